@@ -1,0 +1,1 @@
+"""Puts the lanes together: the worker, the command, the demo and the console."""

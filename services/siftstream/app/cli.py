@@ -1,0 +1,119 @@
+"""The `siftstream` command. Heavy modules load inside each command, so that help is quick."""
+
+import os
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from siftstream.app.lanes import LANES, part_of
+from siftstream.errors import UserError
+from siftstream.settings import KafkaSettings, WorkerSettings, with_settings
+from siftstream.terminal import JsonFlag, SeedFlag, command_group, note, print_rows
+from siftstream.topics import INPUTS
+
+app = command_group("Filter SMS, cluster XML, documents and graphs, and mine rules, on Kafka.")
+for _lane in LANES:
+    app.add_typer(part_of(_lane, "cli").app, name=_lane)
+
+
+@app.command()
+def demo(
+    seconds: Annotated[float | None, typer.Option(min=0, help="Stop after this long.")] = None,
+    port: Annotated[int, typer.Option(min=1, max=65535, help="The HTTP port.")] = 6066,
+    seed: SeedFlag = 0,
+) -> None:
+    """Watch every lane work on sample traffic, on a throwaway Kafka."""
+    from siftstream.app.demo import run_demo
+
+    run_demo(seconds, port, seed)
+
+
+@app.command()
+@with_settings(
+    kafka=KafkaSettings,
+    worker=WorkerSettings,
+    **{lane: part_of(lane, "settings").Settings for lane in LANES},
+)
+def serve(kafka: KafkaSettings, worker: WorkerSettings, **lane_settings: Any) -> None:
+    """Run a worker. Without --brokers, on an embedded Kafka that keeps its data."""
+    from siftstream.app.worker import serve
+
+    serve(kafka, worker, lane_settings)
+
+
+@app.command()
+@with_settings(kafka=KafkaSettings)
+def send(
+    topic: Annotated[str, typer.Argument(help="An input topic, such as sms.inbound.")],
+    file: Annotated[Path, typer.Argument(help="What that lane's commands read; - is stdin.")],
+    kafka: KafkaSettings,
+) -> None:
+    """Put a file's records on a topic, keyed by id and without their labels."""
+    from siftstream.broker.discovery import with_brokers
+    from siftstream.stream import commands
+
+    inputs = {known.name: known for known in INPUTS}
+    if topic not in inputs:
+        raise UserError(f"{topic} is not an input topic; choose from {', '.join(inputs)}")
+    kafka = with_brokers(kafka)
+    records = part_of(topic.partition(".")[0], "cli").records(inputs[topic], file)
+    count = commands.run(kafka, commands.send(kafka, inputs[topic], records))
+    note(f"Sent {count:,} records to {kafka.prefix}{topic}.")
+
+
+@app.command()
+@with_settings(kafka=KafkaSettings)
+def tail(
+    topic: Annotated[str, typer.Argument(help="Any topic, such as sms.spam or dead-letters.")],
+    kafka: KafkaSettings,
+    follow: Annotated[bool, typer.Option(help="Keep waiting for more records.")] = True,
+    new: Annotated[bool, typer.Option("--new", help="Skip the records already there.")] = False,
+    limit: Annotated[int | None, typer.Option(min=1, help="Stop after this many.")] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Show a topic's committed records, from its start and as they arrive."""
+    from siftstream.app.tail import show_topic
+    from siftstream.broker.discovery import with_brokers
+    from siftstream.stream import commands
+
+    kafka = with_brokers(kafka)
+    records = commands.watch(kafka, topic, from_start=not new, follow=follow)
+    commands.run(kafka, show_topic(topic, records, limit, as_json))
+
+
+@app.command()
+@with_settings(kafka=KafkaSettings)
+def replay(kafka: KafkaSettings, as_json: JsonFlag = False) -> None:
+    """Retry each dead letter once, in the stage that refused it."""
+    from siftstream.broker.discovery import with_brokers
+    from siftstream.stream import commands
+    from siftstream.stream.replay import replay
+
+    kafka = with_brokers(kafka)
+    outcomes = commands.run(kafka, replay(kafka))
+    if not outcomes:
+        note("No dead letter is waiting.")
+    rows = [{"lane": lane, "outcome": what, "letters": n} for (lane, what), n in outcomes.items()]
+    print_rows(rows, as_json)
+
+
+def main() -> None:
+    try:
+        sys.exit(app(prog_name="siftstream", standalone_mode=False))
+    except UserError as error:
+        note(f"siftstream: {error}")
+        sys.exit(2)
+    except typer.TyperException as error:
+        message = error.format_message()
+        # A group called with nothing after it answers with its whole help.
+        print(
+            message if message.startswith("Usage:") else f"siftstream: {message}", file=sys.stderr
+        )
+        sys.exit(2)
+    except (KeyboardInterrupt, typer.Abort):
+        sys.exit(130)
+    except BrokenPipeError:
+        # Python would complain again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -1,0 +1,77 @@
+"""The worker's HTTP server: health, metrics and each lane's routes."""
+
+from collections.abc import Mapping
+from importlib.metadata import version
+
+import aiohttp
+from aiokafka.errors import KafkaError
+from fastapi import APIRouter, FastAPI, Request, Response
+from fastapi.responses import JSONResponse
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
+from yarl import URL
+
+from siftstream.errors import UserError
+from siftstream.stream.owner import Unavailable
+from siftstream.stream.runtime import OwnedElsewhere, Runtime
+
+_PASSED_ON = "x-siftstream-passed-on"
+
+
+def web_app(runtime: Runtime, routers: Mapping[str, APIRouter]) -> FastAPI:
+    api = FastAPI(title="siftstream", version=version("siftstream"), docs_url=None, redoc_url=None)
+
+    @api.get("/healthz", tags=["worker"])
+    async def health() -> dict[str, str]:
+        """Answers while the worker runs. An outage of Kafka is no reason to restart it."""
+        return {"status": "alive"}
+
+    @api.get("/readyz", tags=["worker"])
+    async def readiness() -> Response:
+        """200 when every lane is at work; 503, with each lane's reason, when not."""
+        problems = runtime.problems()
+        return JSONResponse({"ready": not problems, "problems": problems}, 503 if problems else 200)
+
+    @api.get("/metrics", tags=["worker"])
+    async def metrics() -> Response:
+        """This worker's metrics, for Prometheus."""
+        return Response(generate_latest(), media_type=CONTENT_TYPE_PLAIN_0_0_4)
+
+    for lane, router in routers.items():
+        api.include_router(router, prefix=f"/v1/{lane}", tags=[lane])
+    api.add_exception_handler(UserError, _bad_request)
+    api.add_exception_handler(OwnedElsewhere, _pass_to_owner)
+    for outage in (Unavailable, KafkaError, TimeoutError):
+        api.add_exception_handler(outage, _unavailable)
+    return api
+
+
+async def _bad_request(_: Request, error: Exception) -> Response:
+    too_large = getattr(error, "cause", None) == "too_large"
+    return JSONResponse({"detail": str(error)}, 413 if too_large else 400)
+
+
+async def _unavailable(_: Request, error: Exception) -> Response:
+    return JSONResponse({"detail": str(error) or "Kafka is slow"}, 503, {"Retry-After": "1"})
+
+
+async def _pass_to_owner(request: Request, error: Exception) -> Response:
+    assert isinstance(error, OwnedElsewhere)
+    if _PASSED_ON in request.headers:
+        return await _unavailable(request, Unavailable("the collection is moving between workers"))
+    target = request.scope["raw_path"].decode() + "?" + request.scope["query_string"].decode()
+    kept = ("authorization", "content-type", "accept")
+    headers = {name: request.headers[name] for name in kept if name in request.headers}
+    try:
+        async with aiohttp.request(
+            request.method,
+            URL(f"http://{error.address}{target}", encoded=True),
+            data=await request.body() or None,
+            headers=headers | {_PASSED_ON: "1"},
+            allow_redirects=False,
+            timeout=aiohttp.ClientTimeout(total=60, connect=3),
+        ) as answer:
+            content = {n: v for n, v in answer.headers.items() if n.lower().startswith("content-")}
+            return Response(await answer.read(), answer.status, content)
+    except (aiohttp.ClientError, TimeoutError):
+        reason = f"the collection's owner at {error.address} does not answer"
+        return await _unavailable(request, Unavailable(reason))

@@ -1,0 +1,111 @@
+"""A worker process: the chosen lanes on the runtime, with the web app beside them."""
+
+import asyncio
+import gc
+import logging
+import resource
+import signal
+import socket
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack, suppress
+from dataclasses import replace
+from typing import Any
+
+import platformdirs
+import uvloop
+from fastapi import APIRouter
+from faust.contrib.asgi import serve_asgi
+
+from siftstream.app.lanes import chosen_lanes, part_of
+from siftstream.app.web import web_app
+from siftstream.broker.discovery import announced
+from siftstream.broker.embedded import EmbeddedKafka
+from siftstream.broker.ports import require_free
+from siftstream.logs import configure_logging
+from siftstream.settings import KafkaSettings, WorkerSettings
+from siftstream.stream import Lane
+from siftstream.stream.runtime import Runtime
+
+log = logging.getLogger(__name__)
+
+Router = Callable[[Lane, Runtime], APIRouter]
+
+
+def serve(kafka: KafkaSettings, worker: WorkerSettings, lane_settings: Mapping[str, Any]) -> None:
+    names = chosen_lanes(worker.lanes)
+    require_free(worker.host, worker.port, "--port")
+    lanes = [part_of(name, "agent").build(lane_settings[name]) for name in names]
+    with ExitStack() as cleanup:
+        if not kafka.brokers:
+            # Until the loop handles it, SIGTERM must still stop Kafka in good order.
+            signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+            folder = worker.data or platformdirs.user_data_path("siftstream") / "kafka"
+            broker = cleanup.enter_context(
+                EmbeddedKafka(folder, port=worker.kafka_port, durable=True)
+            )
+            cleanup.enter_context(announced(broker.address))
+            kafka = replace(kafka, brokers=broker.address)
+        run_worker(kafka, worker, lanes, {name: part_of(name, "api").router for name in names})
+
+
+def run_worker(
+    kafka: KafkaSettings,
+    worker: WorkerSettings,
+    lanes: Sequence[Lane],
+    routers: Mapping[str, Router],
+) -> None:
+    """Work until SIGTERM or SIGINT, then finish the batches in hand and leave the groups."""
+    configure_logging(worker.verbose)
+    _tune_process()
+    uvloop.run(_work(kafka, worker, lanes, routers))
+
+
+async def _work(
+    kafka: KafkaSettings,
+    worker: WorkerSettings,
+    lanes: Sequence[Lane],
+    routers: Mapping[str, Router],
+) -> None:
+    stop = asyncio.Event()
+    for number in (signal.SIGTERM, signal.SIGINT):
+        asyncio.get_running_loop().add_signal_handler(number, stop.set)
+    runtime = Runtime(kafka, lanes, _address(worker))
+    routes = {
+        lane.name: routers[lane.name](lane, runtime) for lane in lanes if lane.name in routers
+    }
+    api = web_app(runtime, routes)
+    serve_asgi(runtime.app, api, host=worker.host, port=worker.port, access_log=False)
+    await runtime.app.start()
+    running = asyncio.create_task(runtime.run())
+    running.add_done_callback(lambda _: stop.set())
+    try:
+        await stop.wait()
+        await runtime.finish()
+        running.cancel()
+        with suppress(asyncio.CancelledError):
+            await running
+        log.info("stopped")
+    finally:
+        await runtime.app.stop()
+
+
+def _address(worker: WorkerSettings) -> str:
+    host = worker.host
+    if host in ("0.0.0.0", "::") and not worker.advertise:
+        host = socket.gethostbyname(socket.gethostname())
+    return worker.advertise or (
+        f"[{host}]:{worker.port}" if ":" in host else f"{host}:{worker.port}"
+    )
+
+
+def _tune_process() -> None:
+    # A batch makes many short-lived objects and no cycles; collecting early costs a third.
+    gc.freeze()
+    gc.set_threshold(200_000, 50, 100)
+    # A commit is five round trips, and each waits this long for a busy lane's turn to end.
+    sys.setswitchinterval(0.0005)
+    # Each owned partition keeps three connections.
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = 10_240 if hard == resource.RLIM_INFINITY else min(hard, 65_536)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))

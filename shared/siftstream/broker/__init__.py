@@ -1,0 +1,1 @@
+"""A real Apache Kafka, run as a child process."""

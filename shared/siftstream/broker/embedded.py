@@ -1,0 +1,196 @@
+"""Starts and stops KRaft nodes on the loopback address."""
+
+import base64
+import fcntl
+import signal
+import subprocess
+import time
+import uuid
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Self
+
+from siftstream.broker.java import java_command
+from siftstream.broker.ports import free_port, is_listening, require_free
+from siftstream.errors import UserError
+
+_START_SECONDS = 120
+_LOG_CONFIG = """\
+rootLogger.level=WARN
+rootLogger.appenderRef.out.ref=out
+appender.out.type=Console
+appender.out.name=out
+appender.out.layout.type=PatternLayout
+appender.out.layout.pattern=%d %p %m%n
+"""
+# The quick compiler alone: the optimising one competes with the worker for minutes.
+_JVM_FLAGS = (
+    "-Xmx1g",
+    "-XX:+UseSerialGC",
+    "-Xmn96m",
+    "-XX:TieredStopAtLevel=1",
+    "-XX:-UsePerfData",
+)
+
+
+class Node:
+    """One broker process. It never outlives this one, even after `kill -9`."""
+
+    def __init__(self, folder: Path, port: int, properties: Mapping[str, object]) -> None:
+        self.folder, self.port = folder, port
+        self._properties = {**properties, "log.dirs": folder / "logs"}
+        self._processes: list[subprocess.Popen[bytes]] = []
+
+    def launch(self, cluster_id: str, format_arguments: Sequence[str]) -> None:
+        self.folder.mkdir(parents=True, exist_ok=True)
+        config, log_config = self.folder / "server.properties", self.folder / "log4j2.properties"
+        lines = "".join(f"{name}={value}\n" for name, value in self._properties.items())
+        # Java reads properties as Latin-1 with \uXXXX escapes.
+        config.write_text("".join(c if c.isascii() else _escape(c) for c in lines))
+        log_config.write_text(_LOG_CONFIG)
+        java = [*java_command(), *_JVM_FLAGS, f"-Dlog4j2.configurationFile={log_config.as_uri()}"]
+        with (self.folder / "kafka.log").open("wb") as log:
+            if not (self.folder / "logs" / "meta.properties").exists():
+                storage = ["kafka.tools.StorageTool", "format", f"--cluster-id={cluster_id}"]
+                command = [*java, *storage, "-c", str(config), *format_arguments]
+                if subprocess.run(command, stdout=log, stderr=log, check=False).returncode:
+                    raise self._failure()
+            # Its own session, so that Ctrl-C lets the worker finish before Kafka goes.
+            broker = subprocess.Popen(
+                [*java, "kafka.Kafka", str(config)],
+                stdin=subprocess.DEVNULL, stdout=log, stderr=log, start_new_session=True,
+            )  # fmt: skip
+        # The pipe closes however this process ends, which no signal handler could promise.
+        guard = subprocess.Popen(
+            ["/bin/sh", "-c", f"read _; kill -9 {broker.pid}"],
+            stdin=subprocess.PIPE, stderr=subprocess.DEVNULL, start_new_session=True,
+        )  # fmt: skip
+        self._processes = [broker, guard]
+
+    def wait_until_listening(self) -> None:
+        deadline = time.monotonic() + _START_SECONDS
+        while not is_listening(self.port):
+            if self._processes[0].poll() is not None or time.monotonic() > deadline:
+                raise self._failure()
+            time.sleep(0.05)
+
+    def stop(self, how: signal.Signals = signal.SIGTERM) -> None:
+        if not self._processes:
+            return
+        broker, guard = self._processes
+        broker.send_signal(how)
+        try:
+            broker.wait(30)
+        except subprocess.TimeoutExpired:
+            broker.kill()
+            broker.wait()
+        guard.kill()
+        guard.communicate()
+        self._processes = []
+
+    def _failure(self) -> UserError:
+        return UserError(f"the embedded Kafka did not start; see {self.folder / 'kafka.log'}")
+
+
+def _escape(character: str) -> str:
+    units = character.encode("utf-16-be").hex(" ", 2).split()
+    return "".join(f"\\u{unit}" for unit in units)
+
+
+class EmbeddedKafka:
+    """A cluster that lives for a `with` block, with its data in `folder`.
+
+    A `durable` one syncs every write to disk, since it has no replica to fall back on.
+    """
+
+    def __init__(
+        self,
+        folder: Path,
+        *,
+        port: int | None = None,
+        durable: bool = False,
+        size: int = 1,
+        properties: Mapping[str, object] | None = None,
+        format_arguments: Sequence[str] = (),
+    ) -> None:
+        self._folder = folder.resolve()
+        self._durable, self._format_arguments = durable, format_arguments
+        self._cluster_id = base64.urlsafe_b64encode(b"\0" + uuid.uuid4().bytes[1:])[:22].decode()
+        self._cleanup = ExitStack()
+        ports = [port or free_port(), *(free_port() for _ in range(size - 1))]
+        controllers = [free_port() for _ in ports]
+        self.address = ",".join(f"127.0.0.1:{port}" for port in ports)
+        self.nodes = [
+            Node(
+                self._folder / f"node-{number}",
+                port,
+                _properties(number, port, controllers, durable) | dict(properties or {}),
+            )
+            for number, port in enumerate(ports)
+        ]
+
+    def __enter__(self) -> Self:
+        with ExitStack() as cleanup:
+            try:
+                self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+                lock = cleanup.enter_context((self._folder / "lock").open("w"))
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                raise UserError(
+                    f"another embedded Kafka is using {self._folder}: "
+                    "join it with --brokers, or choose another folder with --data"
+                ) from None
+            except OSError as error:
+                raise UserError(f"cannot write to {self._folder}: {error.strerror}") from error
+            for node in self.nodes:
+                cleanup.callback(node.stop, signal.SIGTERM if self._durable else signal.SIGKILL)
+            self.start(*self.nodes)
+            self._cleanup = cleanup.pop_all()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._cleanup.close()
+
+    def start(self, *nodes: Node) -> None:
+        """Start nodes, or start them again after `Node.stop`."""
+        for node in nodes:
+            require_free("127.0.0.1", node.port, "--kafka-port")
+            node.launch(self._cluster_id, self._format_arguments)
+        for node in nodes:
+            node.wait_until_listening()
+
+
+def _properties(number: int, port: int, controllers: list[int], durable: bool) -> dict[str, object]:
+    replicas = min(3, len(controllers))
+    in_sync = 2 if replicas == 3 else 1
+    return {
+        "process.roles": "broker,controller",
+        "node.id": number,
+        "controller.quorum.voters": ",".join(
+            f"{voter}@127.0.0.1:{controller}" for voter, controller in enumerate(controllers)
+        ),
+        "controller.listener.names": "CONTROLLER",
+        "listeners": f"CLIENT://127.0.0.1:{port},CONTROLLER://127.0.0.1:{controllers[number]}",
+        "listener.security.protocol.map": "CLIENT:PLAINTEXT,CONTROLLER:PLAINTEXT",
+        "inter.broker.listener.name": "CLIENT",
+        "num.partitions": 4,
+        "default.replication.factor": replicas,
+        "min.insync.replicas": in_sync,
+        "offsets.topic.num.partitions": 2,
+        "offsets.topic.replication.factor": replicas,
+        # A worker that was off for weeks must not read its input a second time.
+        "offsets.retention.minutes": 10 * 365 * 24 * 60,
+        "transaction.state.log.num.partitions": 2,
+        "transaction.state.log.replication.factor": replicas,
+        "transaction.state.log.min.isr": in_sync,
+        "transaction.abort.timed.out.transaction.cleanup.interval.ms": 1000,
+        "group.initial.rebalance.delay.ms": 0,
+        "group.coordinator.append.linger.ms": 0,
+        "log.cleaner.dedupe.buffer.size": 32 * 2**20,
+        "socket.send.buffer.bytes": -1,
+        "socket.receive.buffer.bytes": -1,
+        # After a crash, a node cannot register again until its last session has run out.
+        "broker.session.timeout.ms": 4000,
+        "broker.heartbeat.interval.ms": 500,
+    } | ({"log.flush.interval.messages": 1} if durable else {})

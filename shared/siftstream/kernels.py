@@ -1,0 +1,37 @@
+"""The one way that Numba kernels are declared."""
+
+import sys
+from collections.abc import Callable
+from typing import Any, TypeVar, cast, overload
+
+import numba
+from numba.core import event
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+@overload
+def kernel(function: Function, /) -> Function: ...
+@overload
+def kernel(**options: Any) -> Callable[[Function], Function]: ...
+def kernel(function: Any = None, /, **options: Any) -> Any:
+    """Compile on first call, cache on disk, and release the GIL so that other lanes run."""
+    compile_ = numba.njit(cache=True, nogil=True, **options)
+    return compile_ if function is None else compile_(function)
+
+
+class _CompileNotice(cast(Any, event.Listener)):  # type: ignore[misc]
+    """Explains the wait of a first run to someone who is watching."""
+
+    shown = False
+
+    def on_start(self, _: object) -> None:
+        if not self.shown:
+            self.shown = True
+            print("Compiling kernels; later runs use the cache.", file=sys.stderr)
+
+    def on_end(self, _: object) -> None:
+        pass
+
+
+event.register("numba:compile", _CompileNotice())

@@ -1,0 +1,36 @@
+"""Logs as JSON Lines on standard error."""
+
+import logging
+import traceback
+from datetime import UTC, datetime
+
+import orjson
+
+_STANDARD_FIELDS = {*vars(logging.makeLogRecord({})), "message", "color_message"}
+
+
+class JsonFormatter(logging.Formatter):
+    """Whatever is passed as `extra` becomes a field."""
+
+    def format(self, record: logging.LogRecord) -> str:
+        entry = {
+            "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),
+            "level": record.levelname.lower(),
+            "message": record.getMessage(),
+        }
+        entry |= {key: value for key, value in vars(record).items() if key not in _STANDARD_FIELDS}
+        if record.exc_info and record.exc_info[1]:
+            # An exception's own message may quote a user's record, so it stays out.
+            entry["error"] = type(record.exc_info[1]).__name__
+            entry["traceback"] = "".join(traceback.format_tb(record.exc_info[2]))
+        return orjson.dumps(entry, default=str).decode()
+
+
+def configure_logging(verbose: bool) -> None:
+    handler = logging.StreamHandler()
+    handler.setFormatter(JsonFormatter())
+    logging.basicConfig(handlers=[handler], level="INFO" if verbose else "ERROR", force=True)
+    logging.getLogger("siftstream").setLevel("INFO")
+    # These report every retry of an outage that the runtime reports once.
+    for library in ("aiokafka", "asyncio"):
+        logging.getLogger(library).setLevel("INFO" if verbose else "CRITICAL")

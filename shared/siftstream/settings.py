@@ -1,0 +1,98 @@
+"""Settings are dataclass fields, each of which is a flag and an environment variable too."""
+
+import dataclasses
+import functools
+import inspect
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any, TypeVar, get_type_hints
+
+import typer
+
+from siftstream.errors import UserError
+
+Value = TypeVar("Value")
+Command = Callable[..., None]
+
+
+def setting(default: Value, description: str, **option: Any) -> Value:
+    """Declare a field; `option` goes to `typer.Option` (`min`, `max`, `metavar`)."""
+    return dataclasses.field(default=default, metadata={"help": description, **option})
+
+
+def with_settings(**groups: type[Any]) -> Callable[[Command], Command]:
+    """Give a command the flags of each settings class, and pass it an instance by that name."""
+
+    def decorate(command: Command) -> Command:
+        parameters = [
+            parameter
+            for name, parameter in inspect.signature(command).parameters.items()
+            if name not in groups and parameter.kind is not parameter.VAR_KEYWORD
+        ]
+        for group in groups.values():
+            parameters += _flags(group)
+
+        @functools.wraps(command)
+        def run(**arguments: Any) -> None:
+            for name, group in groups.items():
+                values = {f.name: arguments.pop(f.name) for f in dataclasses.fields(group)}
+                arguments[name] = group(**values)
+            command(**arguments)
+
+        run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+        return run
+
+    return decorate
+
+
+def _flags(group: type[Any]) -> list[inspect.Parameter]:
+    types = get_type_hints(group)
+    return [
+        inspect.Parameter(
+            field.name,
+            inspect.Parameter.KEYWORD_ONLY,
+            default=field.default,
+            annotation=Annotated[
+                types[field.name],
+                typer.Option(envvar=f"SIFTSTREAM_{field.name.upper()}", **field.metadata),
+            ],
+        )
+        for field in dataclasses.fields(group)
+    ]
+
+
+@dataclass(frozen=True)
+class KafkaSettings:
+    """How to reach Kafka; every command that talks to it takes these."""
+
+    brokers: str = setting(
+        "", "Kafka brokers. Without them, the embedded Kafka.", metavar="HOST:PORT,..."
+    )
+    prefix: str = setting("", "Goes before every topic, group and transactional id.")
+    partitions: int = setting(4, "Partitions of each topic that has to be created.", min=1)
+
+    def __post_init__(self) -> None:
+        if not re.fullmatch(r"[A-Za-z0-9._-]{0,100}", self.prefix):
+            raise UserError("--prefix may hold up to 100 letters, digits, '.', '_' and '-'")
+        for broker in self.brokers.split(",") if self.brokers else ():
+            address = re.fullmatch(r"(?:\[[0-9a-fA-F:.]+\]|[\w.-]+):(\d+)", broker.strip())
+            if not address or int(address[1]) > 65535:
+                raise UserError(f"--brokers takes HOST:PORT pairs, and {broker!r} is not one")
+
+
+@dataclass(frozen=True)
+class WorkerSettings:
+    lanes: str = setting("", "The lanes to run, with commas. Without it, all.", metavar="NAMES")
+    host: str = setting("127.0.0.1", "The address that HTTP listens on.")
+    port: int = setting(6066, "The HTTP port.", min=1, max=65535)
+    advertise: str = setting(
+        "", "Where other workers reach this one. Without it, host and port.", metavar="HOST:PORT"
+    )
+    data: Path | None = setting(
+        None, "Where the embedded Kafka keeps its data. Without it, your user data folder."
+    )
+    kafka_port: int = setting(9092, "The embedded Kafka's port.", min=1, max=65535)
+    verbose: bool = setting(False, "Also log what Faust and the Kafka client report.")

@@ -1,0 +1,41 @@
+"""The Faust agent that runs a lane's code, one job at a time, off the event loop."""
+
+import asyncio
+from collections.abc import AsyncIterable, Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import faust
+
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True)
+class _Job:
+    function: Callable[[], Any]
+    result: asyncio.Future[Any]
+
+
+class LaneAgent:
+    def __init__(self, app: faust.App, lane: str) -> None:
+        self._thread = ThreadPoolExecutor(1, thread_name_prefix=lane)
+        self._channel = app.channel()
+        app.agent(self._channel, name=f"siftstream.{lane}")(self._work)
+
+    async def run(self, function: Callable[[], Result]) -> Result:
+        result: asyncio.Future[Result] = asyncio.get_running_loop().create_future()
+        await self._channel.put(_Job(function, result))  # type: ignore[arg-type]
+        return await result
+
+    async def _work(self, jobs: AsyncIterable[_Job]) -> None:
+        loop = asyncio.get_running_loop()
+        async for job in jobs:
+            try:
+                value = await loop.run_in_executor(self._thread, job.function)
+            except Exception as error:
+                if not job.result.done():
+                    job.result.set_exception(error)
+            else:
+                if not job.result.done():
+                    job.result.set_result(value)

@@ -1,0 +1,116 @@
+"""Records as stages see them, and the checks that all lanes make of their JSON."""
+
+from collections.abc import Mapping
+from typing import Any, Protocol
+
+import msgspec
+import orjson
+
+from siftstream.errors import UserError
+
+Headers = list[tuple[str, bytes | None]]
+KeyValue = tuple[bytes | None, bytes | None]
+
+DEFAULT_COLLECTION = "default"
+MAX_NAME_LENGTH = 1024
+
+
+class Record(Protocol):
+    @property
+    def key(self) -> bytes | None: ...
+    @property
+    def value(self) -> bytes | None: ...
+    @property
+    def headers(self) -> Headers: ...
+    @property
+    def offset(self) -> int: ...
+    @property
+    def timestamp(self) -> int:
+        """Milliseconds since 1970, as the producer gave them."""
+
+
+class Forwarded(msgspec.Struct, array_like=True, gc=False):
+    """A record on a work topic: as its user sent it, with where it came from."""
+
+    route: str
+    key: bytes | None
+    value: bytes | None
+    headers: Headers
+    timestamp: int
+    origin_topic: str
+    origin_partition: int
+    origin_offset: int
+    # A replayed record may be older than what the stage already holds under its id.
+    replayed: bool = False
+    # Its pack's offset on the work topic, and its place in that pack.
+    offset: int = 0
+    place: int = 0
+
+
+class Refused(UserError):
+    """Why a record becomes a dead letter. `cause` is a metric label: one of a few fixed words."""
+
+    def __init__(self, cause: str, detail: str) -> None:
+        super().__init__(detail)
+        self.cause = cause
+        # Set by a replay, which runs a stage away from its own topic.
+        self.stage: str | None = None
+
+
+def parse_object(value: bytes | None) -> dict[str, Any]:
+    """Decode a record's JSON object, or raise `Refused`."""
+    if value is None:
+        raise Refused("null", "the record has no value")
+    try:
+        fields = orjson.loads(value)
+    except orjson.JSONDecodeError as error:
+        raise _why_unreadable(value, error) from None
+    if type(fields) is not dict:
+        raise Refused("null" if fields is None else "not_object", "expected a JSON object")
+    return fields
+
+
+def _why_unreadable(value: bytes, error: orjson.JSONDecodeError) -> Refused:
+    if not value.strip():
+        return Refused("empty", "the record's value is empty")
+    try:
+        value.decode()
+    except UnicodeDecodeError as undecodable:
+        return Refused("not_utf8", f"byte {undecodable.start} is not UTF-8")
+    return Refused("not_json", f"{error.msg} at character {error.pos}")
+
+
+def string_field(fields: Mapping[str, Any], name: str) -> str:
+    value = fields.get(name)
+    if type(value) is not str:
+        raise _wrong_field(name, value, "a string")
+    return value
+
+
+def identifier(fields: Mapping[str, Any], name: str = "id") -> str:
+    """A field that names something. 7 and "7" name the same thing."""
+    value = fields.get(name)
+    if type(value) is str and 0 < len(value) <= MAX_NAME_LENGTH:
+        return value
+    if type(value) is int:
+        return str(value)
+    raise _wrong_field(name, value, f"a string of 1 to {MAX_NAME_LENGTH} characters or an integer")
+
+
+def collection_of(fields: Mapping[str, Any]) -> str:
+    if fields.get("collection") is None:
+        return DEFAULT_COLLECTION
+    return identifier(fields, "collection")
+
+
+def is_deletion(fields: Mapping[str, Any]) -> bool:
+    deleted = fields.get("deleted")
+    if deleted is not None and type(deleted) is not bool:
+        raise _wrong_field("deleted", deleted, "true or false")
+    return bool(deleted)
+
+
+def _wrong_field(name: str, value: object, expected: str) -> Refused:
+    if value is None:
+        return Refused("missing_field", f"`{name}` is missing")
+    return Refused("invalid_field", f"`{name}` must be {expected}")

@@ -1,0 +1,235 @@
+"""A worker's lanes on a Faust app, and what the HTTP API may ask of them."""
+
+import asyncio
+import logging
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import faust
+import numpy as np
+from aiokafka import AIOKafkaClient, AIOKafkaProducer, TopicPartition, errors
+from faust.app.base import BootStrategy
+
+from siftstream.metrics import runtime as metrics
+from siftstream.settings import KafkaSettings
+from siftstream.stream.agent import LaneAgent, Result
+from siftstream.stream.catalog import Catalog, ensure_topics
+from siftstream.stream.connection import (
+    OUTAGES,
+    REQUEST_SECONDS,
+    describe,
+    open_client,
+    open_producer,
+)
+from siftstream.stream.groups import Member, group_of, members
+from siftstream.stream.lane import Lane
+from siftstream.stream.layout import LAYOUT, check_layout
+from siftstream.stream.owner import LaneContext, Unavailable
+from siftstream.stream.reader import LATEST, Reader, list_offsets
+from siftstream.stream.records import KeyValue
+from siftstream.stream.replay import replay_stage
+from siftstream.stream.runner import LaneRunner
+from siftstream.stream.writer import publish
+from siftstream.topics import DEAD_LETTERS, Topic
+
+log = logging.getLogger(__name__)
+
+_SILENCE_SECONDS = 5
+
+
+class OwnedElsewhere(Exception):
+    """Another worker holds the answer. The web app passes the request on to it."""
+
+    def __init__(self, address: str) -> None:
+        self.address = address
+
+
+class _WithoutFaustKafka(BootStrategy):
+    # Faust's own consumer is thirty times slower, and commits records that failed.
+    enable_kafka = False
+
+
+@dataclass
+class _Session:
+    """What exists only while the brokers can be reached."""
+
+    catalog: Catalog
+    client: AIOKafkaClient
+    runners: dict[str, LaneRunner]
+    producer: AIOKafkaProducer
+    producer_failed: asyncio.Event
+
+
+class Runtime:
+    """Create it on the running loop, start `app`, then await `run`."""
+
+    def __init__(self, kafka: KafkaSettings, lanes: Sequence[Lane], address: str) -> None:
+        self.kafka, self.address = kafka, address
+        self.lanes = {
+            lane.name: replace(lane, stages=[*lane.stages, replay_stage(lane)]) for lane in lanes
+        }
+        self.app = faust.App("siftstream", loop=asyncio.get_running_loop(), web_enabled=True)
+        self.app.boot_strategy = _WithoutFaustKafka(self.app)
+        self.app.flow_control.resume()
+        self.app.timer(0.1, name="wake due processors")(self._wake_due)
+        self._agents = {name: LaneAgent(self.app, name) for name in self.lanes}
+        self._followed_positions: dict[str, dict[TopicPartition, int]] = {n: {} for n in self.lanes}
+        self._session: _Session | None = None
+        self._problem = "starting"
+        for name in self.lanes:
+            for metric in (metrics.RECORDS, metrics.EXPIRED, metrics.FAILURES, metrics.LAG):
+                metric.labels(name)
+            metrics.DEAD_LETTERS.labels(name, "not_json")
+            metrics.RECORD_AGE.observe(np.empty(0), name)
+            metrics.READY.labels(name).set_function(partial(self._is_ready, name))
+
+    def problems(self) -> dict[str, str]:
+        """Why each lane that is not ready is not."""
+        if self._session is None:
+            return dict.fromkeys(self.lanes, self._problem)
+        runners = self._session.runners
+        return {name: runner.problem for name, runner in runners.items() if runner.problem}
+
+    async def run(self) -> None:
+        """Work until cancelled, through any outage. Raises `UserError` for an unsafe topic."""
+        while True:
+            try:
+                await self._run_session()
+            except OUTAGES as error:
+                if self._problem != "Kafka is unreachable":
+                    extra = {"brokers": self.kafka.brokers, "cause": describe(error)}
+                    log.error("Kafka is unreachable; trying again until it answers", extra=extra)
+                self._problem = "Kafka is unreachable"
+            await asyncio.sleep(0.5)
+
+    async def finish(self) -> None:
+        """Let the batches in hand commit; then `run` can be cancelled at no cost."""
+        if self._session:
+            await asyncio.gather(*(runner.finish() for runner in self._session.runners.values()))
+
+    async def call(self, lane: str, function: Callable[[], Result]) -> Result:
+        """Run a function on a lane's thread, between its batches."""
+        return await self._agents[lane].run(function)
+
+    async def ask(self, work: Topic, route: str, question: Callable[[Any], Result]) -> Result:
+        """Call `question` with the processor that handles `route`, or raise `OwnedElsewhere`."""
+        session = self._live()
+        lane = next(name for name, lane in self.lanes.items() if work in lane.topics())
+        partition = session.catalog[work].partition_of(route)
+        if owner := session.runners[lane].owners.get(partition):
+            return await owner.ask(question)
+        for member in await self.members(lane):
+            if partition in member.partitions and member.address != self.address:
+                raise OwnedElsewhere(member.address)
+        raise Unavailable("the collection is moving between workers")
+
+    async def members(self, lane: str) -> list[Member]:
+        """The workers that run a lane, anywhere in the deployment."""
+        return await members(self._live().client, self.kafka.prefix + group_of(lane))
+
+    async def publish(self, topic: Topic, records: Iterable[KeyValue]) -> None:
+        """Return only once Kafka has the records."""
+        session = self._live()
+        producer = session.producer
+        try:
+            async with asyncio.timeout(REQUEST_SECONDS):
+                await publish(producer, session.catalog[topic], records)
+        except OUTAGES as error:
+            # A lost batch leaves a gap in the producer's sequence, which Kafka never forgives.
+            if producer is session.producer:
+                session.producer_failed.set()
+            raise Unavailable(f"Kafka did not confirm the write ({describe(error)})") from error
+
+    def reader(self, topic: Topic, partition: int, offset: int) -> Reader:
+        """For reading on demand; `partition` is taken as `Output.emit` takes it."""
+        session = self._live()
+        return Reader(session.client, session.catalog[topic].partition(partition), offset)
+
+    def _live(self) -> _Session:
+        if self._session is None:
+            raise Unavailable(self._problem)
+        return self._session
+
+    def _is_ready(self, lane: str) -> bool:
+        return lane not in self.problems()
+
+    async def _run_session(self) -> None:
+        topics = [topic for lane in self.lanes.values() for topic in lane.topics()]
+        catalog = await ensure_topics(self.kafka, [*topics, DEAD_LETTERS, LAYOUT])
+        async with open_client(self.kafka) as client, open_producer(self.kafka) as producer:
+            for each in (client, producer.client):
+                await each.set_topics([topic.name for topic in catalog.values()])
+            stages = [stage for lane in self.lanes.values() for stage in lane.stages]
+            await check_layout(producer, catalog, stages)
+            runners = {
+                name: LaneRunner(
+                    lane,
+                    LaneContext(name, self.kafka, catalog, self._agents[name]),
+                    client,
+                    self._followed_positions[name],
+                )
+                for name, lane in self.lanes.items()
+            }
+            session = self._session = _Session(catalog, client, runners, producer, asyncio.Event())
+            self._problem = "stopping"
+            log.info("connected to Kafka", extra={"brokers": self.kafka.brokers})
+            tasks = [asyncio.create_task(runner.run(self.address)) for runner in runners.values()]
+            tasks.append(asyncio.create_task(self._renew_producer(session)))
+            try:
+                await self._watch(session)
+            except OUTAGES:
+                self._problem = "reconnecting to Kafka"
+                raise
+            finally:
+                self._session = None
+                for task in tasks:
+                    task.cancel()
+                await asyncio.gather(*tasks, return_exceptions=True)
+
+    async def _renew_producer(self, session: _Session) -> None:
+        await session.producer_failed.wait()
+        while True:
+            with suppress(*OUTAGES):
+                async with open_producer(self.kafka) as session.producer:
+                    session.producer_failed.clear()
+                    await session.producer_failed.wait()
+            await asyncio.sleep(0.5)
+
+    async def _watch(self, session: _Session) -> None:
+        """Measure lag apart from the lanes, so that it stays right when one is stuck."""
+        was_ready = False
+        while True:
+            try:
+                async with asyncio.timeout(2):
+                    await self._measure_lag(session)
+            except OUTAGES:
+                # One silent broker is no outage, as long as another answers.
+                async with asyncio.timeout(_SILENCE_SECONDS):
+                    await self._reach_any_broker()
+            ready = not self.problems()
+            if ready and not was_ready:
+                log.info("ready", extra={"address": f"http://{self.address}"})
+            was_ready = ready
+            await asyncio.sleep(1)
+
+    async def _reach_any_broker(self) -> None:
+        async with open_client(self.kafka) as client:
+            if not client.cluster.brokers():
+                raise errors.BrokerNotAvailableError
+
+    async def _measure_lag(self, session: _Session) -> None:
+        owned = {partition for runner in session.runners.values() for partition in runner.owners}
+        if not owned:
+            await self._reach_any_broker()
+        ends = await list_offsets(session.client, owned, LATEST)
+        for name, runner in session.runners.items():
+            metrics.LAG.labels(name).set(await runner.lag(ends))
+            metrics.PARTITIONS.labels(name).set(len(runner.owners))
+
+    async def _wake_due(self) -> None:
+        for runner in self._session.runners.values() if self._session else ():
+            for owner in runner.owners.values():
+                owner.wake_if_due()
