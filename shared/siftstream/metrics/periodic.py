@@ -1,0 +1,19 @@
+"""Metrics of the lanes that run on a schedule."""
+
+from prometheus_client import Counter, Gauge
+
+RUNS = Counter(
+    "siftstream_periodic_runs", "Runs by outcome: success, failed or timeout.", ["lane", "outcome"]
+)
+LAST_RUN = Gauge(
+    "siftstream_periodic_last_success_timestamp_seconds",
+    "When a result was last published.",
+    ["lane"],
+)
+RUN_SECONDS = Gauge("siftstream_periodic_run_seconds", "How long the last good run took.", ["lane"])
+OVERDUE = Gauge(
+    "siftstream_periodic_overdue_seconds",
+    "How long the most overdue changed collection has waited beyond its schedule.",
+    ["lane"],
+)
+ITEMS = Gauge("siftstream_collection_items", "Documents, edges or rows held here.", ["lane"])

@@ -1,0 +1,81 @@
+"""The routes that every scheduled lane has."""
+
+import asyncio
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import orjson
+from fastapi import APIRouter, HTTPException, Response
+
+from siftstream.periodic.keeper import Keeper
+from siftstream.periodic.lane import PeriodicLane
+from siftstream.stream.records import DEFAULT_COLLECTION
+from siftstream.stream.runtime import Runtime
+
+Answer = TypeVar("Answer")
+
+_LONGEST_WAIT_SECONDS = 50
+
+
+async def ask_keeper(
+    lane: PeriodicLane, runtime: Runtime, collection: str, question: Callable[[Keeper], Answer]
+) -> Answer:
+    """Ask the keeper of a collection, on whichever worker that is; 404 if there is none."""
+
+    def ask(keeper: Keeper) -> Answer:
+        if collection not in keeper.collections:
+            raise HTTPException(404, "there is no such collection")
+        return question(keeper)
+
+    return await runtime.ask(lane.work, collection, ask)
+
+
+async def attachment(lane: PeriodicLane, runtime: Runtime, collection: str, name: str) -> bytes:
+    content = await ask_keeper(
+        lane,
+        runtime,
+        collection,
+        lambda keeper: keeper.collections[collection].attachments.get(name),
+    )
+    if content is None:
+        raise HTTPException(404, "the collection has no result yet")
+    return content
+
+
+def periodic_router(lane: PeriodicLane, runtime: Runtime) -> APIRouter:
+    routes = APIRouter()
+
+    @routes.get("/collections")
+    async def collections() -> list[dict[str, Any]]:
+        """Every collection that has a result, with that result's number, time and size."""
+        summaries = (orjson.loads(summary) for _, summary in sorted(lane.summaries.items()))
+        return [
+            {f: summary[f] for f in ("collection", "run", "time", "items")} for summary in summaries
+        ]
+
+    @routes.get("/result")
+    async def result(collection: str = DEFAULT_COLLECTION) -> Response:
+        """A collection's latest summary, as on the lane's result topic."""
+        if (summary := lane.summaries.get(collection)) is None:
+            raise HTTPException(404, "the collection has no result yet")
+        return Response(summary, media_type="application/json")
+
+    @routes.get("/status")
+    async def status(collection: str = DEFAULT_COLLECTION) -> dict[str, Any]:
+        """A collection's size, whether a run is due or going on, and why the last one failed."""
+        return await ask_keeper(lane, runtime, collection, lambda keeper: keeper.status(collection))
+
+    @routes.post("/run")
+    async def run(
+        response: Response, collection: str = DEFAULT_COLLECTION, wait: bool = False
+    ) -> dict[str, Any]:
+        """Run now and give the status: 202 while running, or with `wait` 200 if done in 50 s."""
+        goal = await ask_keeper(lane, runtime, collection, lambda k: k.request_run(collection))
+        for _ in range(_LONGEST_WAIT_SECONDS * 10 if wait else 0):
+            await asyncio.sleep(0.1)
+            if (current := await status(collection))["finished_runs"] >= goal:
+                return current
+        response.status_code = 202
+        return await status(collection)
+
+    return routes

@@ -1,0 +1,57 @@
+"""The process that runs jobs: `python -m siftstream.periodic.child`. `launcher` feeds it."""
+
+import os
+import pickle
+import queue
+import sys
+import threading
+import traceback
+from typing import Any
+
+from siftstream.errors import UserError
+from siftstream.periodic.collection import TIME_BYTES, item_time
+from siftstream.periodic.job import Job
+
+
+def main() -> None:
+    # The streams come first for the processor, and a stray print must not reach the pipe.
+    os.nice(10)
+    replies = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
+    inbox: queue.Queue[Any] = queue.Queue()
+    threading.Thread(target=_listen, args=[inbox], daemon=True).start()
+    while True:
+        try:
+            reply = _run(inbox)
+        except UserError as error:
+            reply = str(error)
+        except Exception as error:
+            # Its message might quote a user's text, and this is logged.
+            place = traceback.extract_tb(error.__traceback__)[-1]
+            reply = f"{type(error).__name__} in {place.name}, line {place.lineno}"
+        pickle.dump(reply, replies)
+        replies.flush()
+
+
+def _run(inbox: "queue.Queue[Any]") -> object:
+    run, fields = inbox.get()
+    items: dict[str, bytes] = {}
+    while piece := inbox.get():
+        items.update(piece)
+    ids = sorted(items)
+    times = [item_time(items[item_id]) / 1000 for item_id in ids]
+    payloads = [items.pop(item_id)[TIME_BYTES:] for item_id in ids]
+    return run(Job(ids=ids, payloads=payloads, times=times, **fields))
+
+
+def _listen(inbox: "queue.Queue[Any]") -> None:
+    """The pipe closes however the worker ends, and this process ends with it."""
+    try:
+        while True:
+            inbox.put(pickle.load(sys.stdin.buffer))
+    finally:
+        os._exit(0)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,56 @@
+import signal
+import sys
+
+import psutil
+
+from tests.support.deployment import eventually
+
+PARITY = (sys.executable, "-c", "from tests.support.parity import start; start()")
+
+
+def run_now(worker):
+    return worker.http.post("/v1/parity/run", params={"wait": True}).raise_for_status().json()
+
+
+def latest(deployment, at_least):
+    rows = deployment.read_json("parity.assignments", at_least=at_least)
+    assert len(rows) == at_least
+    return {row["id"]: "deleted" if row.get("deleted") else row["cluster"] for row in rows}
+
+
+def test_results_ids_and_attachments_survive_a_restart(deployment):
+    worker = deployment.start(command=PARITY)
+    deployment.send("parity.in", [{"id": n, "n": n} for n in range(5)])
+    assert deployment.read_json("parity.results", at_least=1)[0]["items"] == 5
+    assert latest(deployment, 10) == {"0": 0, "1": 1, "2": 0, "3": 1, "4": 0}
+    worker.stop()
+
+    worker = deployment.start(command=PARITY)
+    deletions = [{"id": n, "deleted": True} for n in (0, 2)]
+    deployment.send("parity.in", [*deletions, {"id": 5, "n": 5}])
+    expected = {"0": "deleted", "1": 1, "2": "deleted", "3": 1, "4": 0, "5": 1}
+    assert latest(deployment, 13) == expected
+    assert run_now(worker)["run"] == 2
+    assert latest(deployment, 13) == expected
+    summary = deployment.read_json("parity.results", at_least=2)[1]
+    assert (summary["ids"], summary["earlier_bytes"]) == (["1", "3", "4", "5"], 1_200_000)
+    eventually(lambda: worker.http.get("/v1/parity/result").json() == summary)
+    assert worker.http.get("/v1/parity/status", params={"collection": "x"}).status_code == 404
+
+
+def test_a_failed_or_overlong_run_leaves_the_last_result(deployment):
+    worker = deployment.start(command=PARITY)
+    deployment.send("parity.in", [{"id": 1, "n": 1}])
+    deployment.read("parity.results", at_least=1)
+    for count, (payload, error) in enumerate([("x", "ValueError"), ("hang", "took over 10 s")], 3):
+        deployment.send("parity.in", [{"id": 2, "n": payload}])
+        deployment.read("parity.assignments", at_least=count)
+        assert error in run_now(worker)["error"]
+    for outcome in ("success", "failed", "timeout"):
+        assert worker.metric("siftstream_periodic_runs_total", outcome=outcome) == 1
+    assert worker.http.get("/v1/parity/result").json()["run"] == 1
+
+    worker.http.post("/v1/parity/run")
+    [child] = eventually(psutil.Process(worker.process.pid).children)
+    worker.stop(signal.SIGKILL)
+    eventually(lambda: not child.is_running() or child.status() == psutil.STATUS_ZOMBIE)

@@ -1,0 +1,62 @@
+"""A small scheduled lane: it clusters numbers by parity, and fails or hangs on request."""
+
+import time
+
+import typer
+
+from siftstream.app.worker import run_worker
+from siftstream.periodic.api import periodic_router
+from siftstream.periodic.collection import Window
+from siftstream.periodic.job import Result
+from siftstream.periodic.lane import periodic_lane
+from siftstream.periodic.method import Method
+from siftstream.settings import KafkaSettings, WorkerSettings, with_settings
+from siftstream.stream import identifier, is_deletion
+from siftstream.topics import Topic
+
+WINDOWS = {"last three": Window(items=3), "last minute": Window(seconds=60)}
+
+
+def parse(fields):
+    return identifier(fields), None if is_deletion(fields) else str(fields["n"]).encode()
+
+
+def run(job):
+    if b"hang" in job.payloads:
+        time.sleep(600)
+    labels = [int(payload) % 2 for payload in job.payloads]
+    ids = job.cluster_ids(job.ids, labels)
+    return Result(
+        {"ids": job.ids, "earlier_bytes": len(job.attachments.get("large", b""))},
+        {item: ids[label] for item, label in zip(job.ids, labels, strict=True)},
+        {"large": bytes(1_200_000), "ids": bytes([ids.get(0, 255), ids.get(1, 255)])},
+    )
+
+
+def place(collection, payloads):
+    ids = collection.attachments.get("ids")
+    return [ids[int(payload) % 2] if ids and payload.isdigit() else None for payload in payloads]
+
+
+METHOD = Method(
+    lane="parity",
+    input=Topic("parity.in"),
+    probe=b'{"id": 1, "n": 1}',
+    parse=parse,
+    run=run,
+    results=Topic("parity.results", compacted=True),
+    assignments=Topic("parity.assignments"),
+    window=lambda name: WINDOWS.get(name, Window()),
+    interval_seconds=3600,
+    timeout_seconds=10,
+    place=place,
+)
+
+
+@with_settings(kafka=KafkaSettings, worker=WorkerSettings)
+def main(kafka, worker):
+    run_worker(kafka, worker, [periodic_lane(METHOD)], {"parity": periodic_router})
+
+
+def start():
+    typer.run(main)
