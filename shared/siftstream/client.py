@@ -1,0 +1,50 @@
+"""Calls a running worker's HTTP API, for commands that ask the service."""
+
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import urlencode
+
+import orjson
+
+from siftstream.errors import UserError
+from siftstream.settings import setting
+
+
+@dataclass(frozen=True)
+class Service:
+    """A settings group: `@with_settings(service=Service)`."""
+
+    url: str = setting("http://127.0.0.1:6066", "Any worker's HTTP address.")
+    token: str = setting("", "The operator's token, if the worker has one.")
+
+    def request(self, method: str, path: str, body: object = None, **query: object) -> bytes:
+        """Send `body` as JSON, and the query's values that are not None."""
+        from urllib.error import HTTPError
+        from urllib.request import Request, urlopen
+
+        if not self.url.startswith(("http://", "https://")):
+            raise UserError(f"--url must start with http:// or https://, unlike {self.url!r}")
+        given = urlencode({name: value for name, value in query.items() if value is not None})
+        request = Request(
+            f"{self.url.rstrip('/')}{path}?{given}",
+            None if body is None else orjson.dumps(body),
+            {"Content-Type": "application/json"},
+            method=method,
+        )
+        if self.token:
+            request.add_unredirected_header("Authorization", f"Bearer {self.token}")
+        try:
+            with urlopen(request, timeout=90) as response:
+                content: bytes = response.read()
+        except HTTPError as error:
+            is_json = error.headers.get_content_type() == "application/json"
+            detail = orjson.loads(error.read()).get("detail") if is_json else None
+            raise UserError(f"{detail or error.reason} (HTTP {error.code})") from error
+        except OSError as error:
+            raise UserError(
+                f"no worker answers at {self.url}: start `siftstream serve`, or pass --url"
+            ) from error
+        return content
+
+    def get(self, path: str, **query: object) -> Any:
+        return orjson.loads(self.request("GET", path, **query))
