@@ -1,0 +1,1 @@
+"""The GA-Bayes filter, a file per step."""

@@ -1,0 +1,174 @@
+"""Files of messages: `label<TAB>text`, CSV, JSON Lines, or one message a line."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from siftstream import files
+from siftstream.errors import UserError
+from siftstream.tables import Table, parse_table
+
+_TEXT_NAMES = (
+    *("text", "message", "body", "sms", "msg", "content", "smses", "messages", "texts"),
+    *("messagetext", "messagebody", "smstext", "teks", "v2"),
+)
+_LABEL_NAMES = ("label", "labels", "class", "target", "spam", "isspam", "v1")
+_FIELD_OF_COLUMN = {
+    **dict.fromkeys(("id", "messageid"), "id"),
+    **dict.fromkeys(("sender", "from"), "sender"),
+    **dict.fromkeys(("recipient", "to"), "recipient"),
+}
+_LABEL_WORDS = {
+    **dict.fromkeys(("ham", "normal", "legit", "legitimate", "genuine", "notspam"), "ham"),
+    **dict.fromkeys(("nonspam", "nospam"), "ham"),
+    **dict.fromkeys(("spam", "smishing", "smish", "phishing", "fraud", "scam", "junk"), "spam"),
+    **dict.fromkeys(("promo", "promotion"), "spam"),
+}
+_LABELS = {
+    **_LABEL_WORDS,
+    **dict.fromkeys(("0", "0.0", "false", "no"), "ham"),
+    **dict.fromkeys(("1", "1.0", "2", "2.0", "true", "yes"), "spam"),
+}
+_SWALLOWED_ROW = re.compile(r"[\r\n](ham|spam)[,;|\t]|[,;|\t](ham|spam)[\r\n]", re.IGNORECASE)
+_SAMPLE_ROWS = 200
+
+
+@dataclass(frozen=True, slots=True)
+class Message:
+    """`label` is "ham", "spam" or None; `fields` has all but the id, the text and the label."""
+
+    id: Any
+    text: str
+    label: str | None
+    fields: dict[str, Any]
+
+
+def read_messages(path: Path | str, labelled: bool = False) -> list[Message]:
+    """Read a file's messages in order. With `labelled`, each must have a label."""
+    path = Path(path)
+    content = files.read_text(path)
+    messages = []
+    for line, message, label in _entries(content, path):
+        if labelled and message.label is None:
+            found = "no label" if label in (None, "") else f"the label {str(label)[:30]!r}"
+            raise UserError(f"{path}, line {line}: {found}; each message needs ham or spam")
+        messages.append(message)
+    if labelled and not messages:
+        raise UserError(f"{path} has no messages")
+    return messages
+
+
+_Entry = tuple[int, Message, object]
+
+
+def _entries(content: str, path: Path) -> Iterable[_Entry]:
+    suffix = files.suffix(path)
+    if not content.strip():
+        return []
+    if suffix in (".json", ".jsonl", ".ndjson") or re.match(r'\s*(\[\s*)?\{\s*"', content):
+        return _json_entries(content, path)
+    table = _table(content, path)
+    if (layout := _layout(table)) is not None:
+        return _table_entries(table, layout, path)
+    if suffix in (".csv", ".tsv") and sum(map(bool, table.header)) > 1:
+        raise UserError(f"{path}: cannot tell which column has the messages; name it 'text'")
+    return ((n, Message(n, line, None, {}), None) for n, line in files.numbered_lines(content))
+
+
+def _key(name: object) -> str:
+    return re.sub(r"[\s_]|(?<=\D)-", "", str(name)[:40]).casefold()
+
+
+def _find(names: Sequence[str], wanted: Sequence[str]) -> int | None:
+    keys = [_key(name) for name in names]
+    return next((keys.index(name) for name in wanted if name in keys), None)
+
+
+def _json_entries(content: str, path: Path) -> Iterator[_Entry]:
+    places: dict[tuple[str, ...], tuple[int | None, int | None]] = {}
+    for line, fields in files.json_objects(content, path):
+        names = tuple(fields)
+        if names not in places:
+            places[names] = _find(names, _TEXT_NAMES), _find(names, _LABEL_NAMES)
+        text, label = (None if at is None else fields.pop(names[at]) for at in places[names])
+        if not isinstance(text, str):
+            raise UserError(f"{path}, line {line}: 'text' is missing or not a string")
+        yield line, Message(fields.pop("id", line), text, _LABELS.get(_key(label)), fields), label
+
+
+def _table(content: str, path: Path) -> Table:
+    """Tab-separated messages are seldom quoted, so there a stray quote is part of the text."""
+    sample = [line for _, line in files.numbered_lines(content[: 2**16])]
+    if sum("\t" in line for line in sample) * 2 > len(sample) and not _is_quoted(content):
+        content = "\n".join(
+            '"' + line.replace('"', '""').replace("\t", '"\t"') + '"'
+            for line in re.split(r"\r\n?|\n", content)
+        )
+    return parse_table(content, path)
+
+
+def _is_quoted(content: str) -> bool:
+    rows = csv.reader(io.StringIO(content, newline=""), delimiter="\t", strict=True)
+    try:
+        return not any("\t" in cell and "\n" in cell for row in rows for cell in row)
+    except csv.Error:
+        return False
+
+
+@dataclass(frozen=True)
+class _Layout:
+    has_header: bool
+    text: int
+    label: int | None
+
+
+def _layout(table: Table) -> _Layout | None:
+    """Columns are known by their names or, failing that, by what they hold."""
+    text, label = _find(table.header, _TEXT_NAMES), _find(table.header, _LABEL_NAMES)
+    rows = table.rows[:_SAMPLE_ROWS] or [table.header]
+    columns = [[row[n] for row in rows if n < len(row)] for n in range(len(table.header))]
+    in_words = _label_column(columns, _LABEL_WORDS, len(rows) / 2)
+    is_data = in_words is not None and _key(table.header[in_words]) in _LABEL_WORDS
+    if text is not None and not is_data:
+        return _Layout(True, text, in_words if label is None else label)
+    label = in_words if in_words is not None else _label_column(columns, _LABELS, len(rows) * 0.9)
+    if label is None or len(columns) < 2:
+        return None
+    others = (place for place in range(len(columns)) if place != label)
+    text = max(others, key=lambda place: sum(map(len, columns[place])))
+    return _Layout(_key(table.header[label]) not in _LABELS, text, label)
+
+
+def _label_column(columns: list[list[str]], labels: dict[str, str], least: float) -> int | None:
+    counts = [sum(_key(cell) in labels for cell in column) for column in columns]
+    return counts.index(max(counts)) if max(counts) > least else None
+
+
+def _table_entries(table: Table, layout: _Layout, path: Path) -> Iterator[_Entry]:
+    rows = list(zip(table.lines, table.rows, strict=True))
+    if not layout.has_header:
+        rows.insert(0, (table.lines[0] - 1 if table.lines else 1, table.header))
+    named = {
+        place: _FIELD_OF_COLUMN.get(_key(name), name)
+        for place, name in enumerate(table.header if layout.has_header else [])
+        if name and place not in (layout.text, layout.label)
+    }
+    text_is_last = layout.text >= max([*named, layout.label or 0])
+    width = len(table.header)
+    for number, (line, row) in enumerate(rows, 1):
+        row += [""] * (width - len(row))
+        text = row[layout.text]
+        if text_is_last:
+            # Unquoted commas spill a message into the cells beyond it.
+            text = ",".join([text, *filter(None, row[layout.text + 1 :])])
+        elif any(row[width:]):
+            raise UserError(f"{path}, line {line}: more cells than columns; quote the message")
+        if "\n" in text and _SWALLOWED_ROW.search(text):
+            raise UserError(f"{path}, line {line}: a quote is not closed")
+        label = None if layout.label is None else row[layout.label]
+        fields = {name: row[place] for place, name in named.items() if row[place]}
+        yield line, Message(fields.pop("id", number), text, _LABELS.get(_key(label)), fields), label
