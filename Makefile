@@ -29,3 +29,6 @@ lint: install
 # ONLY picks benchmarks by name, as in ONLY="stream xml".
 bench: .venv/peers
 	$(BIN)/python -m benchmarks "$(DATA)" $(ONLY)
+
+starter: install
+	$(BIN)/python -m siftstream.sms.starter "$(DATA)"

@@ -5,17 +5,19 @@ import gzip
 import io
 import lzma
 import os
+import re
 import sys
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import IO, Any
 
-import orjson
+import msgspec
 
 from siftstream.errors import UserError
 
 MAX_FILE_BYTES = 2**31
+_PIECE_BYTES = 2**20
 _UNPACKERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 
 
@@ -26,15 +28,20 @@ def suffix(path: Path) -> str:
 
 def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
     content = io.BytesIO()
+    content.writelines(_pieces(path, limit))
+    return content.getvalue()
+
+
+def _pieces(path: Path, limit: int) -> Iterator[bytes]:
+    size = 0
     try:
         with _open(path) as stream:
-            while piece := stream.read(2**24):
-                content.write(piece)
-                if content.tell() > limit:
+            while piece := stream.read(_PIECE_BYTES):
+                if (size := size + len(piece)) > limit:
                     raise UserError(f"{path} is larger than the limit of {limit:,} bytes")
+                yield piece
     except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
         raise UserError(f"cannot read {path}: {getattr(error, 'strerror', '') or error}") from error
-    return content.getvalue()
 
 
 def _open(path: Path) -> IO[bytes]:
@@ -54,26 +61,42 @@ def read_text(path: Path) -> str:
     return text
 
 
+def raw_lines(text: str) -> Iterator[str]:
+    """Lines with their ends. Unlike `splitlines`, a form feed or U+2028 ends no line."""
+    start = 0
+    # In pieces, because a StringIO takes four bytes for every character.
+    while start < len(text):
+        end = text.find("\n", start + _PIECE_BYTES) + 1 or len(text)
+        yield from io.StringIO(text[start:end], newline="")
+        start = end
+
+
 def numbered_lines(text: str) -> Iterator[tuple[int, str]]:
-    """The lines that are not blank. Unlike `splitlines`, a form feed or U+2028 ends no line."""
-    for number, line in enumerate(io.StringIO(text, newline=None), 1):
+    """The lines that are not blank, without their ends."""
+    for number, line in enumerate(raw_lines(text), 1):
         if not line.isspace():
-            yield number, line.removesuffix("\n")
+            yield number, line.rstrip("\r\n")
 
 
 def json_objects(text: str, path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
     """The objects of JSON Lines or of one JSON array, each with its line or place."""
-    is_array = text.lstrip().startswith("[")
-    for line, content in [(1, text)] if is_array else numbered_lines(text):
-        try:
-            parsed = orjson.loads(content)
-        except orjson.JSONDecodeError as error:
-            where = f"{path}, line {line + error.lineno - 1}"
-            raise UserError(f"{where}: not JSON ({error.msg})") from error
-        for number, item in enumerate(parsed, 1) if is_array else [(line, parsed)]:
-            if not isinstance(item, dict):
-                raise UserError(f"{path}, record {number}: expected a JSON object")
-            yield number, item
+    if re.match(r"\s*(\[|\{\s*[\r\n])", text):
+        whole = _decode_json(text, str(path))
+        items: Iterable[tuple[int, Any]] = enumerate(whole if type(whole) is list else [whole], 1)
+    else:
+        items = ((n, _decode_json(line, f"{path}, line {n}")) for n, line in numbered_lines(text))
+    for number, item in items:
+        if not isinstance(item, dict):
+            raise UserError(f"{path}, record {number}: expected a JSON object")
+        yield number, item
+
+
+def _decode_json(text: str, where: str) -> Any:
+    # Unlike orjson, msgspec keeps an integer of any length exact.
+    try:
+        return msgspec.json.decode(text)
+    except (msgspec.DecodeError, RecursionError) as error:
+        raise UserError(f"{where}: {error}") from error
 
 
 def write_file(path: Path, content: bytes) -> None:

@@ -3,7 +3,7 @@ import sys
 
 import psutil
 
-from tests.support.deployment import eventually
+from tests.support.deployment import eventually, is_gone
 
 PARITY = (sys.executable, "-c", "from tests.support.parity import start; start()")
 
@@ -53,4 +53,4 @@ def test_a_failed_or_overlong_run_leaves_the_last_result(deployment):
     worker.http.post("/v1/parity/run")
     [child] = eventually(psutil.Process(worker.process.pid).children)
     worker.stop(signal.SIGKILL)
-    eventually(lambda: not child.is_running() or child.status() == psutil.STATUS_ZOMBIE)
+    eventually(lambda: is_gone(child))

@@ -9,6 +9,7 @@ import uuid
 from pathlib import Path
 
 import httpx
+import psutil
 from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, Producer, TopicPartition
 from confluent_kafka.admin import AdminClient, NewTopic
 from prometheus_client.parser import text_string_to_metric_families
@@ -38,6 +39,14 @@ def eventually(condition, seconds=90):
         assert time.monotonic() < deadline, f"still {value!r} after {seconds} s"
         time.sleep(0.05)
     return value
+
+
+def is_gone(process):
+    """An orphan that nothing has reaped yet runs no more."""
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
 
 
 class Worker:
@@ -95,6 +104,8 @@ class Deployment:
     def __exit__(self, *_):
         for worker in self.workers:
             worker.stop(signal.SIGKILL)
+        if not self.prefix:
+            return
         ours = [name for name in self.admin.list_topics().topics if name.startswith(self.prefix)]
         for deletion in self.admin.delete_topics(ours).values() if ours else ():
             deletion.exception()

@@ -7,13 +7,14 @@ import subprocess
 import time
 import uuid
 from collections.abc import Mapping, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Self
 
 from siftstream.broker.java import java_command
 from siftstream.broker.ports import free_port, is_listening, require_free
 from siftstream.errors import UserError
+from siftstream.lifeline import tied_to_us
 
 _START_SECONDS = 120
 _LOG_CONFIG = """\
@@ -40,7 +41,8 @@ class Node:
     def __init__(self, folder: Path, port: int, properties: Mapping[str, object]) -> None:
         self.folder, self.port = folder, port
         self._properties = {**properties, "log.dirs": folder / "logs"}
-        self._processes: list[subprocess.Popen[bytes]] = []
+        self._process: subprocess.Popen[bytes] | None = None
+        self._running = ExitStack()
 
     def launch(self, cluster_id: str, format_arguments: Sequence[str]) -> None:
         self.folder.mkdir(parents=True, exist_ok=True)
@@ -56,38 +58,21 @@ class Node:
                 command = [*java, *storage, "-c", str(config), *format_arguments]
                 if subprocess.run(command, stdout=log, stderr=log, check=False).returncode:
                     raise self._failure()
-            # Its own session, so that Ctrl-C lets the worker finish before Kafka goes.
-            broker = subprocess.Popen(
-                [*java, "kafka.Kafka", str(config)],
-                stdin=subprocess.DEVNULL, stdout=log, stderr=log, start_new_session=True,
-            )  # fmt: skip
-        # The pipe closes however this process ends, which no signal handler could promise.
-        guard = subprocess.Popen(
-            ["/bin/sh", "-c", f"read _; kill -9 {broker.pid}"],
-            stdin=subprocess.PIPE, stderr=subprocess.DEVNULL, start_new_session=True,
-        )  # fmt: skip
-        self._processes = [broker, guard]
+            broker = tied_to_us([*java, "kafka.Kafka", str(config)], log)
+            self._process = self._running.enter_context(broker)
 
     def wait_until_listening(self) -> None:
         deadline = time.monotonic() + _START_SECONDS
         while not is_listening(self.port):
-            if self._processes[0].poll() is not None or time.monotonic() > deadline:
+            if not self._process or self._process.poll() is not None or time.monotonic() > deadline:
                 raise self._failure()
             time.sleep(0.05)
 
     def stop(self, how: signal.Signals = signal.SIGTERM) -> None:
-        if not self._processes:
-            return
-        broker, guard = self._processes
-        broker.send_signal(how)
-        try:
-            broker.wait(30)
-        except subprocess.TimeoutExpired:
-            broker.kill()
-            broker.wait()
-        guard.kill()
-        guard.communicate()
-        self._processes = []
+        with self._running, suppress(subprocess.TimeoutExpired):
+            if self._process:
+                self._process.send_signal(how)
+                self._process.wait(30)
 
     def _failure(self) -> UserError:
         return UserError(f"the embedded Kafka did not start; see {self.folder / 'kafka.log'}")

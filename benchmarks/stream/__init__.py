@@ -1,0 +1,79 @@
+"""The SMS filter from Kafka to Kafka, beside three other ways of building one."""
+
+import statistics
+import tempfile
+from pathlib import Path
+
+from benchmarks.report import data_file, kafka, table
+from benchmarks.stream import measure, peers
+from benchmarks.stream.messages import labelled_texts
+
+BACKLOG = 2_000_000
+ROUNDS = 3
+
+
+def run(data: Path) -> None:
+    labels, texts = labelled_texts(data_file(data, "sms", "SMSSpamCollection"))
+    with kafka() as deployment, tempfile.TemporaryDirectory() as folder:
+        model = Path(folder, "multinomial-nb.pickle")
+        peers.train(labels, texts, model)
+        throughput(deployment, texts, model)
+        latency(deployment, texts)
+        footprint(deployment)
+
+
+def throughput(deployment, texts, model) -> None:
+    def peer(name):
+        return peers.command(name, model)
+
+    contenders = [
+        ("siftstream", measure.SMS_WORKER, 4, BACKLOG),
+        ("siftstream, 48 partitions", measure.SMS_WORKER, 48, BACKLOG),
+        ("siftstream, all five lanes", measure.WORKER, 4, BACKLOG),
+        ("confluent-kafka batch loop + MultinomialNB", peer("loop"), 4, BACKLOG // 3),
+        ("Bytewax + MultinomialNB", peer("bytewax"), 4, BACKLOG // 4),
+        ("plain Faust agent + MultinomialNB", peer("faust"), 4, BACKLOG // 50),
+    ]
+    drains = {name: [] for name, *_ in contenders}
+    for _ in range(ROUNDS):
+        for name, command, partitions, count in contenders:
+            with deployment() as site:
+                drains[name].append(measure.drain(site, command, texts, count, partitions))
+    rates = {name: sorted(rate for rate, _ in runs) for name, runs in drains.items()}
+    rows = [
+        {
+            "worker": name,
+            "messages/s": statistics.median(rates[name]),
+            "range": f"{rates[name][0]:,.0f} to {rates[name][-1]:,.0f}",
+            "siftstream is": f"{statistics.median(rates['siftstream']) / statistics.median(rates[name]):.1f}x",
+            "peak MB": max(megabytes for _, megabytes in runs),
+        }
+        for name, runs in drains.items()
+    ]
+    table(f"Draining a backlog (median of {ROUNDS})", rows)
+
+
+def latency(deployment, texts) -> None:
+    rows = []
+    with deployment() as site:
+        site.start(command=measure.SMS_WORKER)
+        measure.latencies(site, texts, 20_000, 5)
+        for rate in (20_000, 20):
+            milliseconds = sorted(measure.latencies(site, texts, rate, 15))
+            rows.append(
+                {
+                    "messages/s": rate,
+                    "median ms": statistics.median(milliseconds),
+                    "p99 ms": milliseconds[int(len(milliseconds) * 0.99)],
+                }
+            )
+    table("From send to a read_committed consumer", rows)
+
+
+def footprint(deployment) -> None:
+    rows = []
+    for name, command in [("SMS alone", measure.SMS_WORKER), ("all five lanes", measure.WORKER)]:
+        with deployment() as site:
+            seconds, percent = measure.start_and_idle(site, command)
+        rows.append({"lanes": name, "ready in s": seconds, "idle % of a core": percent})
+    table("Starting and idling", rows)

@@ -1,0 +1,121 @@
+"""`siftstream demo`: a throwaway Kafka, a real worker, sample traffic and a live view."""
+
+import asyncio
+import os
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from siftstream.app.demo_view import View
+from siftstream.app.lanes import LANES, part_of
+from siftstream.broker.discovery import announced
+from siftstream.broker.embedded import EmbeddedKafka
+from siftstream.broker.ports import require_free
+from siftstream.client import Service
+from siftstream.errors import UserError
+from siftstream.lifeline import tied_to_us
+from siftstream.settings import KafkaSettings
+from siftstream.stream import commands
+from siftstream.stream.catalog import ensure_topics
+from siftstream.stream.connection import open_producer
+from siftstream.stream.records import KeyValue
+from siftstream.stream.writer import publish
+from siftstream.terminal import note
+from siftstream.topics import INPUTS, SMS_HAM, SMS_SPAM, Topic
+
+_SLICES_A_SECOND = 10
+_QUICK_SCHEDULES = {f"SIFTSTREAM_{lane.upper()}_INTERVAL": "10" for lane in LANES}
+
+
+def run_demo(seconds: float | None, port: int, seed: int) -> None:
+    require_free("127.0.0.1", port, "--port")
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, lambda *_: signal.raise_signal(signal.SIGINT))
+    # A shell starts a background job with SIGINT ignored.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with ExitStack() as cleanup:
+            folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="siftstream-")))
+            note("Starting Apache Kafka.")
+            brokers = cleanup.enter_context(EmbeddedKafka(folder)).address
+            cleanup.enter_context(announced(brokers))
+            note("Starting a worker. The first run compiles its kernels, which takes a minute.")
+            service = cleanup.enter_context(_worker(brokers, port, folder / "worker.log"))
+            kafka = KafkaSettings(brokers)
+            commands.run(kafka, _show(kafka, service, seconds, seed))
+    except KeyboardInterrupt:
+        pass
+    note("Stopped; nothing is left running.")
+
+
+@contextmanager
+def _worker(brokers: str, port: int, log_path: Path) -> Iterator[Service]:
+    command = [sys.executable, "-P", "-m", "siftstream.app", "serve"]
+    command += ["--brokers", brokers, "--port", str(port), "--partitions", "2"]
+    # The demo is the same whatever a real deployment has set in this shell.
+    environment = {name: v for name, v in os.environ.items() if not name.startswith("SIFTSTREAM_")}
+    service = Service(f"http://127.0.0.1:{port}")
+    with (
+        log_path.open("wb") as log,
+        tied_to_us(command, log, environment | _QUICK_SCHEDULES) as worker,
+    ):
+        _wait_until_ready(worker, service, log_path)
+        yield service
+
+
+def _wait_until_ready(worker: "subprocess.Popen[bytes]", service: Service, log: Path) -> None:
+    while worker.poll() is None:
+        try:
+            service.get("/readyz")
+        except UserError:
+            time.sleep(0.1)
+        else:
+            return
+    raise UserError(f"the worker stopped: {log.read_text().strip().splitlines()[-1:]}")
+
+
+async def _show(kafka: KafkaSettings, service: Service, seconds: float | None, seed: int) -> None:
+    with View(service.url, kafka.brokers) as view:
+        tasks = [
+            asyncio.create_task(work)
+            for work in (
+                _feed(kafka, seed),
+                _watch_verdicts(kafka, SMS_HAM, view),
+                _watch_verdicts(kafka, SMS_SPAM, view),
+                _watch_metrics(service, view),
+            )
+        ]
+        for ended in (await asyncio.wait(tasks, timeout=seconds, return_when="FIRST_EXCEPTION"))[0]:
+            ended.result()
+
+
+async def _feed(kafka: KafkaSettings, seed: int) -> None:
+    catalog = await ensure_topics(kafka, INPUTS)
+    sources = [part_of(lane, "demo").traffic(seed) for lane in LANES]
+    async with open_producer(kafka) as producer:
+        for lanes in zip(*sources, strict=False):
+            for part in range(_SLICES_A_SECOND):
+                by_topic: dict[Topic, list[KeyValue]] = defaultdict(list)
+                for records in lanes:
+                    start, end = (len(records) * n // _SLICES_A_SECOND for n in (part, part + 1))
+                    for topic, key, value in records[start:end]:
+                        by_topic[topic].append((key, value))
+                sends = (publish(producer, catalog[topic], it) for topic, it in by_topic.items())
+                await asyncio.gather(asyncio.sleep(1 / _SLICES_A_SECOND), *sends)
+
+
+async def _watch_verdicts(kafka: KafkaSettings, topic: Topic, view: View) -> None:
+    async for records in commands.watch(kafka, topic.name, follow=True):
+        view.add_verdicts(records)
+
+
+async def _watch_metrics(service: Service, view: View) -> None:
+    while True:
+        view.update((await asyncio.to_thread(service.request, "GET", "/metrics")).decode())
+        await asyncio.sleep(1)

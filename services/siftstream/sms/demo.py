@@ -1,0 +1,61 @@
+"""Sample traffic for the demo. Every message here is model-written."""
+
+import itertools
+import random
+from collections.abc import Iterator
+
+import orjson
+
+from siftstream.topics import SMS_INBOUND, Topic
+
+_A_SECOND = 40
+_NAMES = ("Ana", "Ben", "Chloe", "Dev", "Ela", "Femi", "Gus", "Hana")
+_GENUINE = (
+    ("", "Hi {name}, running ten minutes late. Order me a coffee?"),
+    ("", "Are we still on for dinner tonight? I can pick you up at 7"),
+    ("", "{name} says the match is off, pitch is flooded again"),
+    ("", "Thanks for yesterday, the kids loved it. Same again soon?"),
+    ("NorthBank", "Your NorthBank verification code is {code}. Never share it with anyone."),
+    (
+        "NorthBank",
+        "A card payment of £{amount}.50 at Corner Grocer was approved on card ending 4417.",
+    ),
+    ("ParcelCo", "Your parcel {code} is out for delivery and will arrive between 2pm and 4pm."),
+    ("Clinic", "Reminder: {name}, your appointment is tomorrow at 10:30. Reply C to cancel."),
+)
+# Each campaign has senders of its own, so that the graph lane has rings to find.
+_CAMPAIGNS = (
+    "Your parcel is on hold. Pay the £{amount} redelivery fee now at https://parcel-fee{n}.example/pay",
+    "Final notice: unpaid toll of ${amount}. Pay today to avoid a fine: https://toll-pay{n}.example",
+    "Your account has been locked. Verify your identity now at https://bit.ly/unlock{n} or lose access",
+    "Congratulations {name}! You have WON a £{amount}0 prize. To claim call +44 909 879 000{n} now",
+    "Earn ${amount}0 a day from home, no experience needed! Apply at https://easy-job{n}.example",
+)
+
+
+def traffic(seed: int) -> Iterator[list[tuple[Topic, bytes | None, bytes | None]]]:
+    generator = random.Random(seed)
+    ids = itertools.count(1)
+    while True:
+        messages = [_message(str(next(ids)), generator) for _ in range(_A_SECOND)]
+        yield [(SMS_INBOUND, message["id"].encode(), orjson.dumps(message)) for message in messages]
+
+
+def _message(message_id: str, generator: random.Random) -> dict[str, str]:
+    if generator.random() < 0.25:
+        campaign = generator.randrange(len(_CAMPAIGNS))
+        sender, template = f"+447700900{campaign}{generator.randrange(8):02}", _CAMPAIGNS[campaign]
+    else:
+        sender, template = generator.choice(_GENUINE)
+    text = template.format(
+        name=generator.choice(_NAMES),
+        code=generator.randrange(100_000, 1_000_000),
+        amount=generator.randrange(2, 90),
+        n=generator.randrange(3),
+    )
+    return {
+        "id": message_id,
+        "sender": sender or f"+447700900{generator.randrange(500, 900)}",
+        "recipient": f"+447700900{generator.randrange(900, 1000)}",
+        "text": text,
+    }

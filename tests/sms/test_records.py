@@ -1,0 +1,32 @@
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from siftstream.sms.records import OUR_FIELDS, endings, opened, parse_message
+from siftstream.stream import Refused
+
+ENDING = endings("m", 0.5)[5000]
+names = st.sampled_from([*sorted(OUR_FIELDS), '"}', "id"]) | st.text(max_size=3)
+values = st.recursive(
+    st.none() | st.booleans() | st.integers(-(10**40), 10**40) | st.text(max_size=5),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(names, inner, max_size=3),
+    max_leaves=6,
+)
+
+
+@given(st.dictionaries(names, values), st.text(), st.sampled_from([None, 1]), st.booleans())
+def test_our_fields_are_added_once_and_all_others_kept(fields, text, indent, ensure_ascii):
+    fields["text"] = text
+    value = json.dumps(fields, indent=indent, ensure_ascii=ensure_ascii).encode() + b" \n"
+    judged = opened(value, parse_message(value)) + ENDING
+    assert json.loads(judged) == fields | {"verdict": "spam", "score": 0.5, "model": "m"}
+    assert len(json.loads(judged, object_pairs_hook=list)) == len(fields.keys() | OUR_FIELDS)
+
+
+@pytest.mark.parametrize("value", [b'{"text": NaN}', b'{"text":"a","b":' + b"[" * 100_000])
+def test_what_only_python_would_read_is_not_json(value):
+    with pytest.raises(Refused) as refusal:
+        parse_message(value)
+    assert refusal.value.cause == "not_json"
