@@ -1,0 +1,35 @@
+"""The graph lane: collections of edges, re-clustered on a schedule."""
+
+from functools import partial
+
+from siftstream.graph.edges import parse_edge
+from siftstream.graph.engine.kinds import RINGS
+from siftstream.graph.engine.options import Options
+from siftstream.graph.job import recluster
+from siftstream.graph.settings import Settings
+from siftstream.graph.spam import SpamEdges
+from siftstream.periodic.collection import Window
+from siftstream.periodic.lane import Derived, PeriodicLane, periodic_lane
+from siftstream.periodic.method import Method
+from siftstream.topics import GRAPH_ASSIGNMENTS, GRAPH_CLUSTERS, GRAPH_EDGES, SMS_SPAM
+
+
+def build(settings: Settings) -> PeriodicLane:
+    rings = settings.graph_rings
+    usual = Window(settings.graph_window_seconds, settings.graph_window_items)
+    own = {RINGS: Window(settings.graph_rings_seconds, settings.graph_rings_items)} if rings else {}
+    method = Method(
+        lane="graph",
+        input=GRAPH_EDGES,
+        probe=b'{"source": "a", "target": "b"}',
+        parse=parse_edge,
+        run=partial(recluster, options=Options(objective=settings.graph_objective), rings=rings),
+        results=GRAPH_CLUSTERS,
+        assignments=GRAPH_ASSIGNMENTS,
+        member_field="node",
+        window=lambda collection: own.get(collection, usual),
+        interval_seconds=settings.graph_interval,
+        timeout_seconds=settings.graph_timeout,
+    )
+    derived = [Derived(SMS_SPAM, RINGS, SpamEdges(settings.graph_rings_rate))] if rings else []
+    return periodic_lane(method, derived)

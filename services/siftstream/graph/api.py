@@ -1,0 +1,69 @@
+"""The routes under /v1/graph."""
+
+import asyncio
+import itertools
+from typing import Annotated, Any
+
+from fastapi import APIRouter, HTTPException, Query, Response
+
+from siftstream.graph.engine import drawing, storage
+from siftstream.periodic.api import ask_keeper, attachment, periodic_router
+from siftstream.periodic.keeper import Keeper
+from siftstream.periodic.lane import PeriodicLane
+from siftstream.stream.records import DEFAULT_COLLECTION
+from siftstream.stream.runtime import Runtime
+
+# Names are escaped already; this also holds if a browser opens the file as a page of its own.
+_INERT = {"Content-Security-Policy": "default-src 'none'"}
+
+
+def router(lane: PeriodicLane, runtime: Runtime) -> APIRouter:
+    routes = periodic_router(lane, runtime)
+
+    @routes.get("/picture.svg")
+    async def picture(collection: str = DEFAULT_COLLECTION) -> Response:
+        """The latest result, coloured by cluster."""
+        content = await attachment(lane, runtime, collection, "svg")
+        return Response(content, media_type="image/svg+xml", headers=_INERT)
+
+    @routes.get("/graph.gexf")
+    async def graph(collection: str = DEFAULT_COLLECTION) -> Response:
+        """The graph of the latest result, with clusters, colours and positions, for Gephi."""
+        stored = await attachment(lane, runtime, collection, "clustering")
+        content = await asyncio.to_thread(lambda: drawing.gexf(storage.load(stored)))
+        headers = _INERT | {"Content-Disposition": 'attachment; filename="graph.gexf"'}
+        return Response(content, media_type="application/gexf+xml", headers=headers)
+
+    @routes.get("/node")
+    async def node(name: str, collection: str = DEFAULT_COLLECTION) -> dict[str, Any]:
+        """A node's cluster in the latest result."""
+        cluster = await ask_keeper(
+            lane,
+            runtime,
+            collection,
+            lambda keeper: keeper.collections[collection].members.get(name),
+        )
+        if cluster is None:
+            raise HTTPException(404, "the latest result has no such node")
+        return {"collection": collection, "node": name, "cluster": cluster}
+
+    @routes.get("/members")
+    async def members(
+        cluster: int,
+        collection: str = DEFAULT_COLLECTION,
+        offset: Annotated[int, Query(ge=0)] = 0,
+        limit: Annotated[int, Query(ge=1, le=100_000)] = 1000,
+    ) -> dict[str, Any]:
+        """A cluster's size, and a page of its nodes in order of name."""
+
+        def listed(keeper: Keeper) -> list[str]:
+            held = keeper.collections[collection].members
+            return sorted(itertools.compress(held, map(cluster.__eq__, held.values())))
+
+        nodes = await ask_keeper(lane, runtime, collection, listed)
+        if not nodes:
+            raise HTTPException(404, "the latest result has no such cluster")
+        page = nodes[offset : offset + limit]
+        return {"collection": collection, "cluster": cluster, "size": len(nodes), "nodes": page}
+
+    return routes

@@ -1,0 +1,106 @@
+"""`siftstream graph ...`"""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated, Any
+
+import orjson
+import typer
+
+from siftstream.client import Service
+from siftstream.graph.engine.options import MethodName, ObjectiveName, OptimiserName, Options
+from siftstream.settings import with_settings
+from siftstream.terminal import JsonFlag, SeedFlag, command_group, note, print_rows
+from siftstream.topics import Topic
+
+app = command_group("Find communities in graphs, and spam rings.")
+
+CollectionFlag = Annotated[str, typer.Option(help="The graph's name; `rings` for spam rings.")]
+
+
+@app.command()
+def cluster(
+    file: Annotated[Path, typer.Argument(help="An edge list, GML, GraphML or GEXF; - is stdin.")],
+    objective: Annotated[ObjectiveName, typer.Option(help="What to raise.")] = "evidence",
+    resolution: Annotated[float, typer.Option(help="Modularity's: higher, more clusters.")] = 1,
+    method: Annotated[MethodName, typer.Option(help="`paper`: plain Bat-Cluster.")] = "default",
+    clusters: Annotated[int | None, typer.Option(help="Fix their number (paper only).")] = None,
+    dimensions: Annotated[int | None, typer.Option(help="2 or 3 (paper only).")] = None,
+    optimiser: Annotated[OptimiserName, typer.Option(help="Bats, or a rival.")] = "bat",
+    summary: Annotated[bool, typer.Option("--summary", help="A row for each cluster.")] = False,
+    svg: Annotated[Path | None, typer.Option(help="Write a picture here.")] = None,
+    gexf: Annotated[Path | None, typer.Option(help="Write a file for Gephi here.")] = None,
+    seed: SeedFlag = 0,
+    as_json: JsonFlag = False,
+) -> None:
+    """Give every node a cluster."""
+    options = Options(method, objective, optimiser, resolution, clusters, dimensions, seed)
+    from siftstream.files import write_file
+    from siftstream.graph.reading import read_graph
+
+    graph = read_graph(file)
+    from siftstream.graph.engine import drawing
+    from siftstream.graph.engine.pipeline import run
+
+    result = run(graph, options, None)
+    for path, draw in ((svg, drawing.svg), (gexf, drawing.gexf)):
+        if path:
+            write_file(path, draw(result))
+    figures = result.summary(None if summary else 0)
+    rows: Iterator[dict[str, Any]] = (
+        {"node": node, "cluster": label} for node, label in result.assignments().items()
+    )
+    if graph.captions:
+        rows = (row | {"label": graph.captions.get(row["node"], row["node"])} for row in rows)
+    print_rows(_cluster_rows(figures) if summary else rows, as_json)
+    note(_in_words(figures))
+
+
+@app.command()
+@with_settings(service=Service)
+def show(
+    service: Service, collection: CollectionFlag = "default", as_json: JsonFlag = False
+) -> None:
+    """Show the clusters that a running service last found."""
+    figures = service.get("/v1/graph/result", collection=collection)
+    print_rows(_cluster_rows(figures), as_json)
+    note(_in_words(figures))
+
+
+@app.command()
+@with_settings(service=Service)
+def rings(service: Service, as_json: JsonFlag = False) -> None:
+    """Show the spam senders that work together, from a running service."""
+    found = service.get("/v1/graph/result", collection="rings")["clusters"]
+    shown = ("sender_count", "links", "numbers", "senders")
+    print_rows(({"ring": r["id"]} | {name: r.get(name) for name in shown} for r in found), as_json)
+
+
+def records(_: Topic, path: Path) -> Iterator[tuple[bytes, bytes]]:
+    """A file as `graph.edges` records, keyed by edge. A node without edges goes as a loop."""
+    from siftstream.files import read_text
+    from siftstream.graph.edges import parse_edge
+    from siftstream.graph.reading import parse_graph
+    from siftstream.graph.reading.records import as_records, checked_records, holds_records
+
+    text = read_text(path)
+    is_ready = holds_records(text)
+    for fields in checked_records(text, path) if is_ready else as_records(parse_graph(text, path)):
+        yield parse_edge(fields)[0].encode(), orjson.dumps(fields)
+
+
+def _cluster_rows(figures: dict[str, Any]) -> list[dict[str, Any]]:
+    return [
+        {"cluster": each["id"], "size": each["size"], "central": each["central"]}
+        for each in figures["clusters"]
+    ]
+
+
+def _in_words(figures: dict[str, Any]) -> str:
+    words = (
+        "Nodes {nodes:,}, edges {edges:,}, clusters {cluster_count:,}, modularity {modularity:.4f}"
+    ).format_map(figures)
+    if figures["davies_bouldin"] is None:
+        return f"{words}."
+    doubt = "" if figures["significant"] else " A random graph could split as well."
+    return f"{words}, Davies-Bouldin index {figures['davies_bouldin']:.3f}.{doubt}"

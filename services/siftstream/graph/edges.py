@@ -1,0 +1,27 @@
+"""Records of `graph.edges`, and the items that a collection keeps them as."""
+
+import struct
+from typing import Any
+
+from siftstream.graph.engine.weights import MAX_WEIGHT
+from siftstream.stream.records import Refused, identifier, is_deletion
+
+# An item's id is its two nodes in order with this between; its payload is the weight.
+SEPARATOR = "\0"
+WEIGHT = struct.Struct("<d")
+_UNIT = WEIGHT.pack(1)
+
+
+def parse_edge(fields: dict[str, Any]) -> tuple[str, bytes | None]:
+    source, target = identifier(fields, "source"), identifier(fields, "target")
+    if SEPARATOR in source or SEPARATOR in target:
+        raise Refused("invalid_field", "a node's name must not hold U+0000")
+    edge = f"{source}\0{target}" if source < target else f"{target}\0{source}"
+    if "deleted" in fields and is_deletion(fields):
+        return edge, None
+    weight = fields.get("weight")
+    if weight is None:
+        return edge, _UNIT
+    if type(weight) not in (int, float) or not 0 <= weight <= MAX_WEIGHT:
+        raise Refused("invalid_field", f"`weight` must be a number from 0 to {MAX_WEIGHT:g}")
+    return edge, WEIGHT.pack(weight)

@@ -1,0 +1,114 @@
+"""A clustering as SVG, and as GEXF for Gephi. Names are only ever written as escaped text."""
+
+import colorsys
+import html
+import re
+from collections.abc import Iterator
+
+import numpy as np
+
+from siftstream.graph.engine.clustering import Clustering
+from siftstream.graph.engine.network import Network
+from siftstream.graph.engine.picture import positions
+
+_SVG_NODES, _SVG_EDGES, _SVG_CLUSTERS, _SVG_CAPTIONS = 3000, 6000, 300, 12
+_SVG_SIDE, _SVG_MARGIN = 1000, 40
+_CAPTION_LENGTH = 28
+# A browser needs these to be references, and XML has no way to write the others at all.
+_WHITE_SPACE = re.compile("[\t\n\r]")
+_NOT_XML = re.compile("[\x00-\x1f\ud800-\udfff\ufffe\uffff]")
+
+
+def colour(cluster: int) -> tuple[int, int, int]:
+    """Follows from the id, so a cluster keeps its colour. Successive hues are far apart."""
+    hue, lightness = (0.58 + cluster * 0.381966) % 1, (0.52, 0.42, 0.6)[cluster // 5 % 3]
+    red, green, blue = (round(255 * part) for part in colorsys.hls_to_rgb(hue, lightness, 0.62))
+    return red, green, blue
+
+
+def svg(result: Clustering) -> bytes:
+    """A large graph is shown by the most central nodes of its largest clusters."""
+    graph, fits = result.graph, len(result.labels) <= _SVG_NODES
+    ranked = result.ranked_members(None if fits else _SVG_CLUSTERS)
+    share = min(1, _SVG_NODES / max(1, sum(map(len, ranked))))
+    shown = [members[: max(1, int(share * len(members)))] for members in ranked]
+    nodes = np.concatenate([np.zeros(0, np.intp), *shown])
+    network, labels = Network.of(graph.network.matrix()[nodes][:, nodes]), result.labels[nodes]
+    places = positions(network, labels, result.layout[nodes])
+    low, high = places.min(axis=0, initial=-6), places.max(axis=0, initial=6)
+    scale = (_SVG_SIDE - 2 * _SVG_MARGIN) / (high - low).max()
+    width, height = (high - low) * scale + 2 * _SVG_MARGIN
+    xs, ys = ((places - low) * scale + _SVG_MARGIN).round(1).T.tolist()
+    degrees = np.diff(graph.network.starts)[nodes]
+    radii = min(scale, 26) * (0.4 + 0.45 * np.sqrt(degrees / degrees.max(initial=1)))
+    names = [graph.captions.get(graph.names[node], graph.names[node]) for node in nodes]
+    paints = {label: "#{:02x}{:02x}{:02x}".format(*colour(label)) for label in labels.tolist()}
+    parts = [
+        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width:.0f} {height:.0f}" '
+        'role="img" font-family="sans-serif" font-size="15" text-anchor="middle">'
+        f"<title>{len(nodes):,} of {len(graph.names):,} nodes, coloured by cluster</title>"
+    ]
+    sources, targets, _ = network.pairs()
+    opacity = float(np.clip(12 / np.sqrt(len(sources) + 1), 0.18, 0.55))
+    strokes: dict[str, list[str]] = {"#8a8f98": []}
+    for edge in np.random.default_rng(0).permutation(len(sources))[:_SVG_EDGES]:
+        one, other = sources[edge], targets[edge]
+        paint = paints[labels[one]] if labels[one] == labels[other] else "#8a8f98"
+        strokes.setdefault(paint, []).append(f"M{xs[one]} {ys[one]}L{xs[other]} {ys[other]}")
+    parts += (
+        f'<path d="{"".join(lines)}" fill="none" stroke="{paint}" stroke-opacity="{opacity:.2f}"/>'
+        for paint, lines in strokes.items()
+    )
+    parts += (
+        f'<circle cx="{x}" cy="{y}" r="{radius:.1f}" fill="{paints[label]}" data-cluster="{label}">'
+        f"<title>{_text(name[:200])} (cluster {label})</title></circle>"
+        for x, y, radius, label, name in zip(xs, ys, radii, labels.tolist(), names, strict=True)
+    )
+    written: list[tuple[float, float]] = []
+    for first in np.cumsum([0, *map(len, shown)])[:-1][:_SVG_CAPTIONS]:
+        name, x, y = names[first], xs[first], ys[first] - radii[first] - 5
+        if all(abs(x - other_x) > 170 or abs(y - other_y) > 18 for other_x, other_y in written):
+            written.append((x, y))
+            short = name if len(name) <= _CAPTION_LENGTH else name[: _CAPTION_LENGTH - 1] + "…"
+            parts.append(
+                f'<text x="{x}" y="{y:.1f}" fill="#1c1e21" stroke="#fff" stroke-width="4" '
+                f'stroke-linejoin="round" paint-order="stroke">{_text(short)}</text>'
+            )
+    return "\n".join([*parts, "</svg>\n"]).encode()
+
+
+def gexf(result: Clustering) -> bytes:
+    """The whole graph, with each node's cluster, colour and position."""
+    return b"".join(map(str.encode, _gexf_lines(result)))
+
+
+def _gexf_lines(result: Clustering) -> Iterator[str]:
+    graph = result.graph
+    yield (
+        '<?xml version="1.0" encoding="UTF-8"?>\n<gexf xmlns="http://www.gexf.net/1.2draft" '
+        'xmlns:viz="http://www.gexf.net/1.2draft/viz" version="1.2">\n'
+        '<graph defaultedgetype="undirected" mode="static">\n<attributes class="node">'
+        '<attribute id="cluster" title="cluster" type="integer"/></attributes>\n<nodes>\n'
+    )
+    ids = list(map(_text, graph.names))
+    places = (10 * positions(graph.network, result.labels, result.layout)).tolist()
+    for name, id_, label, (x, y) in zip(
+        graph.names, ids, result.labels.tolist(), places, strict=True
+    ):
+        red, green, blue = colour(label)
+        yield (
+            f'<node id="{id_}" label="{_text(graph.captions.get(name, name))}"><attvalues>'
+            f'<attvalue for="cluster" value="{label}"/></attvalues>'
+            f'<viz:color r="{red}" g="{green}" b="{blue}"/>'
+            f'<viz:position x="{x:.1f}" y="{y:.1f}" z="0"/><viz:size value="5"/></node>\n'
+        )
+    yield "</nodes>\n<edges>\n"
+    edges = zip(*(column.tolist() for column in graph.network.pairs()), strict=True)
+    for number, (one, other, weight) in enumerate(edges):
+        yield f'<edge id="{number}" source="{ids[one]}" target="{ids[other]}" weight="{weight}"/>\n'
+    yield "</edges>\n</graph>\n</gexf>\n"
+
+
+def _text(name: str) -> str:
+    escaped = _WHITE_SPACE.sub(lambda match: f"&#{ord(match[0])};", html.escape(name))
+    return _NOT_XML.sub(lambda match: f"\\u{ord(match[0]):04x}", escaped)

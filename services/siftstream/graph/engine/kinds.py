@@ -1,0 +1,4 @@
+"""How the nodes of the spam-ring graph are named: a kind, then the sender, link or number."""
+
+RINGS = "rings"
+SENDER, LINK, NUMBER = "sender:", "link:", "number:"

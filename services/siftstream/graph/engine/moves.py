@@ -1,0 +1,184 @@
+"""The kernels of multi-level refinement. At each level a node stands for a block of real ones."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from siftstream.graph.engine.network import Floats, Labels, Network
+from siftstream.kernels import kernel
+
+# The columns of a table of totals, which has a row for each node or cluster.
+INNER, VOLUME, SIZE = range(3)
+_LEAST_GAIN = 1e-7
+
+
+class Goal(NamedTuple):
+    """What moves raise: modularity, or with `planted` the evidence for a planted partition."""
+
+    planted: bool
+    # Modularity's resolution, or the rate of edges between clusters relative to chance.
+    rate: float
+    volume: float
+
+
+@kernel(error_model="numpy")
+def _worth(inner: float, volume: float, size: float, goal: Goal) -> float:
+    """A cluster's term in the goal. `quality.evidence` explains the planted partition's."""
+    expected = goal.rate * volume * volume / (2 * goal.volume)
+    if not goal.planted:
+        return inner - expected
+    if size < 0.5:
+        return 0.0
+    # Stirling's form of log (size - 1)!
+    worth = (size - 0.5) * math.log(size) - size + 1 - 0.5 * math.log(1 + inner)
+    if inner > expected > 0:
+        worth += inner * math.log(inner / expected) - inner + expected
+    return worth
+
+
+@kernel
+def move_nodes(
+    network: Network,
+    totals: Floats,
+    labels: Labels,
+    clusters: Floats,
+    queue: NDArray[np.intp],
+    goal: Goal,
+) -> None:
+    """Move nodes to better clusters, or new ones, until none gains. `clusters` has spare rows."""
+    starts, neighbours, weights = network
+    size = len(labels)
+    worths, links = np.zeros(len(clusters)), np.zeros(len(clusters))
+    unused, nearby = np.empty(len(clusters), np.int32), np.empty(len(clusters), np.int32)
+    unused_count = 0
+    for cluster in range(len(clusters)):
+        inner, volume, members = clusters[cluster]
+        worths[cluster] = _worth(inner, volume, members, goal)
+        if not members:
+            unused[unused_count] = cluster
+            unused_count += 1
+    resting = np.zeros(size, np.int32)
+    head, tail = 0, size
+    while head < tail:
+        node = queue[head % size]
+        head += 1
+        resting[node] = 1
+        nearby[0], nearby_count = unused[unused_count - 1], 1
+        for entry in range(starts[node], starts[node + 1]):
+            cluster = labels[neighbours[entry]]
+            if links[cluster] == 0:
+                nearby[nearby_count] = cluster
+                nearby_count += 1
+            links[cluster] += weights[entry]
+        own, volume, members = labels[node], totals[node, VOLUME], totals[node, SIZE]
+        lost = totals[node, INNER] + links[own]
+        left = _worth(
+            clusters[own, INNER] - lost,
+            clusters[own, VOLUME] - volume,
+            clusters[own, SIZE] - members,
+            goal,
+        )
+        best, best_gain, best_won = own, worths[own] - left + _LEAST_GAIN, 0.0
+        for place in range(nearby_count):
+            cluster = nearby[place]
+            won, links[cluster] = totals[node, INNER] + links[cluster], 0
+            gain = -worths[cluster] + _worth(
+                clusters[cluster, INNER] + won,
+                clusters[cluster, VOLUME] + volume,
+                clusters[cluster, SIZE] + members,
+                goal,
+            )
+            if gain > best_gain and cluster != own:
+                best, best_gain, best_won = cluster, gain, won
+        if best == own:
+            continue
+        unused_count -= clusters[best, SIZE] == 0
+        for column, taken, given in (
+            (INNER, lost, best_won),
+            (VOLUME, volume, volume),
+            (SIZE, members, members),
+        ):
+            clusters[own, column] -= taken
+            clusters[best, column] += given
+        labels[node], worths[own], worths[best] = best, left, worths[best] + best_gain
+        if clusters[own, SIZE] == 0:
+            unused[unused_count] = own
+            unused_count += 1
+        for entry in range(starts[node], starts[node + 1]):
+            other = neighbours[entry]
+            if resting[other] and labels[other] != best:
+                queue[tail % size], resting[other] = other, 0
+                tail += 1
+
+
+@kernel
+def gather_blocks(
+    network: Network,
+    volumes: Floats,
+    labels: Labels,
+    order: NDArray[np.intp],
+    resolutions: Floats,
+    blocks: Labels,
+) -> None:
+    """Join nodes, each its own block at first, into connected blocks within their clusters."""
+    starts, neighbours, weights = network
+    links, nearby = np.zeros(len(labels)), np.empty(len(labels), np.int32)
+    joined = np.zeros(len(labels), np.int32)
+    for node in order:
+        if joined[node]:
+            continue
+        nearby_count = 0
+        for entry in range(starts[node], starts[node + 1]):
+            if labels[neighbours[entry]] == labels[node]:
+                block = blocks[neighbours[entry]]
+                if links[block] == 0:
+                    nearby[nearby_count] = block
+                    nearby_count += 1
+                links[block] += weights[entry]
+        best_gain, price = 0.0, resolutions[labels[node]] * volumes[node]
+        for place in range(nearby_count):
+            block = nearby[place]
+            gain, links[block] = links[block] - price * volumes[block], 0
+            if gain > best_gain:
+                blocks[node], best_gain = block, gain
+        if blocks[node] != node:
+            volumes[blocks[node]] += volumes[node]
+            joined[node] = joined[blocks[node]] = 1
+
+
+@kernel
+def add_up(network: Network, totals: Floats, labels: Labels, rows: int) -> Floats:
+    """The totals of each cluster."""
+    starts, neighbours, weights = network
+    clusters = np.zeros((rows, 3))
+    for node, label in enumerate(labels):
+        inner = 0.0
+        for entry in range(starts[node], starts[node + 1]):
+            inner += weights[entry] * (labels[neighbours[entry]] == label)
+        clusters[label, INNER] += inner / 2
+        for column in range(3):
+            clusters[label, column] += totals[node, column]
+    return clusters
+
+
+@kernel
+def contract(network: Network, labels: Labels, order: NDArray[np.intp], count: int) -> Network:
+    """The network of the clusters. `order` lists the nodes by cluster."""
+    starts, places = np.zeros(count + 1, np.int32), np.zeros(count, np.int32)
+    neighbours = np.empty(len(network.neighbours), np.int32)
+    weights = np.zeros(len(network.neighbours))
+    used = 0
+    for node in order:
+        own = labels[node]
+        for entry in range(network.starts[node], network.starts[node + 1]):
+            other = labels[network.neighbours[entry]]
+            if other != own:
+                # A place counts from 1, and one at or before this row's start is an earlier row's.
+                if places[other] <= starts[own]:
+                    neighbours[used] = other
+                    places[other] = used = used + 1
+                weights[places[other] - 1] += network.weights[entry]
+        starts[own + 1] = used
+    return Network(starts, neighbours[:used], weights[:used])

@@ -1,0 +1,126 @@
+"""From a graph to its clustering."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from siftstream.graph.engine import layout
+from siftstream.graph.engine.clustering import Clustering
+from siftstream.graph.engine.communities import find_communities, raise_modularity
+from siftstream.graph.engine.davies_bouldin import davies_bouldin
+from siftstream.graph.engine.graph import Graph
+from siftstream.graph.engine.network import Labels, Network, by_size, compact
+from siftstream.graph.engine.options import Options
+from siftstream.graph.engine.paper import cluster_flat
+from siftstream.graph.engine.quality import Partition, node_totals
+from siftstream.graph.engine.refinement import Refiner
+from siftstream.graph.engine.start import Start
+from siftstream.graph.engine.vectors import DIMENSIONS
+from siftstream.periodic.identities import stable_ids
+
+_LEAST_NODES_TO_SPLIT = 6
+# Without evidence a component stays whole, unless it is most of the graph and splits this well.
+_LEAST_MODULARITY = 0.1
+# A large component is searched afresh once this share of its edges has changed.
+_MOST_DRIFT = 0.1
+_ALWAYS_SEARCHED_EDGES = 20_000
+_TOUCH_UP_SWEEPS = 5
+
+
+def cluster(
+    graph: Graph | Iterable[Sequence[Any]], *, previous: Clustering | None = None, **options: Any
+) -> Clustering:
+    """Find the communities of a graph or of a list of edges. `options` are those of `Options`.
+
+    With `previous`, start from that result's layout and keep the ids of clusters that live on.
+
+    >>> triangles = ["ab", "bc", "ca", "cd", "de", "ef", "fd"]
+    >>> cluster(map(tuple, triangles)).assignments()
+    {'a': 0, 'b': 0, 'c': 0, 'd': 1, 'e': 1, 'f': 1}
+    """
+    chosen = Options(**options)
+    return run(graph if isinstance(graph, Graph) else Graph.from_edges(graph), chosen, previous)
+
+
+def run(
+    graph: Graph, options: Options, previous: Clustering | None, cautious: bool = False
+) -> Clustering:
+    """With `cautious`, no component is split without evidence."""
+    random = np.random.default_rng(options.seed)
+    network, flat = graph.network.normalised(), options.method == "paper"
+    dimensions = (options.dimensions or 2) if flat else DIMENSIONS
+    start = Start.of(graph, previous, dimensions, random)
+    components = by_size(network.components())
+    if flat:
+        labels = cluster_flat(network, start.points, dimensions, options, random)
+    else:
+        labels = _split_components(network, components, start, options, random, cautious)
+        if options.objective == "modularity" and network.edges:
+            labels = raise_modularity(network, labels, options.resolution, random, start.labels)
+        labels = network.within(labels).components()
+    labels, points = by_size(labels), start.points[:, :dimensions]
+    judged = np.arange(network.size) if flat else np.flatnonzero(components == 0)
+    is_split = len(np.unique(labels[judged])) > 1
+    ids, next_id = _lasting_ids(graph, labels, previous)
+    return Clustering(
+        graph,
+        ids,
+        points,
+        start.drift,
+        modularity=Partition.of(network, node_totals(network), labels).modularity(),
+        davies_bouldin=davies_bouldin(points[judged], compact(labels[judged]))
+        if is_split
+        else None,
+        significant=_is_significant(network, components, labels),
+        components=int(components.max(initial=-1)) + 1,
+        next_id=next_id,
+    )
+
+
+def _split_components(
+    network: Network,
+    components: Labels,
+    start: Start,
+    options: Options,
+    random: np.random.Generator,
+    cautious: bool,
+) -> Labels:
+    """Also moves `start.points`, and clears `start.drift` where it searched."""
+    labels, used = components.copy(), network.size
+    for nodes, part in network.parts(components, _LEAST_NODES_TO_SPLIT):
+        part, points = part.normalised(), start.points[nodes]
+        earlier = None if start.labels is None else by_size(start.labels[nodes])
+        refiner = Refiner(part, random)
+        is_large = part.edges > _ALWAYS_SEARCHED_EDGES
+        if earlier is not None and not start.change[nodes].any():
+            found = refiner.partition(earlier)
+        elif earlier is not None and is_large and start.drift[nodes].mean() < _MOST_DRIFT:
+            layout.relax(part, points, _TOUCH_UP_SWEEPS, random, first_step=4 * layout.LAST_STEP)
+            found = refiner.raise_evidence(refiner.partition(earlier))
+        else:
+            layout.relax(part, points, layout.sweeps_for(part), random)
+            found = find_communities(part, points, options.optimiser, random, earlier)
+            start.drift[nodes] = 0
+        start.points[nodes] = points
+        is_main = not cautious and part.edges > network.edges / 2
+        if found.evidence() > 0 or (is_main and found.modularity() >= _LEAST_MODULARITY):
+            labels[nodes] = used + found.labels
+            used += found.count
+    return compact(labels)
+
+
+def _is_significant(network: Network, components: Labels, labels: Labels) -> bool:
+    for nodes, part in network.parts(components, _LEAST_NODES_TO_SPLIT):
+        part = part.normalised()
+        return Partition.of(part, node_totals(part), compact(labels[nodes])).evidence() > 0
+    return False
+
+
+def _lasting_ids(graph: Graph, labels: Labels, previous: Clustering | None) -> tuple[Labels, int]:
+    if previous is None:
+        return labels, int(labels.max(initial=-1)) + 1
+    earlier = list(map(previous.assignments().get, graph.names))
+    ids = stable_ids(labels.tolist(), earlier, previous.next_id)
+    lasting = np.array([ids[label] for label in range(len(ids))], np.int32)
+    return lasting[labels], max(previous.next_id, int(lasting.max(initial=-1)) + 1)

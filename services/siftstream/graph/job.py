@@ -1,0 +1,65 @@
+"""One scheduled run, in the child process."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import orjson
+
+from siftstream.graph.edges import SEPARATOR, WEIGHT
+from siftstream.graph.engine import drawing, storage
+from siftstream.graph.engine.clustering import Clustering
+from siftstream.graph.engine.graph import Graph, numbering
+from siftstream.graph.engine.kinds import LINK, RINGS
+from siftstream.graph.engine.options import Options
+from siftstream.graph.engine.pipeline import run
+from siftstream.periodic.job import Job, Result
+
+_LISTED_CLUSTERS = 1000
+_LISTED_BYTES = 700_000
+_LISTED_COMMON_LINKS = 20
+_IDS_AT_ONCE = 50_000
+
+
+def recluster(job: Job, options: Options, rings: bool) -> Result:
+    if rings and job.collection == RINGS:
+        result, summary = _find_rings(job)
+    else:
+        result = _cluster(job, graph_of(job), options)
+        summary = result.summary(_LISTED_CLUSTERS)
+    sizes = np.cumsum([len(orjson.dumps(cluster)) for cluster in summary["clusters"]])
+    del summary["clusters"][np.searchsorted(sizes, _LISTED_BYTES) :]
+    attachments = {"clustering": storage.dump(result), "svg": drawing.svg(result)}
+    return Result(summary, result.assignments(), attachments)
+
+
+def graph_of(job: Job) -> Graph:
+    numbers, ends = numbering(), []
+    for start in range(0, len(job.ids), _IDS_AT_ONCE):
+        names = SEPARATOR.join(job.ids[start : start + _IDS_AT_ONCE]).split(SEPARATOR)
+        ends.append(np.fromiter(map(numbers.__getitem__, names), np.int32, len(names)))
+    weights = np.frombuffer(b"".join(job.payloads), WEIGHT.format)
+    return Graph.from_numbered(list(numbers), np.concatenate(ends), weights)
+
+
+def _cluster(job: Job, graph: Graph, options: Options, cautious: bool = False) -> Clustering:
+    if stored := job.attachments.get("clustering"):
+        return run(graph, options, storage.load(stored), cautious)
+    # A collection that was emptied and filled again does not reuse its ids.
+    result, first = run(graph, options, None, cautious), job.next_cluster_id
+    return replace(result, labels=result.labels + first, next_id=result.next_id + first)
+
+
+def _find_rings(job: Job) -> tuple[Clustering, dict[str, Any]]:
+    from siftstream.graph.engine.rings import describe_ring, ring_graph
+
+    graph, common = ring_graph(graph_of(job))
+    result = _cluster(job, graph, Options(), cautious=True)
+    summary = result.summary(_LISTED_CLUSTERS)
+    for ring, members in zip(
+        summary["clusters"], result.ranked_members(_LISTED_CLUSTERS), strict=True
+    ):
+        ring |= describe_ring(graph.names[node] for node in members)
+    summary["clusters"] = [ring for ring in summary["clusters"] if ring["sender_count"] > 1]
+    summary["common_links"] = [name.removeprefix(LINK) for name in common[:_LISTED_COMMON_LINKS]]
+    return result, summary

@@ -1,0 +1,166 @@
+"""Works out from an edge list's first lines how it is written."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+_SOURCES = frozenset(["source", "src", "from", "origin", "start", "sender", "head", "u"])
+_TARGETS = frozenset(
+    ["target", "dst", "dest", "destination", "to", "end", "recipient", "receiver", "tail", "v"]
+)
+_WEIGHTS = ("weight", "weights", "w", "strength", "value", "count", "score")
+_NOT_WEIGHTS = re.compile(r"time|date|year|^ts$|id$|type|label|class|group|kind|key")
+_NUMBERED_COLUMN = re.compile(r"(node|vertex|id|user|name|person|protein|gene|author)[12abijuv]")
+_NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
+_TRAILING_COMMENT = re.compile(r"\s#(\s.*)?$")
+_MOST_TITLE_ROWS = 20
+
+Row = tuple[int, list[str]]
+
+
+@dataclass(frozen=True)
+class Dialect:
+    # None is any white space.
+    separator: str | None
+    # In a graph of hashtags, `#` starts a comment only if no word follows it.
+    hashtags: bool = False
+
+    @classmethod
+    def of(cls, lines: Sequence[str]) -> "Dialect":
+        tagged = sum(bool(re.match(r"#\w", line)) for line in lines)
+        hashtags = tagged > max(2, len(lines) / 2) or any(
+            re.match(r"[^\s,;]+[\s,;]+#\w+\s*($|[\s,;]\d)", line) for line in lines
+        )
+        lines = [line for line in lines if not cls(None, hashtags).is_comment(line)]
+        fits = {separator: _fit(lines, separator) for separator in ("\t", ";", "|", None, ",")}
+        separator = next(each for each, fit in fits.items() if fit >= 0.6 * max(fits.values()))
+        if separator == "\t" and not any(_has_spaced_name(line) for line in lines if "\t" in line):
+            # Tabs in some lines and spaces in others.
+            spaced = [line for line in lines if "\t" not in line and len(line.split()) in (2, 3)]
+            separator = None if spaced else separator
+        return cls(separator, hashtags)
+
+    def is_comment(self, line: str) -> bool:
+        opening = line.lstrip(' \t"')[:3]
+        if self.hashtags and re.match(r"#\w", opening):
+            return False
+        return opening.startswith(("#", "%", "//", "```"))
+
+    def split(self, line: str) -> list[str]:
+        """A line's cells; none for a comment."""
+        if ("#" in line or line[0] in '%/` \t"') and self.is_comment(line):
+            return []
+        if '"' in line:
+            if self.separator is None:
+                line = line.replace("\t", " ").strip()
+            cells = next(csv.reader([line], delimiter=self.separator or " ", skipinitialspace=True))
+            return [cell.strip() for cell in cells]
+        if "#" in line:
+            line = _TRAILING_COMMENT.sub("", line)
+        if self.separator is None:
+            return line.split()
+        return list(map(str.strip, line.split(self.separator)))
+
+
+@dataclass(frozen=True)
+class Columns:
+    # Lines up to this one are titles and the header.
+    last_heading: int = 0
+    source: int = 0
+    target: int = 1
+    weight: int | None = 2
+    # The header's number of cells, if there is one.
+    width: int = 0
+
+    @classmethod
+    def of(cls, rows: Sequence[Row]) -> "Columns":
+        rows = [(line, cells) for line, cells in rows if any(cells)]
+        mentions = Counter(cell for _, cells in rows for cell in cells)
+        top = rows[:_MOST_TITLE_ROWS]
+        for place, (line, cells) in enumerate(top):
+            ends = _end_columns(cells, is_first=not any(len(row) > 1 for _, row in top[:place]))
+            # Nodes that happen to be called `source` and `target` have other edges too.
+            if ends and (_names_weight(cells) or not _recurs(cells, ends, rows[place + 1 :])):
+                weight = _weight_column(cells, ends, rows[place + 1 :])
+                return cls(line, *ends, weight, len(cells))
+        numbered = [all(map(_NUMBER.fullmatch, cells[:2])) for _, cells in rows]
+        headings = numbered.index(True) if any(numbered[:_MOST_TITLE_ROWS]) else 0
+        lone = all(mentions[cell] == 1 for _, cells in top[:headings] for cell in cells[:2] if cell)
+        if headings and lone and all(numbered[headings:-1]) and len(rows) > 2 * headings:
+            # Words above nodes that are all numbers, whatever they say.
+            line, cells = rows[headings - 1]
+            is_header = len(cells) == len(rows[headings][1])
+            return cls(
+                line, weight=_weight_column(cells, (0, 1), rows[headings:]) if is_header else 2
+            )
+        line, cells = top[0] if top else (0, [])
+        is_title = (
+            len(list(filter(None, cells))) == 1 and " " in cells[0] and mentions[cells[0]] == 1
+        )
+        return cls(line if is_title else 0)
+
+
+def _fit(lines: Sequence[str], separator: str | None) -> int:
+    """How many lines this separator splits into what could be an edge."""
+    if separator:
+        return sum(separator in re.sub(r'"[^"]*"', "", line.strip(" \t")) for line in lines)
+    rows = (re.sub(r'"[^"]*"', "name", line).split() for line in lines)
+    return sum(
+        len(cells) > 1
+        and not re.search("[,;|]", cells[0] + cells[1])
+        and (
+            len(cells) == 2
+            or cells[2][0] == "{"
+            or "," not in "".join(cells)
+            or bool(_NUMBER.fullmatch(cells[2]))
+        )
+        for cells in rows
+    )
+
+
+def _has_spaced_name(line: str) -> bool:
+    return any(" " in cell.strip() for cell in line.split("\t"))
+
+
+def _word(cell: str) -> str:
+    return re.sub(r"[\W_]+", "", cell.casefold())
+
+
+def _end_columns(cells: list[str], is_first: bool) -> tuple[int, int] | None:
+    """The source's and the target's place, if these cells read like a header."""
+    words = [_word(cell) for cell in cells]
+    stems = [re.sub(r"(node|vertex)?(id|name)?$", "", word, count=1) for word in words]
+    source = next((place for place, stem in enumerate(stems) if stem in _SOURCES), None)
+    target = next((place for place, stem in enumerate(stems) if stem in _TARGETS), None)
+    if source is not None and target is not None:
+        return (source, target) if is_first or len(stems[source]) > 1 else None
+    if is_first and len(cells) > 2 and _names_weight(cells):
+        others = [place for place, word in enumerate(words) if word and word not in _WEIGHTS]
+        return (others[0], others[1]) if len(others) > 1 else None
+    if is_first and len(cells) > 1 and all(map(_NUMBERED_COLUMN.fullmatch, words[:2])):
+        return 0, 1
+    return None
+
+
+def _names_weight(cells: list[str]) -> bool:
+    return len(cells) > 2 and any(_word(cell) in _WEIGHTS for cell in cells)
+
+
+def _recurs(cells: list[str], ends: tuple[int, int], below: Sequence[Row]) -> bool:
+    names = {cells[place] for place in ends}
+    return any(row != cells and names.intersection(row) for _, row in below)
+
+
+def _weight_column(header: list[str], ends: tuple[int, int], below: Sequence[Row]) -> int | None:
+    """A column named like a weight, or else the only other column if it holds numbers."""
+    others = {_word(cell): place for place, cell in enumerate(header) if cell and place not in ends}
+    named = [word for word in others if "weight" in word] + [w for w in _WEIGHTS if w in others]
+    if named:
+        return others[named[0]]
+    if len(others) != 1:
+        return None
+    [(word, place)] = others.items()
+    numeric = any(place < len(cells) and _NUMBER.fullmatch(cells[place]) for _, cells in below)
+    return place if numeric and not _NOT_WEIGHTS.search(word) else None
