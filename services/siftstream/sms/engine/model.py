@@ -1,30 +1,38 @@
-"""A trained filter."""
+"""A trained filter. It never changes, so threads can share it."""
 
 import hashlib
-import zlib
 from collections.abc import Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
-import numpy as np
-from numpy.typing import NDArray
+from siftstream.sms.engine.alphabet import spell
+from siftstream.sms.engine.calibration import probability
+from siftstream.sms.engine.compiled import Floats, Ints, Rows
+from siftstream.sms.engine.explanation import explain
+from siftstream.sms.engine.families import SWITCHES, Family
+from siftstream.sms.engine.scoring import Tables, cleaned, damping, scan
 
 from siftstream import files
 from siftstream.errors import UserError
-from siftstream.formats import Format
-from siftstream.kernels import kernel
-from siftstream.sms.engine.features import SLOTS, code_points, message_features
+from siftstream.sms.engine import storage
 
-FORMAT = Format("sms-model", 1)
 STARTER = Path(__file__).parent / "data" / "starter.model"
 
 
 class Model:
-    threshold = 0.5
+    """The GA-Bayes filter of Ojugo and Eboka (IJ-ICT 9(1), 2020).
 
-    def __init__(self, weights: NDArray[np.float32]) -> None:
-        self.weights = weights
-        self.name = hashlib.sha256(weights.tobytes()).hexdigest()[:12]
+    >>> model = Model.starter()
+    >>> texts = ["See you at 8?", "You WON a £900 prize! To claim call 09061701461"]
+    >>> (model.score(texts) >= model.threshold).tolist()
+    [False, True]
+    """
+
+    def __init__(self, parts: storage.Parts, content: bytes | None = None) -> None:
+        self.threshold = parts.threshold
+        self._parts, self._content = parts, content
+        self._tables = Tables(parts.alphabet, parts.lexicon.lookup, parts.network, parts.weights)
 
     @classmethod
     def starter(cls) -> Self:
@@ -32,43 +40,76 @@ class Model:
 
     @classmethod
     def load(cls, path: Path | str) -> Self:
-        return cls.from_bytes(files.read_bytes(Path(path)))
+        content = files.read_bytes(Path(path), storage.MAX_FILE_BYTES)
+        try:
+            return cls.from_bytes(content)
+        except UserError as error:
+            raise UserError(f"{path}: {error}") from error
 
     @classmethod
     def from_bytes(cls, content: bytes) -> Self:
-        payload = FORMAT.unseal(content)
-        try:
-            weights = np.frombuffer(zlib.decompress(payload), np.float16).reshape(SLOTS, 2)
-        except (ValueError, zlib.error) as error:
-            raise UserError("the sms-model file is damaged") from error
-        return cls(weights.astype(np.float32))
+        return cls(storage.unpack(content), content)
+
+    def save(self, path: Path | str) -> None:
+        files.write_file(Path(path), self.to_bytes())
 
     def to_bytes(self) -> bytes:
-        return FORMAT.seal(zlib.compress(self.weights.astype(np.float16).tobytes()))
+        if self._content is None:
+            self._content = storage.pack(self._parts)
+        return self._content
 
-    def score(self, texts: Sequence[str]) -> NDArray[np.float64]:
+    @cached_property
+    def name(self) -> str:
+        return hashlib.sha256(self.to_bytes()).hexdigest()[:12]
+
+    @property
+    def emphasis(self) -> dict[str, float]:
+        """What the genetic algorithm made of each family of features; 0 leaves it out."""
+        return {family.name.lower(): self._parts.emphasis[family] for family in Family}
+
+    @property
+    def switches(self) -> dict[str, bool]:
+        """The merging rule."""
+        emphasis = self._parts.emphasis
+        return {name: any(emphasis[f] for f in families) for name, families in SWITCHES.items()}
+
+    def score(self, texts: Sequence[str]) -> Floats:
         """The probability that each text is spam."""
-        return _score(*code_points(texts), self.weights)
+        return probability(self.margins(texts))
+
+    def margins(self, texts: Sequence[str]) -> Floats:
+        """The log-odds that each text is spam."""
+        return self._log_odds(scan(texts, self._tables).sums)
+
+    def judge(self, texts: Sequence[str]) -> tuple[Floats, Rows]:
+        """Each text's log-odds and its distinct hashed features."""
+        sums, rows, _ = scan(texts, self._tables, keep_features=True)
+        return self._log_odds(sums), rows
+
+    def clean(self, texts: Sequence[str]) -> list[str]:
+        """Each text in lower case, with single spaces and with obfuscation undone."""
+        cells, bounds = cleaned(texts, self._tables)
+        joined, places = spell(cells), bounds.tolist()
+        return [joined[start + 1 : end - 1] for start, end in zip(places, places[1:], strict=False)]
 
     def explain(self, text: str) -> dict[str, Any]:
-        words = text.split()[:200]
-        whole, *without = self.score([text, *(text.replace(word, "") for word in words)]).tolist()
-        evidence = [
-            {"feature": w, "weight": whole - s} for w, s in zip(words, without, strict=True)
-        ]
-        return {"score": whole, "model": self.name, "evidence": evidence}
+        """The result of each step, and evidence whose weights add up to the log-odds."""
+        found = scan([text], self._tables)
+        margins = self._log_odds(found.sums)
+        score = float(probability(margins)[0])
+        return {
+            "verdict": "spam" if score >= self.threshold else "ham",
+            "score": score,
+            "log_odds": float(margins[0]),
+            "threshold": self.threshold,
+            "model": self.name,
+            "switches": self.switches,
+            **explain(found, self._parts, float(self._units(found.sums)[0])),
+        }
 
+    def _units(self, sums: Ints) -> Floats:
+        """What one step of weight is worth in each text."""
+        return self._parts.weight_unit / damping(sums[:, 1] * self._parts.square_unit)
 
-@kernel
-def _score(
-    codes: NDArray[np.uint32], bounds: NDArray[np.int64], weights: NDArray[np.float32]
-) -> NDArray[np.float64]:
-    scores = np.empty(len(bounds) - 1)
-    seen, slots = np.zeros(SLOTS, np.uint8), np.empty(SLOTS + 1, np.int32)
-    for n in range(len(scores)):
-        total, square = 0.0, 1e-9
-        for slot in slots[: message_features(codes[bounds[n] : bounds[n + 1]], seen, slots)]:
-            total += weights[slot, 0]
-            square += weights[slot, 1]
-        scores[n] = 1 / (1 + np.exp(-6 * (total / np.sqrt(square) - 0.5)))
-    return scores
+    def _log_odds(self, sums: Ints) -> Floats:
+        return self._parts.bias + sums[:, 0] * self._units(sums)

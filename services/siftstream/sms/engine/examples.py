@@ -1,0 +1,62 @@
+"""Labelled messages made ready for learning: grouped, put in folds, varied, and hashed."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from siftstream.sms.engine.compiled import Flags, Floats, Ints, Rows
+from siftstream.sms.engine.grouping import grouped_folds, near_duplicate_groups
+from siftstream.sms.engine.scoring import Tables, scan
+
+FOLDS = 4
+_MAX_VARIED = 10_000
+_PADDED_WEIGHT = 0.07
+_THINNED_WEIGHT = 0.1
+_WORDS_KEPT = 0.6
+_LEAST_WORDS_TO_THIN = 9
+_MAX_PADDING = 200
+
+
+@dataclass(frozen=True)
+class Examples:
+    """The first `real` rows are the user's messages; the others are variations on them."""
+
+    rows: Rows
+    spam: Flags
+    weights: Floats
+    folds: Ints
+    real: int
+
+
+def prepare(
+    texts: Sequence[str], spam: Flags, weights: Floats, tables: Tables, random: np.random.Generator
+) -> Examples:
+    groups = near_duplicate_groups(texts)
+    folds = grouped_folds(groups, spam, FOLDS, random)
+    # A campaign sent a hundred times teaches little more than one sent ten times.
+    weights = weights / np.sqrt(np.bincount(groups)[groups])
+    varied = _variations(texts, spam, folds, random)
+    sources = np.array([*range(len(texts)), *(source for source, _, _ in varied)])
+    shares = np.array([1.0] * len(texts) + [share for _, _, share in varied])
+    rows = scan([*texts, *(text for _, text, _ in varied)], tables, keep_features=True).rows
+    return Examples(rows, spam[sources], weights[sources] * shares, folds[sources], len(texts))
+
+
+def _variations(
+    texts: Sequence[str], spam: Flags, folds: Ints, random: np.random.Generator
+) -> list[tuple[int, str, float]]:
+    """Padding with ham teaches that it excuses nothing; thinning, to lean on no single word."""
+    count = min(spam.sum(), _MAX_VARIED)
+    sources = [random.permutation(np.flatnonzero(side))[:count] for side in (spam, ~spam)]
+    # Padding comes from the message's own fold, so that a fold held out stays unseen.
+    ham_of_fold = [np.flatnonzero(~spam & (folds == fold)) for fold in range(FOLDS)]
+    varied = []
+    for source in np.concatenate(sources).tolist():
+        if len(ham := ham_of_fold[folds[source]]):
+            parts = [texts[n][:_MAX_PADDING] for n in random.choice(ham, random.integers(1, 4))]
+            parts.insert(random.integers(len(parts) + 1), texts[source])
+            varied.append((source, " ".join(parts), _PADDED_WEIGHT))
+        if len(words := texts[source].split()) >= _LEAST_WORDS_TO_THIN:
+            kept = np.flatnonzero(random.random(len(words)) < _WORDS_KEPT)
+            varied.append((source, " ".join(words[n] for n in kept), _THINNED_WEIGHT))
+    return varied

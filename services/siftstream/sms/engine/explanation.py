@@ -1,0 +1,138 @@
+"""Reads back what the scorer did with one message."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from siftstream.sms.engine.alphabet import spell
+from siftstream.sms.engine.families import FIRST_SLOTS, Family, family_of
+from siftstream.sms.engine.lexicon import SENSES
+from siftstream.sms.engine.meaning import CONCEPT, ROOT, TOKEN
+from siftstream.sms.engine.network import NO_PARENT, NODES
+from siftstream.sms.engine.scoring import Scan
+from siftstream.sms.engine.storage import Parts
+from siftstream.sms.engine.tokens import END, START
+
+from siftstream.sms.engine import links, meta
+from siftstream.sms.engine.features import LONGEST_GRAM
+
+_MAX_EVIDENCE = 15
+_MAX_WORDS_SHOWN = 1000
+_MEASURES = list(meta.STEPS.items())
+
+
+def explain(found: Scan, parts: Parts, unit: float) -> dict[str, Any]:
+    """`unit` is what one step of weight adds to this message's log-odds."""
+    reading = _Reading(found, parts, unit)
+    terms = list(zip(reading.term_words, reading.terms[:_MAX_WORDS_SHOWN].tolist(), strict=False))
+    names, concepts = parts.lexicon.concept_names, parts.lexicon.concepts
+    return {
+        "cleaned": reading.text.strip(),
+        "tokens": reading.token_words[:_MAX_WORDS_SHOWN],
+        "normalised": [word for word, _ in terms],
+        "concepts": {
+            word: list(dict.fromkeys(names[n] for n in concepts[term[ROOT]] if n))
+            for word, term in terms
+            if term[CONCEPT]
+        },
+        "senses": {word: names[term[CONCEPT]] for word, term in terms if term[CONCEPT]},
+        "network": reading.network(),
+        "families": reading.families(),
+        "evidence": reading.evidence(),
+    }
+
+
+class _Reading:
+    def __init__(self, found: Scan, parts: Parts, unit: float) -> None:
+        work, self.parts = found.work, parts
+        length, tokens, terms = work.sizes
+        self.text = spell(work.text[:length])
+        self.tokens, self.terms = work.tokens[:tokens], work.terms[:terms]
+        self.token_words = [self.text[a:b] for a, b in self.tokens[:, [START, END]].tolist()]
+        self.term_words = [
+            parts.lexicon.roots[root] or self.token_words[token]
+            for token, root in self.terms[:, [TOKEN, ROOT]].tolist()
+        ]
+        self.state = int(found.sums[0, 2])
+        self.spans, self.slots = work.spans, work.found[: work.spans.max()]
+        # A feature that occurs three times counts once, so each occurrence gets a third.
+        repeats = np.bincount(self.slots)[self.slots]
+        self.weights = parts.weights[self.slots, 0] * (self.slots != 0) * unit / repeats
+        nodes = work.slots[found.rows.bounds[1] :][:NODES]
+        self.node_weights = parts.weights[nodes, 0] * unit
+
+    def families(self) -> dict[str, float]:
+        sums = np.bincount(family_of(self.slots), self.weights, len(Family))
+        sums[Family.NETWORK] = self.node_weights.sum()
+        return {family.name.lower(): float(sums[family]) for family in Family}
+
+    def evidence(self) -> list[dict[str, Any]]:
+        """All that a word brings (its characters, root, concepts, pairs) is listed under it."""
+        words = self.text.split(" ")
+        word_at = np.cumsum(np.array([self.text]).view(np.int32) == ord(" "))
+        by_word, sums = np.zeros(len(words)), defaultdict[str, float](float)
+        for family in Family:
+            weights = self.weights[slice(*self.spans[family])]
+            if family < Family.LINKS:
+                np.add.at(by_word, word_at[self._places(family, len(weights))], weights)
+            else:
+                for place, weight in enumerate(weights.tolist()):
+                    sums[self._name(family, place)] += weight
+        for word, weight in zip(words, by_word.tolist(), strict=True):
+            sums[f'"{word}"' if word else "the rest"] += weight
+        sums["Bayesian network"] = float(self.node_weights.sum())
+        rest = sums.pop("the rest", 0.0)
+        ranked = sorted(sums.items(), key=lambda item: -abs(item[1]))
+        rest += sum(weight for _, weight in ranked[_MAX_EVIDENCE:])
+        shown = [*ranked[:_MAX_EVIDENCE], ("the rest", rest), ("base rate", self.parts.bias)]
+        return [{"feature": name, "weight": weight} for name, weight in shown if weight]
+
+    def network(self) -> list[dict[str, Any]]:
+        """The nodes that this message has, each with those of its parents that it has too."""
+        features, parents = self.parts.network
+        names = {}
+        for node in (node for node in range(NODES) if self.state >> node & 1):
+            place, family = np.argmax(self.slots == features[node]), family_of(features[node])
+            names[node] = self._name(Family(int(family)), int(place - self.spans[family, 0]))
+        return [
+            {
+                "node": name,
+                "given": [
+                    names[p] for p in parents[node].tolist() if p != NO_PARENT and p in names
+                ],
+                "weight": float(self.node_weights[node]),
+            }
+            for node, name in names.items()
+        ]
+
+    def _places(self, family: Family, count: int) -> Any:
+        """The character at which each of a family's features stands."""
+        if family < LONGEST_GRAM:
+            return np.arange(count) + family // 2
+        if family < Family.ROOTS:
+            return self.tokens[:, START]
+        places = self.tokens[self.terms[:, TOKEN], START]
+        return np.repeat(places, SENSES) if family == Family.CONCEPTS else places
+
+    def _name(self, family: Family, place: int) -> str:
+        namers: dict[Family, Callable[[], str]] = {
+            Family.LINKS: lambda: f"link: {links.TRAITS[place % len(links.TRAITS)]}",
+            Family.META: lambda: _measure(int(self.slots[self.spans[family, 0] + place])),
+            Family.ROOTS: lambda: f'"{self.term_words[place]}"',
+            Family.SHAPES: lambda: f'shaped like "{self._chunk(place)}"',
+        }
+        return namers.get(family, family.name.lower)()
+
+    def _chunk(self, token: int) -> str:
+        end = self.tokens[token, END]
+        return self.text[self.text.rfind(" ", 0, end) + 1 : end]
+
+
+def _measure(slot: int) -> str:
+    measure, found = divmod(slot - int(FIRST_SLOTS[Family.META]), meta.RANGES)
+    name, steps = _MEASURES[measure]
+    least = (0, *steps)[found]
+    if found == len(steps):
+        return f"{name}: {least} or more"
+    return f"{name}: {least}" + f" to {steps[found] - 1}" * (steps[found] - 1 > least)

@@ -1,0 +1,56 @@
+"""The families of features. Each hashes into its own range of slots."""
+
+from enum import IntEnum
+
+import numpy as np
+from numpy.typing import NDArray
+from siftstream.sms.engine.compiled import Floats, Ints, bounds_of, subroutine, top_bits
+
+
+class Family(IntEnum):
+    CHARS1 = 0
+    CHARS2 = 1
+    CHARS3 = 2
+    CHARS4 = 3
+    WORDS = 4
+    SHAPES = 5
+    SHAPE_PAIRS = 6
+    ROOTS = 7
+    PAIRS = 8
+    CONTACT = 9
+    CONCEPTS = 10
+    SENSES = 11
+    LINKS = 12
+    META = 13
+    NETWORK = 14
+
+
+# The merging rule: each switch, and the families that it puts into the text to be classified.
+SWITCHES = {
+    "original": [Family.WORDS],
+    "normalised": [Family.ROOTS, Family.PAIRS, Family.CONTACT],
+    "concepts": [Family.CONCEPTS],
+    "senses": [Family.SENSES],
+}
+FAMILIES = len(Family)
+BITS = np.array([10, 14, 16, 17, 16, 13, 15, 16, 17, 16, 13, 13, 14, 8, 10])
+# Slot 0 stands for no feature.
+FIRST_SLOTS = bounds_of(1 << BITS) + 64
+SLOTS = int(FIRST_SLOTS[-1])
+
+
+def span(family: Family) -> range:
+    return range(FIRST_SLOTS[family], FIRST_SLOTS[family + 1])
+
+
+@subroutine
+def slot_of(family: int, hashed: int) -> int:
+    return int(FIRST_SLOTS[family]) + top_bits(hashed, BITS[family])
+
+
+def family_of(slots: NDArray[np.integer]) -> Ints:
+    return np.searchsorted(FIRST_SLOTS[1:], slots, "right")
+
+
+def by_slot(by_family: Floats) -> Floats:
+    return np.repeat(by_family, np.diff(FIRST_SLOTS[1:], prepend=0))

@@ -1,0 +1,171 @@
+"""The model file: numbers and dictionaries in MessagePack, compressed and sealed.
+
+Kernels do not check their indexes, so everything that they index by is checked here.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import msgspec
+import numpy as np
+import zstandard
+from numpy.typing import NDArray
+from siftstream.sms.engine.compiled import Cells
+from siftstream.sms.engine.families import FAMILIES, SLOTS
+from siftstream.sms.engine.lexicon import Lexicon
+from siftstream.sms.engine.network import Network
+
+from siftstream.errors import UserError
+from siftstream.formats import Format
+from siftstream.sms.engine import alphabet, lexicon, network
+
+FORMAT = Format("sms-model", 1)
+MAX_FILE_BYTES = 8_000_000
+_MAX_UNPACKED_BYTES = 2**25
+_WEIGHT_STEPS = 2047
+_SQUARE_STEPS = 255
+
+Number = TypeVar("Number", bound=np.integer)
+
+
+@dataclass(frozen=True)
+class Parts:
+    alphabet: Cells
+    lexicon: Lexicon
+    network: Network
+    weights: NDArray[np.int16]  # by slot: its weight and its square, in these units
+    weight_unit: float
+    square_unit: float
+    bias: float
+    threshold: float
+    emphasis: list[float]  # by family: what the genetic algorithm chose
+
+
+class _Stored(msgspec.Struct):
+    """Arrays are little-endian; lists of words are joined by line feeds."""
+
+    alphabet: bytes
+    forms: str
+    roots: str
+    concept_names: str
+    meaning_lengths: bytes
+    meanings: bytes
+    concepts: bytes
+    clues: bytes
+    nodes: bytes
+    parents: bytes
+    weights: bytes
+    weight_unit: float
+    square_unit: float
+    bias: float
+    threshold: float
+    emphasis: list[float]
+
+
+def quantise(
+    weights: NDArray[np.floating], squares: NDArray[np.floating]
+) -> tuple[NDArray[np.int16], float, float]:
+    """Small integers keep the table in the processor's cache, and their sums exact."""
+    weight_unit = float(np.abs(weights).max()) / _WEIGHT_STEPS or 1.0
+    square_unit = float(squares.max()) / _SQUARE_STEPS or 1.0
+    table = np.column_stack([weights / weight_unit, squares / square_unit]).round()
+    return table.astype(np.int16), weight_unit, square_unit
+
+
+def pack(parts: Parts) -> bytes:
+    words = parts.lexicon
+    stored = _Stored(
+        # Most characters stand for themselves; the difference compresses to almost nothing.
+        alphabet=_bytes(parts.alphabet ^ np.arange(alphabet.SIZE, dtype=np.int32)),
+        forms="\n".join(words.forms),
+        roots="\n".join(words.roots),
+        concept_names="\n".join(words.concept_names),
+        meaning_lengths=_bytes(words.meaning_lengths),
+        meanings=_bytes(words.meanings),
+        concepts=_bytes(words.concepts),
+        clues=_bytes(words.clues),
+        nodes=_bytes(parts.network.features),
+        parents=_bytes(parts.network.parents),
+        weights=_bytes(parts.weights.T),
+        weight_unit=parts.weight_unit,
+        square_unit=parts.square_unit,
+        bias=parts.bias,
+        threshold=parts.threshold,
+        emphasis=parts.emphasis,
+    )
+    return FORMAT.seal(zstandard.compress(msgspec.msgpack.encode(stored), 12))
+
+
+def unpack(content: bytes) -> Parts:
+    payload = FORMAT.unseal(content)
+    try:
+        with zstandard.ZstdDecompressor().stream_reader(payload) as reader:
+            return _parts(msgspec.msgpack.decode(reader.read(_MAX_UNPACKED_BYTES), type=_Stored))
+    except (ValueError, RecursionError, msgspec.DecodeError, zstandard.ZstdError) as error:
+        raise UserError(f"the sms-model file is damaged: {error}") from error
+
+
+def _parts(stored: _Stored) -> Parts:
+    numbers = [stored.weight_unit, stored.square_unit, stored.bias, *stored.emphasis]
+    _require(all(math.isfinite(n) and abs(n) < 1e9 for n in numbers), "a number is out of range")
+    _require(stored.square_unit > 0 and 0 <= stored.threshold <= 1, "a number is out of range")
+    _require(len(stored.emphasis) == FAMILIES, "the families of features do not match")
+    weights = _array(stored.weights, np.int16, (2, SLOTS))
+    _require(weights[1].min() >= 0, "a square is negative")
+    parents_shape = (network.NODES, network.FEATURE_PARENTS)
+    return Parts(
+        alphabet=_array(stored.alphabet, np.int32, (alphabet.SIZE,))
+        ^ np.arange(alphabet.SIZE, dtype=np.int32),
+        lexicon=_lexicon(stored),
+        network=Network(
+            _array(stored.nodes, np.int32, (network.NODES,), SLOTS),
+            _array(stored.parents, np.int32, parents_shape, network.NO_PARENT + 1),
+        ),
+        weights=np.ascontiguousarray(weights.T),
+        weight_unit=stored.weight_unit,
+        square_unit=stored.square_unit,
+        bias=stored.bias,
+        threshold=stored.threshold,
+        emphasis=stored.emphasis,
+    )
+
+
+def _lexicon(stored: _Stored) -> Lexicon:
+    forms = _words(stored.forms, lexicon.MAX_FORMS)
+    roots = _words(stored.roots, lexicon.MAX_ROOTS)
+    names = _words(stored.concept_names, lexicon.MAX_CONCEPTS)
+    lengths = _array(stored.meaning_lengths, np.uint8, (len(forms),), lexicon.MAX_MEANING_WORDS + 1)
+    senses = (len(roots), lexicon.SENSES)
+    return Lexicon(
+        forms=forms,
+        roots=roots,
+        concept_names=names,
+        meaning_lengths=lengths,
+        meanings=_array(stored.meanings, np.uint16, (int(lengths.sum()),), len(roots)),
+        concepts=_array(stored.concepts, np.uint16, senses, len(names)),
+        clues=_array(stored.clues, np.uint16, (*senses, lexicon.CLUES), len(roots)),
+    )
+
+
+def _words(joined: str, most: int) -> list[str]:
+    _require(joined.count("\n") < most, "a dictionary is too long")
+    return joined.split("\n")
+
+
+def _bytes(array: NDArray[Any]) -> bytes:
+    return array.astype(array.dtype.newbyteorder("<")).tobytes()
+
+
+def _array(
+    content: bytes, kind: type[Number], shape: tuple[int, ...], below: int | None = None
+) -> NDArray[Number]:
+    array = np.frombuffer(content, np.dtype(kind).newbyteorder("<")).reshape(shape).astype(kind)
+    if below is not None and array.size:
+        _require(array.min() >= 0 and array.max() < below, "an index is out of range")
+    return array
+
+
+def _require(condition: object, fault: str) -> None:
+    if not condition:
+        raise ValueError(fault)
