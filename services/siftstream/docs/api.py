@@ -1,0 +1,122 @@
+"""The document lane's HTTP routes."""
+
+import itertools
+from typing import Annotated, Any
+
+import orjson
+from fastapi import APIRouter, Body, HTTPException, Query, Response
+
+from siftstream.docs.agent import place
+from siftstream.docs.engine.description import excerpt
+from siftstream.docs.job import CAMPAIGNS, DENDROGRAM, TOPIC_MAP
+from siftstream.docs.records import parse, text_of
+from siftstream.periodic.api import ask_keeper, attachment, periodic_router
+from siftstream.periodic.keeper import Keeper
+from siftstream.periodic.lane import PeriodicLane
+from siftstream.stream import Refused, collection_of
+from siftstream.stream.records import DEFAULT_COLLECTION
+from siftstream.stream.runtime import Runtime
+from siftstream.topics import DOCS_INBOUND, MIB
+
+Records = Annotated[dict[str, Any] | list[dict[str, Any]], Body()]
+
+
+def router(lane: PeriodicLane, runtime: Runtime) -> APIRouter:
+    routes = periodic_router(lane, runtime)
+
+    async def picture(collection: str, name: str) -> Response:
+        if collection == CAMPAIGNS:
+            raise HTTPException(404, "campaigns have no pictures")
+        content = await attachment(lane, runtime, collection, name)
+        return Response(content, media_type="image/svg+xml")
+
+    @routes.get("/dendrogram.svg")
+    async def dendrogram(collection: str = DEFAULT_COLLECTION) -> Response:
+        """How a collection's clusters would merge further."""
+        return await picture(collection, DENDROGRAM)
+
+    @routes.get("/map.svg")
+    async def topic_map(collection: str = DEFAULT_COLLECTION) -> Response:
+        """A collection's clusters as discs, with similar ones near each other."""
+        return await picture(collection, TOPIC_MAP)
+
+    @routes.get("/campaigns")
+    async def campaigns() -> Response:
+        """The latest summary of spam campaigns; its `clusters` are empty until there is one."""
+        nothing = orjson.dumps({"collection": CAMPAIGNS, "kind": "campaigns", "clusters": []})
+        return Response(lane.summaries.get(CAMPAIGNS, nothing), media_type="application/json")
+
+    @routes.post("/documents", status_code=202)
+    async def submit(documents: Records) -> dict[str, int]:
+        """Put one docs.inbound record, or a list, on that topic. One bad record refuses all."""
+        records = []
+        for fields in documents if isinstance(documents, list) else [documents]:
+            value = _checked(fields)
+            records.append((parse(fields)[0].encode(), value))
+        await runtime.publish(DOCS_INBOUND, records)
+        return {"accepted": len(records)}
+
+    @routes.post("/place")
+    async def try_text(
+        text: Annotated[str, Body(embed=True, max_length=MIB)], collection: str = DEFAULT_COLLECTION
+    ) -> dict[str, Any]:
+        """The cluster that a text would join. Nothing is stored."""
+        payload = parse({"id": 0, "collection": collection, "text": text})[1] or b""
+        [cluster] = await ask_keeper(
+            lane,
+            runtime,
+            collection,
+            lambda keeper: place(keeper.collections[collection], [payload]),
+        )
+        return {"collection": collection, "cluster": cluster}
+
+    @routes.get("/document")
+    async def document(id: str, collection: str = DEFAULT_COLLECTION) -> dict[str, Any]:
+        """A stored document's text and cluster."""
+
+        def look_up(keeper: Keeper) -> dict[str, Any]:
+            held = keeper.collections[collection]
+            if id not in held.items:
+                raise HTTPException(404, "there is no such document")
+            text = text_of(collection, held.payload(id))
+            return {
+                "collection": collection,
+                "id": id,
+                "cluster": held.members.get(id),
+                "text": text,
+            }
+
+        return await ask_keeper(lane, runtime, collection, look_up)
+
+    @routes.get("/members")
+    async def members(
+        cluster: int,
+        collection: str = DEFAULT_COLLECTION,
+        limit: Annotated[int, Query(ge=1, le=1000)] = 20,
+        offset: Annotated[int, Query(ge=0, le=10**9)] = 0,
+    ) -> list[dict[str, str]]:
+        """A cluster's documents, newest first, each with the start of its text."""
+
+        def page(keeper: Keeper) -> list[dict[str, str]]:
+            held = keeper.collections[collection]
+            ids = (each for each in reversed(held.items) if held.members.get(each) == cluster)
+            return [
+                {"id": each, "text": excerpt(text_of(collection, held.payload(each)).encode())}
+                for each in itertools.islice(ids, offset, offset + limit)
+            ]
+
+        return await ask_keeper(lane, runtime, collection, page)
+
+    return routes
+
+
+def _checked(fields: dict[str, Any]) -> bytes:
+    """The record's value, if the lane's first stage would let it in."""
+    try:
+        value = orjson.dumps(fields)
+    except orjson.JSONEncodeError as error:
+        raise Refused("not_json", str(error)) from None
+    if len(value) > MIB:
+        raise Refused("too_large", f"a record has {len(value):,} bytes; the limit is {MIB:,}")
+    collection_of(fields)
+    return value

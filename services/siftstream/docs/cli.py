@@ -1,0 +1,227 @@
+"""The document lane's commands."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import orjson
+import typer
+
+from siftstream.client import Service
+from siftstream.docs.engine.options import MAX_CLUSTERS, Link, MethodName
+from siftstream.errors import UserError
+from siftstream.settings import with_settings
+from siftstream.terminal import JsonFlag, SeedFlag, command_group, note, print_rows, wants_json
+from siftstream.topics import Topic
+
+if TYPE_CHECKING:
+    from siftstream.docs.reading import Document
+
+app = command_group("Cluster documents by topic, and spam by campaign.")
+
+Source = Annotated[
+    Path, typer.Argument(help="JSON Lines, CSV, a text on each line, or a folder of texts.")
+]
+Clusters = Annotated[
+    int | None, typer.Option(min=1, max=MAX_CLUSTERS, help="How many. Without it, it is found.")
+]
+Method = Annotated[MethodName, typer.Option(help="The tuned method, or the paper's as it stands.")]
+Language = Annotated[str, typer.Option(help="A code such as en or id, auto, or none.")]
+LinkFlag = Annotated[
+    Link | None, typer.Option(help="Cut a tree of this link, and try no other way.")
+]
+Fuzzy = Annotated[bool | None, typer.Option(help="The Sugeno step. On with --method paper.")]
+LowerCutoff = Annotated[
+    bool | None, typer.Option(help="Luhn's lower cut-off. On with --method paper.")
+]
+TextColumn = Annotated[str | None, typer.Option(metavar="COLUMN", help="Where the text is.")]
+
+
+@app.command()
+def cluster(
+    path: Source,
+    clusters: Clusters = None,
+    method: Method = "default",
+    language: Language = "auto",
+    link: LinkFlag = None,
+    fuzzy: Fuzzy = None,
+    lower_cutoff: LowerCutoff = None,
+    text: TextColumn = None,
+    id: Annotated[str | None, typer.Option(metavar="COLUMN", help="Where the id is.")] = None,
+    summary: Annotated[
+        bool, typer.Option("--summary", help="Print the clusters, not each document.")
+    ] = False,
+    dendrogram: Annotated[Path | None, typer.Option(help="Write this SVG file.")] = None,
+    topic_map: Annotated[Path | None, typer.Option("--map", help="Write this SVG file.")] = None,
+    seed: SeedFlag = 0,
+    as_json: JsonFlag = False,
+) -> None:
+    """Print each document's cluster."""
+    from siftstream import docs
+    from siftstream.files import write_file
+
+    documents = _standing(path, text=text, id=id)
+    ids, texts = [each.id for each in documents], [each.text for each in documents]
+    found = docs.cluster(
+        texts,
+        clusters,
+        method=method,
+        language=language,
+        link=link,
+        fuzzy=fuzzy,
+        lower_cutoff=lower_cutoff,
+        seed=seed,
+    )
+    if dendrogram:
+        write_file(dendrogram, docs.dendrogram(found).encode())
+    if topic_map:
+        write_file(topic_map, docs.topic_map(found).encode())
+    if summary:
+        _print_clusters(found.summary(list(map(_printed_id, ids)), texts), as_json)
+    else:
+        rows = zip(map(_printed_id, ids), found.labels, strict=True)
+        print_rows(({"id": name, "cluster": label} for name, label in rows), as_json)
+    if clusters and len(found.clusters) < clusters:
+        note(f"The documents differ only enough for {len(found.clusters)} of {clusters} clusters.")
+    if not summary and not wants_json(as_json):
+        for each in found.clusters:
+            note(f"Cluster {each.id}, size {each.size:,}: {', '.join(each.words[:6])}")
+
+
+@app.command()
+def evaluate(
+    path: Source,
+    clusters: Clusters = None,
+    method: Method = "default",
+    language: Language = "auto",
+    link: LinkFlag = None,
+    fuzzy: Fuzzy = None,
+    lower_cutoff: LowerCutoff = None,
+    text: TextColumn = None,
+    label: Annotated[str | None, typer.Option(metavar="COLUMN", help="Where the label is.")] = None,
+    seed: SeedFlag = 0,
+    as_json: JsonFlag = False,
+) -> None:
+    """Cluster without the labels, then score against them. In a folder, subfolders are labels."""
+    from siftstream import docs
+
+    documents = _standing(path, text=text, label=label)
+    if unlabelled := [each.id for each in documents if each.label is None]:
+        raise UserError(
+            f"{path}: document {unlabelled[0]} has no label; name its column with --label"
+        )
+    texts = [each.text for each in documents]
+    labels = [(each.label or "").casefold() for each in documents]
+    found = docs.cluster(
+        texts,
+        clusters,
+        method=method,
+        language=language,
+        link=link,
+        fuzzy=fuzzy,
+        lower_cutoff=lower_cutoff,
+        seed=seed,
+    )
+    about = {
+        "documents": len(texts),
+        "labels": len(set(labels)),
+        "clusters": len(found.clusters),
+        "language": found.language,
+    }
+    print_rows([about | docs.evaluate(texts, labels, found)], as_json)
+
+
+@app.command()
+@with_settings(service=Service)
+def show(
+    service: Service,
+    collection: Annotated[str, typer.Option(help="The collection's name.")] = "default",
+    run: Annotated[bool, typer.Option("--run", help="Cluster it again first.")] = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Print the clusters that the running service has found."""
+    if run:
+        _run_now(service, collection)
+    _print_clusters(service.get("/v1/docs/result", collection=collection)["clusters"], as_json)
+
+
+@app.command()
+@with_settings(service=Service)
+def campaigns(
+    service: Service,
+    path: Annotated[
+        Path | None, typer.Argument(help="A file of spam. Without it, ask the running service.")
+    ] = None,
+    text: TextColumn = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Print spam campaigns, largest first."""
+    from siftstream import docs
+
+    if path is None:
+        found = service.get("/v1/docs/campaigns")["clusters"]
+    else:
+        messages = [
+            docs.Spam(each.text.decode(), each.sender) for each in _standing(path, text=text)
+        ]
+        found = docs.find_campaigns(messages).summary["clusters"]
+    if not found:
+        note("No campaign has been found.")
+    _print_clusters(found, as_json)
+
+
+def records(_: Topic, path: Path) -> Iterator[tuple[bytes, bytes]]:
+    """A file's documents for `send`, without their labels."""
+    from siftstream.docs.reading import read_documents
+
+    for document in read_documents(path):
+        fields = {
+            "id": _printed_id(document.id),
+            "collection": document.collection,
+            "sender": document.sender,
+        }
+        content = {"deleted": True} if document.deleted else {"text": document.text.decode()}
+        given = {name: value for name, value in fields.items() if value is not None}
+        yield str(document.id).encode(), orjson.dumps(given | content)
+
+
+def _standing(path: Path, **columns: str | None) -> list["Document"]:
+    """The documents that no later record of the file deletes."""
+    from siftstream.docs.reading import read_documents
+
+    standing, deleted = [], set()
+    for document in reversed(read_documents(path, **columns)):
+        if document.deleted:
+            deleted.add(str(document.id))
+        elif str(document.id) not in deleted:
+            standing.append(document)
+    return standing[::-1]
+
+
+def _printed_id(name: str | int) -> str | int:
+    """Most JSON readers round an integer beyond 64 bits."""
+    return str(name) if isinstance(name, int) and name.bit_length() > 63 else name
+
+
+def _run_now(service: Service, collection: str) -> None:
+    status = orjson.loads(service.request("POST", "/v1/docs/run", collection=collection, wait=True))
+    if status["running"]:
+        note("The run is still going on; this is the result before it.")
+    elif status["error"]:
+        note(f"The run failed ({status['error']}); this is the result before it.")
+
+
+def _print_clusters(clusters: list[dict[str, Any]], as_json: bool) -> None:
+    print_rows(clusters if wants_json(as_json) else map(_short_row, clusters), as_json)
+
+
+def _short_row(cluster: dict[str, Any]) -> dict[str, object]:
+    row = {"id": cluster["id"], "size": cluster["size"]}
+    if "sample" not in cluster:
+        return row | {"words": cluster["words"][:6], "typical": cluster["typical"][0]["text"][:60]}
+    growth = "" if cluster["growth"] is None else f"{cluster['growth']:+.0%}"
+    return row | {
+        "growth": growth,
+        "senders": cluster["sender_count"],
+        "sample": cluster["sample"][:100],
+    }

@@ -1,0 +1,138 @@
+"""Spam campaigns: messages from one template, with their size, growth, senders and a sample."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from siftstream.docs.engine.arrays import Array
+from siftstream.docs.engine.corpus import Corpus
+from siftstream.docs.engine.description import telling_words
+from siftstream.docs.engine.model import encoded
+from siftstream.docs.engine.templates import READ_CHARACTERS, Templates, find_templates
+from siftstream.indicators import callback_numbers, links, normal_sender
+
+_LISTED = 100
+_NAMED = 5
+_NAME_CHARACTERS = 100
+_READ_FOR_INDICATORS = 500
+_TIMELINE_STEPS = 24
+_LONGEST_PERIOD_SECONDS = 3600
+
+
+class Spam(NamedTuple):
+    text: str
+    sender: str | None = None
+    # In seconds.
+    time: float = 0
+    # How many messages this one stands for in a sample.
+    weight: float = 1
+
+
+@dataclass(frozen=True)
+class Campaigns:
+    # Each message's campaign, or None if no other message is like it.
+    labels: list[int | None]
+    templates: Templates
+    summary: dict[str, Any]
+
+
+def find_campaigns(
+    messages: Sequence[Spam],
+    now: float = 0,
+    choose_ids: Callable[[list[int], list[int]], dict[int, int]] | None = None,
+) -> Campaigns:
+    """`choose_ids` maps labels to ids, given the places and labels of the campaigns' members.
+    Without it the ids count from 0, largest campaign first.
+
+    >>> texts = ["Ana, claim $50 at a.example", "Lunch?", "Bo, claim $1,200 at b.example/x"]
+    >>> find_campaigns([Spam(text) for text in texts]).labels
+    [0, None, 0]
+    """
+    labels, fits, templates = find_templates([message.text for message in messages])
+    weights = np.array([message.weight for message in messages], float)
+    times = np.array([message.time for message in messages], float)
+    held, sizes = np.bincount(labels), np.bincount(labels, weights)
+    ranked = [label for label in np.argsort(-sizes, kind="stable").tolist() if held[label] > 1]
+    members = np.flatnonzero(held[labels] > 1)
+    ids = {label: rank for rank, label in enumerate(ranked)}
+    if choose_ids:
+        ids = choose_ids(members.tolist(), labels[members].tolist())
+    clock = _Clock(times.min(initial=now), max(now, times.max(initial=now)))
+    by_label = defaultdict(list)
+    for place in np.lexsort((-times, -fits.round(4))).tolist():
+        by_label[labels[place]].append(place)
+    listed = [by_label[label] for label in ranked[:_LISTED]]
+    campaigns = [
+        {"id": ids[label], "size": round(sizes[label]), "words": words}
+        | _describe([messages[place] for place in places])
+        | clock.history(times[places], weights[places])
+        for label, places, words in zip(ranked, listed, _words(messages, listed), strict=False)
+    ]
+    summary = {
+        "kind": "campaigns",
+        "messages": round(weights.sum()),
+        "sampled": bool((weights != 1).any()),
+        "unmatched": round(weights.sum() - weights[members].sum()),
+        "campaigns": len(ranked),
+        "since": float(clock.start),
+        "period_seconds": float(clock.period),
+        "clusters": campaigns,
+    }
+    return Campaigns([ids.get(label) for label in labels.tolist()], templates.only(ids), summary)
+
+
+@dataclass(frozen=True)
+class _Clock:
+    start: float
+    end: float
+
+    @property
+    def period(self) -> float:
+        return min(_LONGEST_PERIOD_SECONDS, (self.end - self.start) / 2)
+
+    def history(self, times: Array, weights: Array) -> dict[str, Any]:
+        ages = self.end - times
+        recent = round(weights[ages <= self.period].sum())
+        earlier = round(weights[ages <= 2 * self.period].sum()) - recent
+        span = self.start, max(self.end, self.start + 1)
+        timeline = np.histogram(times, _TIMELINE_STEPS, span, weights=weights)[0]
+        return {
+            "first_seen": float(times.min()),
+            "last_seen": float(times.max()),
+            "recent": recent,
+            "earlier": earlier,
+            "growth": round(recent / earlier - 1, 3) if earlier else None,
+            "timeline": timeline.round().astype(int).tolist(),
+        }
+
+
+def _words(messages: Sequence[Spam], groups: list[list[int]]) -> list[list[str]]:
+    texts = [encoded(messages[place].text[:READ_CHARACTERS]) for group in groups for place in group]
+    labels = np.repeat(np.arange(len(groups)), [len(group) for group in groups])
+    return telling_words(Corpus.of(texts), labels, len(groups)) if groups else []
+
+
+def _describe(messages: list[Spam]) -> dict[str, Any]:
+    """The messages come most typical first."""
+    spellings, senders = Counter[str](), Counter[str]()
+    for message in messages:
+        spellings[message.sender or ""] += round(message.weight)
+    for spelling, count in spellings.items():
+        if sender := normal_sender(spelling)[:_NAME_CHARACTERS]:
+            senders[sender] += count
+    spread = messages[:: len(messages) // _READ_FOR_INDICATORS + 1]
+    texts = [message.text[:READ_CHARACTERS] for message in spread]
+    return {
+        "sample": texts[0],
+        "sender_count": len(senders),
+        "senders": [{"sender": name, "messages": n} for name, n in senders.most_common(_NAMED)],
+        "links": _commonest([link.owner for text in texts for link in links(text)]),
+        "numbers": _commonest([number for text in texts for number in callback_numbers(text)]),
+    }
+
+
+def _commonest(names: list[str]) -> list[str]:
+    return [name[:_NAME_CHARACTERS] for name, _ in Counter(names).most_common(_NAMED)]

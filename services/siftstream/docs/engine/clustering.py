@@ -1,0 +1,150 @@
+"""Clusters a collection: fits on a sample of it, and places the rest."""
+
+import zlib
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from threadpoolctl import threadpool_limits
+
+from siftstream.docs.engine.arrays import Array, first_equal_rows, sums_by_label
+from siftstream.docs.engine.corpus import Corpus, rarities, tf_idf, useful_terms
+from siftstream.docs.engine.description import Cluster, excerpt, telling_words, typical_documents
+from siftstream.docs.engine.kmeans import centres_of
+from siftstream.docs.engine.methods import label_documents
+from siftstream.docs.engine.model import Model, encoded
+from siftstream.docs.engine.options import Options
+from siftstream.docs.engine.refinement import term_evidence
+from siftstream.errors import UserError
+
+FITTED_DOCUMENTS, FITTED_BYTES = 20_000, 2**26
+_LARGE_ENOUGH_TO_DROP_PAIRS = 1000
+
+
+@dataclass(frozen=True)
+class Clustering:
+    # Each text's cluster id.
+    labels: list[int]
+    # Largest first.
+    clusters: list[Cluster]
+    model: Model
+    # Each cluster's direction in the space of topics, in the order of `clusters`.
+    centres: Array
+    # The cluster of the texts that share no useful word with others, if they have their own.
+    leftover: int | None
+    options: Options
+
+    @property
+    def language(self) -> str:
+        return self.model.language.code
+
+    def renumbered(self, new_ids: dict[int, int]) -> "Clustering":
+        ids = np.zeros(max(new_ids) + 1, int)
+        ids[list(new_ids)] = list(new_ids.values())
+        return Clustering(
+            ids[self.labels].tolist(),
+            [replace(cluster, id=new_ids[cluster.id]) for cluster in self.clusters],
+            self.model.renumbered(ids),
+            self.centres,
+            None if self.leftover is None else new_ids[self.leftover],
+            self.options,
+        )
+
+    def summary(self, ids: Sequence[object], texts: Sequence[str | bytes]) -> list[dict[str, Any]]:
+        """The clusters as JSON shows them, given the documents' ids and texts."""
+        return [
+            {
+                "id": cluster.id,
+                "size": cluster.size,
+                "words": cluster.words,
+                "typical": [
+                    {"id": ids[n], "text": excerpt(encoded(texts[n]))} for n in cluster.typical
+                ],
+                "leftover": cluster.id == self.leftover,
+            }
+            for cluster in self.clusters
+        ]
+
+
+def cluster(
+    texts: Sequence[str | bytes], clusters: int | None = None, **options: Any
+) -> Clustering:
+    """Group texts by topic. The keywords are the fields of `Options`.
+
+    >>> cluster(["the cats purr", "stocks fell", "cats nap", "stocks rose", "a cat"]).labels
+    [0, 1, 0, 1, 0]
+    """
+    chosen = Options(clusters=clusters, **options)
+    if isinstance(texts, str | bytes) or not all(isinstance(text, str | bytes) for text in texts):
+        raise UserError("give the documents as a list of texts")
+    if not len(texts):
+        raise UserError("there are no documents to cluster")
+    contents = list(map(encoded, texts))
+    sample = fitted_sample(contents, chosen.seed)
+    fitted = [contents[place] for place in sample]
+    corpus = Corpus.of(fitted, chosen.language)
+    # BLAS threads gain nothing at these sizes, and their number would change the rounding.
+    with threadpool_limits(1):
+        labels, model, centres, leftover = _fit(corpus, chosen)
+    known = dict(zip(fitted, labels.tolist(), strict=True))
+    others = [text for text in contents if text not in known]
+    known.update(zip(others, model.place(others), strict=True))
+    every_label = [known[text] for text in contents]
+    sizes = np.bincount(every_label)
+    words = telling_words(corpus, labels, len(sizes))
+    typical = typical_documents(corpus, labels, len(sizes), fitted)
+    order = np.argsort(-sizes, kind="stable").tolist()
+    found = [Cluster(n, int(sizes[n]), words[n], sample[typical[n]].tolist()) for n in order]
+    result = Clustering(every_label, found, model, centres[order], leftover, chosen)
+    return result.renumbered({label: rank for rank, label in enumerate(order)})
+
+
+def fitted_sample(texts: Sequence[bytes], seed: int) -> Array:
+    """Ordered by a hash of the text. So the order of arrival changes nothing, and a growing
+    collection keeps most of its sample."""
+    copies = Counter[int]()
+    keys = []
+    for checksum in map(zlib.crc32, texts):
+        copies[checksum] += 1
+        keys.append(hash((checksum, copies[checksum], seed)))
+    order = np.argsort(np.array(keys, np.int64), kind="stable")[:FITTED_DOCUMENTS]
+    return order[np.cumsum([len(texts[place]) for place in order]) <= FITTED_BYTES]
+
+
+def selected_counts(corpus: Corpus, options: Options) -> tuple[Array, sparse.csr_array]:
+    """The terms between the cut-offs, and their counts."""
+    counts = corpus.after_lower_cutoff() if options.uses_lower_cutoff else corpus.counts
+    first = 3 if counts.shape[0] >= _LARGE_ENOUGH_TO_DROP_PAIRS else 2
+    for least_documents in range(first, 0, -1):
+        terms = useful_terms(counts, least_documents)
+        selected = counts[:, terms].sorted_indices()
+        filled = selected[np.diff(selected.indptr) > 0]
+        # Rarer terms are let in only if the clusters asked for cannot be told apart without.
+        if len(np.unique(first_equal_rows(filled))) >= (options.clusters or 0):
+            break
+    return terms, selected
+
+
+def _fit(corpus: Corpus, options: Options) -> tuple[Array, Model, Array, int | None]:
+    terms, counts = selected_counts(corpus, options)
+    usable = np.diff(counts.indptr) > 0
+    counts, rarity = counts[usable], rarities(counts)
+    weights = tf_idf(counts, rarity)
+    found, points = label_documents(counts, weights, options)
+    count = int(found.max(initial=-1)) + 1
+    needs_own = not usable.all() and count != options.clusters
+    fallback = count if needs_own else int(np.bincount(found).argmax())
+    labels = np.full(len(usable), fallback)
+    labels[usable] = found
+    model = Model(
+        corpus.language,
+        [corpus.terms[term] for term in terms],
+        rarity,
+        np.ascontiguousarray(term_evidence(sums_by_label(weights, found, count).T)),
+        np.array([*range(count), fallback]),
+    )
+    centres = centres_of(points, found, count + needs_own)
+    return labels, model, centres, count if needs_own else None

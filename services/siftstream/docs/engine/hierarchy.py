@@ -1,0 +1,62 @@
+"""Agglomerative clustering by cosine distance, and cuts through its tree."""
+
+import numpy as np
+from scipy.cluster.hierarchy import linkage
+from scipy.spatial.distance import squareform
+
+from siftstream.docs.engine.arrays import Array
+from siftstream.docs.engine.kmeans import centres_of
+from siftstream.docs.engine.options import Link
+
+_SAME_POINT = 1e-5
+
+
+def merges(points: Array, link: Link) -> Array:
+    """SciPy's linkage matrix, for rows of length 1."""
+    if len(points) < 2:
+        return np.empty((0, 4))
+    distances = 1 - squareform(points @ points.T, checks=False)
+    tree: Array = linkage(np.maximum(distances, 0), link)
+    return tree
+
+
+class Tree:
+    """The hierarchy of a sample of the points, since linking takes quadratic time and memory."""
+
+    def __init__(self, points: Array, link: Link, most: int, random: np.random.Generator) -> None:
+        self.sample = np.sort(random.permutation(len(points))[:most])
+        self.points = points[self.sample]
+        tree = merges(self.points, link)
+        self._children, self._heights = tree[:, :2].astype(int), tree[:, 2]
+        sizes = np.concatenate([np.ones(len(self.points)), tree[:, 3]])
+        self._smaller_sides = sizes[self._children].min(1)
+
+    def cut(self, count: int, least_share: float = 0) -> Array:
+        """Label the sample with up to `count` branches.
+
+        A twig smaller than `least_share` of the mean branch does not count as one; its points
+        get -1. Otherwise outliers use up the count, and real topics stay joined.
+        """
+        least = least_share * len(self.points) / count
+        while True:
+            forks = np.flatnonzero((self._smaller_sides >= least) & (self._heights > _SAME_POINT))
+            if len(forks) >= count - 1 or least <= 1:
+                break
+            least /= 2
+        forks = forks[max(0, len(forks) - (count - 1)) :]
+        branches = self._branches(forks[0] if len(forks) else len(self._children))
+        _, groups, sizes = np.unique(branches, return_inverse=True, return_counts=True)
+        ranks = np.argsort(np.argsort(-sizes, kind="stable"))[groups]
+        return np.where(ranks < count, ranks, -1)
+
+    def centres(self, count: int, least_share: float) -> Array:
+        return centres_of(self.points, self.cut(count, least_share), count)
+
+    def _branches(self, merges_made: int) -> Array:
+        """The top node above each point, after the first merges."""
+        leaves = len(self.points)
+        parents = np.arange(2 * leaves)
+        parents[self._children[:merges_made]] = leaves + np.arange(merges_made)[:, None]
+        for _ in range(leaves.bit_length()):
+            parents = parents[parents]
+        return parents[:leaves]

@@ -1,0 +1,76 @@
+"""The two methods, from counts of terms to a label for each document."""
+
+import numpy as np
+from scipy import sparse
+
+from siftstream.docs.engine.arrays import Array, first_equal_rows, indicator, unit_rows
+from siftstream.docs.engine.hierarchy import Tree
+from siftstream.docs.engine.kmeans import centres_of
+from siftstream.docs.engine.options import Options
+from siftstream.docs.engine.partition import best_partition, number_of_clusters
+from siftstream.docs.engine.refinement import refine
+from siftstream.docs.engine.sampler import ALPHA
+from siftstream.docs.engine.topics import TopicModels
+
+# A collection whose mean TF-IDF cosine is higher says one thing.
+_ALL_ALIKE = 0.6
+_PAPER_BURN_IN, _PAPER_AVERAGED = 50, 20
+_PAPER_LINKED_POINTS = 5000
+
+
+def label_documents(
+    counts: sparse.csr_array, weights: sparse.csr_array, options: Options
+) -> tuple[Array, Array]:
+    """Labels from 0 with none unused, and the points that they were cut from. No row is empty."""
+    twins = first_equal_rows(counts)
+    distinct = len(np.unique(twins))
+    count = options.clusters and min(options.clusters, distinct)
+    if count == 1 or distinct < 2 or (count is None and _mean_cosine(weights) > _ALL_ALIKE):
+        return np.zeros(len(twins), int), np.ones((len(twins), 1), np.float32)
+    models = TopicModels(counts, weights, options)
+    if count is None:
+        points = models.space_for_any_number().points[twins]
+        count = number_of_clusters(points, distinct, np.random.default_rng([options.seed, 2]))
+    random = np.random.default_rng([options.seed, 3])
+    if options.method == "paper":
+        points, memberships = _paper(models, counts, twins, count, options, random)
+    else:
+        space = models.space_for(count)
+        points = space.points[twins]
+        labels = best_partition(points, count, options.link, random)
+        memberships = refine(weights, space.shares, labels, count)
+    return _none_unused(memberships, twins, options.clusters is not None), points
+
+
+def _paper(
+    models: TopicModels,
+    counts: sparse.csr_array,
+    twins: Array,
+    count: int,
+    options: Options,
+    random: np.random.Generator,
+) -> tuple[Array, Array]:
+    """One chain with a topic per cluster, and a plain cut through the tree of its mixtures."""
+    chain = models.seeded_chain(counts, count)
+    chain.run(_PAPER_BURN_IN, options.uses_sugeno_step)
+    points = unit_rows(chain.run(_PAPER_AVERAGED, options.uses_sugeno_step) + ALPHA)[twins]
+    tree = Tree(points, options.link or "complete", _PAPER_LINKED_POINTS, random)
+    linked = tree.cut(count)
+    labels = (points @ centres_of(tree.points, linked, count).T).argmax(1)
+    labels[tree.sample] = linked
+    return points, indicator(labels, count).toarray()
+
+
+def _mean_cosine(weights: sparse.csr_array) -> float:
+    total, size = weights.sum(0), weights.shape[0]
+    return float(total @ total - size) / int(size * (size - 1))
+
+
+def _none_unused(memberships: Array, twins: Array, exact: bool) -> Array:
+    """Equal documents get one label. If the number is to be exact, an empty cluster takes the
+    document that is least sure of its own."""
+    originals, copies = np.unique(twins, return_inverse=True)
+    labels, sureness = memberships[originals].argmax(1), memberships[originals].max(1)
+    for unused in np.setdiff1d(np.arange(memberships.shape[1]), labels) if exact else ():
+        labels[np.where(np.bincount(labels)[labels] > 1, sureness, np.inf).argmin()] = unused
+    return np.unique(labels, return_inverse=True)[1][copies]

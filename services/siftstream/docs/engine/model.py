@@ -1,0 +1,74 @@
+"""Places further documents in the clusters that a run has found."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from siftstream.docs.engine.arrays import Array, indicator
+from siftstream.docs.engine.corpus import tf_idf
+from siftstream.docs.engine.languages import Language
+from siftstream.docs.engine.storage import pack, unpack
+from siftstream.docs.engine.words import split_words
+from siftstream.formats import Format
+
+# The rest of a longer text is not read.
+READ_BYTES = 2**17
+_PIECE_BYTES = 2**24
+_FORMAT = Format("docs-model", 1)
+
+
+def encoded(text: str | bytes) -> bytes:
+    return (text.encode(errors="replace") if isinstance(text, str) else text)[:READ_BYTES]
+
+
+@dataclass(frozen=True)
+class Model:
+    language: Language
+    terms: list[str]
+    rarity: Array
+    # A row per term and a column per cluster.
+    evidence: Array
+    # The cluster of each column, and last that of a text with none of the terms.
+    clusters: Array
+
+    def place(self, texts: Sequence[str | bytes]) -> list[int]:
+        """The cluster of each text."""
+        clusters: list[int] = []
+        piece, size = [], 0
+        for text in texts:
+            piece.append(encoded(text))
+            size += len(piece[-1])
+            if size > _PIECE_BYTES:
+                clusters += self._place(piece)
+                piece, size = [], 0
+        return clusters + self._place(piece)
+
+    def _place(self, texts: list[bytes]) -> list[int]:
+        words = split_words(texts)
+        known = self._numbers.get
+        terms = np.array([known(stem, -1) for stem in self.language.terms(words.spellings)], int)
+        counts = words.occurrences @ indicator(terms, len(self.terms))
+        columns = np.full(len(texts), -1)
+        if counts.nnz:
+            best = (tf_idf(counts, self.rarity) @ self.evidence).argmax(1)
+            columns = np.where(np.diff(counts.indptr), best, -1)
+        clusters: list[int] = self.clusters[columns].tolist()
+        return clusters
+
+    @cached_property
+    def _numbers(self) -> dict[str, int]:
+        return {term: number for number, term in enumerate(self.terms)}
+
+    def renumbered(self, ids: Array) -> "Model":
+        return replace(self, clusters=ids[self.clusters])
+
+    def to_bytes(self) -> bytes:
+        header = {"languages": self.language.codes, "terms": self.terms}
+        return pack(_FORMAT, header, self.rarity, self.evidence, self.clusters)
+
+    @classmethod
+    def from_bytes(cls, content: bytes) -> "Model":
+        header, arrays = unpack(_FORMAT, content)
+        return cls(Language(tuple(header["languages"])), header["terms"], *arrays)

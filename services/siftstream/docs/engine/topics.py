@@ -1,0 +1,90 @@
+"""Describes documents by their topics, at several numbers of topics at once."""
+
+import os
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from siftstream.docs.engine.arrays import Array, main_axes, unit_rows, with_values
+from siftstream.docs.engine.kmeans import k_means
+from siftstream.docs.engine.lsa import latent_coordinates
+from siftstream.docs.engine.neighbours import nearest_neighbours, neighbour_shares, smooth
+from siftstream.docs.engine.options import Options
+from siftstream.docs.engine.sampler import Chain, term_frequency_start
+
+_SCALES = (2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128, 192, 256)
+_SCALES_FOR_ANY_NUMBER = (4, 8, 16, 32, 64)
+_LEAST_LATENT_DIMENSIONS = 100
+_BURN_IN, _AVERAGED = 10, 10
+_SEEDING_ROUNDS = 8
+
+
+@dataclass(frozen=True)
+class Space:
+    """Documents as rows of length 1, and each one's shares of its neighbours."""
+
+    points: Array
+    shares: sparse.csr_array
+
+
+class TopicModels:
+    """One collection's chains. Each runs once, from a seed of its own, whoever asks for it."""
+
+    def __init__(
+        self, counts: sparse.csr_array, weights: sparse.csr_array, options: Options
+    ) -> None:
+        self._options = options
+        # A word that a document repeats is little new evidence of its topic.
+        self._damped = with_values(counts, np.floor(1 + np.log2(counts.data)))
+        dimensions = max(_LEAST_LATENT_DIMENSIONS, min(2 * (options.clusters or 0), _SCALES[-1]))
+        with ThreadPoolExecutor(1) as pool:
+            neighbours = pool.submit(nearest_neighbours, weights)
+            self._latent = latent_coordinates(weights, dimensions, self._random(0))
+        self._neighbours = neighbours.result()
+        self._mixtures: dict[int, Array] = {}
+
+    def seeded_chain(self, counts: sparse.csr_array, topics: int) -> Chain:
+        """The term-frequency start, counted over k-means clusters of the latent coordinates."""
+        random = self._random(topics)
+        seeds = k_means(unit_rows(self._latent[:, : 2 * topics]), topics, random, _SEEDING_ROUNDS)
+        return Chain(counts, topics, random, term_frequency_start(counts, seeds, topics))
+
+    def space_for(self, clusters: int) -> Space:
+        scales = [scale for scale in _SCALES if clusters <= scale <= 4 * clusters]
+        return self._space(scales, (clusters + 1, 2 * clusters, 4 * clusters), 3 * clusters)
+
+    def space_for_any_number(self) -> Space:
+        scales = _SCALES_FOR_ANY_NUMBER
+        return self._space(scales, [3 * scale // 2 for scale in scales], scales[-1])
+
+    def _space(self, scales: Sequence[int], latent_scales: Sequence[int], dimensions: int) -> Space:
+        # Topics of less than a few documents describe nothing that documents share.
+        most = max(scales[0], len(self._latent) // 3)
+        scales = [scale for scale in scales if scale <= most]
+        latent_scales = [min(scale, most + 1) for scale in latent_scales]
+        with ThreadPoolExecutor(min(4, os.cpu_count() or 1)) as pool:
+            mixtures = list(pool.map(self._mixture, reversed(scales)))
+        latent = [unit_rows(self._latent[:, :scale]) for scale in latent_scales]
+        both = np.hstack([_centred(mixtures), _centred(latent)])
+        points = unit_rows(both @ main_axes(both)[0][:, :dimensions])
+        shares = neighbour_shares(self._neighbours, points)
+        return Space(smooth(points, shares), shares)
+
+    def _mixture(self, topics: int) -> Array:
+        """Square roots of the topic shares, so that a dot product is Hellinger's affinity."""
+        if topics not in self._mixtures:
+            chain, fuzzy = self.seeded_chain(self._damped, topics), self._options.uses_sugeno_step
+            chain.run(_BURN_IN, fuzzy)
+            self._mixtures[topics] = unit_rows(np.sqrt(chain.run(_AVERAGED, fuzzy)))
+        return self._mixtures[topics]
+
+    def _random(self, purpose: int) -> np.random.Generator:
+        return np.random.default_rng([self._options.seed, 1, purpose])
+
+
+def _centred(blocks: list[Array]) -> Array:
+    joined = np.hstack(blocks)
+    return unit_rows(joined - joined.mean(0))

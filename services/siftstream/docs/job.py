@@ -1,0 +1,67 @@
+"""One scheduled run on a collection. This is all that the child process imports."""
+
+import zlib
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import orjson
+
+from siftstream.periodic.job import Job, Result
+
+CAMPAIGNS = "campaigns"
+MODEL, DENDROGRAM, TOPIC_MAP = "model", "dendrogram.svg", "map.svg"
+# A checksum of each text that the last run clustered.
+_CLUSTERED = "clustered"
+
+
+def run(options: dict[str, Any], job: Job) -> Result:
+    return _campaigns(job) if job.collection == CAMPAIGNS else _topics(job, options)
+
+
+def _topics(job: Job, options: dict[str, Any]) -> Result:
+    from siftstream.docs.engine.clustering import cluster
+    from siftstream.docs.engine.pictures import dendrogram, topic_map
+
+    found = cluster(job.payloads, **options)
+    checksums = np.array(list(map(zlib.crc32, job.payloads)), "<u4")
+    clustered = np.isin(checksums, np.frombuffer(job.attachments.get(_CLUSTERED, b""), "<u4"))
+    heirs = replace(job, members=_heirs(job, clustered.tolist()))
+    found = found.renumbered(heirs.cluster_ids(job.ids, found.labels))
+    summary = {
+        "kind": "topics",
+        "language": found.language,
+        "method": found.options.method,
+        "clusters": found.summary(job.ids, job.payloads),
+    }
+    attachments = {
+        MODEL: found.model.to_bytes(),
+        _CLUSTERED: checksums.tobytes(),
+        DENDROGRAM: dendrogram(found).encode(),
+        TOPIC_MAP: topic_map(found).encode(),
+    }
+    return Result(summary, dict(zip(job.ids, found.labels, strict=True)), attachments)
+
+
+def _heirs(job: Job, clustered: list[bool]) -> dict[str, int]:
+    """The members that pass a cluster's id on: those that the last run put there, if any remain.
+
+    Documents on a new topic are placed in some old cluster, and must not make off with its id.
+    """
+    confirmed = {member for member, was in zip(job.ids, clustered, strict=True) if was}
+    living = {job.members.get(member) for member in confirmed}
+    return {m: c for m, c in job.members.items() if m in confirmed or c not in living}
+
+
+def _campaigns(job: Job) -> Result:
+    from siftstream.docs.engine.campaigns import Spam, find_campaigns
+
+    def lasting_ids(places: list[int], labels: list[int]) -> dict[int, int]:
+        return job.cluster_ids([job.ids[place] for place in places], labels)
+
+    stored = zip(map(orjson.loads, job.payloads), job.times, strict=True)
+    messages = [Spam(text, sender, time, weight) for (text, sender, weight), time in stored]
+    found = find_campaigns(messages, job.now, lasting_ids)
+    labelled = zip(job.ids, found.labels, strict=True)
+    members = {member: campaign for member, campaign in labelled if campaign is not None}
+    return Result(found.summary, members, {MODEL: found.templates.to_bytes()})
