@@ -6,7 +6,9 @@ import sys
 
 from siftstream.errors import UserError
 
-KAFKA_VERSION = "4.3.1"
+# After a crash, 4.3.1 can skip the markers of a transaction whose partition has no leader at that
+# moment, which blocks its readers for good. 4.1 waits for the leader.
+KAFKA_VERSION = "4.1.2"
 # Without the `!` marks, log4j's parent forces a kafka-clients that is too old for the broker.
 _ARTIFACTS = (
     f"org.apache.kafka:kafka_2.13:{KAFKA_VERSION}!"
