@@ -40,12 +40,13 @@ def throughput(deployment, texts, model) -> None:
             with deployment() as site:
                 drains[name].append(measure.drain(site, command, texts, count, partitions))
     rates = {name: sorted(rate for rate, _ in runs) for name, runs in drains.items()}
+    ours = statistics.median(rates["siftstream"])
     rows = [
         {
             "worker": name,
             "messages/s": statistics.median(rates[name]),
             "range": f"{rates[name][0]:,.0f} to {rates[name][-1]:,.0f}",
-            "siftstream is": f"{statistics.median(rates['siftstream']) / statistics.median(rates[name]):.1f}x",
+            "siftstream is": f"{ours / statistics.median(rates[name]):.1f}x",
             "peak MB": max(megabytes for _, megabytes in runs),
         }
         for name, runs in drains.items()

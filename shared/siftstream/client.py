@@ -7,7 +7,7 @@ from urllib.parse import urlencode
 import orjson
 
 from siftstream.errors import UserError
-from siftstream.settings import setting
+from siftstream.settings import secret, setting
 
 
 @dataclass(frozen=True)
@@ -15,7 +15,7 @@ class Service:
     """A settings group: `@with_settings(service=Service)`."""
 
     url: str = setting("http://127.0.0.1:6066", "Any worker's HTTP address.")
-    token: str = setting("", "The operator's token, if the worker has one.")
+    token: str = secret("The operator's token, if the worker has one.")
 
     def request(self, method: str, path: str, body: object = None, **query: object) -> bytes:
         """Send `body` as JSON, and the query's values that are not None."""

@@ -31,6 +31,11 @@ def configure_logging(verbose: bool) -> None:
     handler.setFormatter(JsonFormatter())
     logging.basicConfig(handlers=[handler], level="INFO" if verbose else "ERROR", force=True)
     logging.getLogger("siftstream").setLevel("INFO")
-    # These report every retry of an outage that the runtime reports once.
+    if not verbose:
+        quieten_kafka_client()
+
+
+def quieten_kafka_client() -> None:
+    """It reports every retry of an outage that we report once."""
     for library in ("aiokafka", "asyncio"):
-        logging.getLogger(library).setLevel("INFO" if verbose else "CRITICAL")
+        logging.getLogger(library).setLevel("CRITICAL")

@@ -3,6 +3,7 @@
 import dataclasses
 import functools
 import inspect
+import ipaddress
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -20,6 +21,11 @@ Command = Callable[..., None]
 def setting(default: Value, description: str, **option: Any) -> Value:
     """Declare a field; `option` goes to `typer.Option` (`min`, `max`, `metavar`)."""
     return dataclasses.field(default=default, metadata={"help": description, **option})
+
+
+def secret(description: str) -> str:
+    advice = "Set it in the environment, where other users cannot see it."
+    return dataclasses.field(default="", repr=False, metadata={"help": f"{description} {advice}"})
 
 
 def with_settings(**groups: type[Any]) -> Callable[[Command], Command]:
@@ -73,8 +79,28 @@ class KafkaSettings:
     )
     prefix: str = setting("", "Goes before every topic, group and transactional id.")
     partitions: int = setting(4, "Partitions of each topic that has to be created.", min=1)
+    kafka_tls: bool = setting(False, "Use TLS. Any of the three files below does so too.")
+    kafka_ca: Path | None = setting(None, "Trust this PEM file in place of the system's roots.")
+    kafka_cert: Path | None = setting(None, "A PEM client certificate.")
+    kafka_key: Path | None = setting(None, "Its PEM key, if that is a separate file.")
+    kafka_sasl: str = setting("", "PLAIN, SCRAM-SHA-256 or SCRAM-SHA-512.", metavar="MECHANISM")
+    kafka_username: str = setting("", "The SASL user.")
+    kafka_password: str = secret("The SASL password.")
+
+    @property
+    def uses_tls(self) -> bool:
+        return bool(self.kafka_tls or self.kafka_ca or self.kafka_cert or self.kafka_key)
 
     def __post_init__(self) -> None:
+        sasl = [self.kafka_sasl, self.kafka_username, self.kafka_password]
+        if any(sasl) and not all(sasl):
+            raise UserError("SASL needs all of --kafka-sasl, --kafka-username and --kafka-password")
+        if self.kafka_sasl.upper() not in ("", "PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"):
+            raise UserError("--kafka-sasl must be PLAIN, SCRAM-SHA-256 or SCRAM-SHA-512")
+        if (self.uses_tls or self.kafka_sasl) and not self.brokers:
+            raise UserError("TLS and SASL need --brokers: the embedded Kafka offers neither")
+        if self.kafka_key and not self.kafka_cert:
+            raise UserError("--kafka-key needs --kafka-cert")
         if not re.fullmatch(r"[A-Za-z0-9._-]{0,100}", self.prefix):
             raise UserError("--prefix may hold up to 100 letters, digits, '.', '_' and '-'")
         for broker in self.brokers.split(",") if self.brokers else ():
@@ -96,3 +122,20 @@ class WorkerSettings:
     )
     kafka_port: int = setting(9092, "The embedded Kafka's port.", min=1, max=65535)
     verbose: bool = setting(False, "Also log what Faust and the Kafka client report.")
+    token: str = secret("The operator's token. Needed to listen on anything but loopback.")
+    gateway_token: str = secret("A token that can only submit and classify messages.")
+
+    def __post_init__(self) -> None:
+        if not self.token and not is_loopback(self.host):
+            raise UserError(f"listening on {self.host!r} needs a token: set SIFTSTREAM_TOKEN")
+        if self.gateway_token and self.token in ("", self.gateway_token):
+            raise UserError("SIFTSTREAM_GATEWAY_TOKEN needs a different SIFTSTREAM_TOKEN beside it")
+        if not re.fullmatch(r"[!-~]*", self.token + self.gateway_token):
+            raise UserError("a token may hold only printable ASCII characters, and no spaces")
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"

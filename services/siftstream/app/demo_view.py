@@ -67,9 +67,8 @@ class View:
     def _print_lines(self) -> None:
         print("  ".join(f"{lane} {rate:,.0f}/s" for lane, rate in self._rates.items()))
         for message in {message["verdict"]: message for message in self._verdicts}.values():
-            print(
-                f"  {message['verdict']:4} {message['score']:.2f}  {printable(message['text'])[:90]}"
-            )
+            text = printable(message["text"])[:90]
+            print(f"  {message['verdict']:4} {message['score']:.2f}  {text}")
         sys.stdout.flush()
 
     def _screen(self) -> Group:

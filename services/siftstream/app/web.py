@@ -1,23 +1,30 @@
 """The worker's HTTP server: health, metrics and each lane's routes."""
 
 from collections.abc import Mapping
+from functools import partial
 from importlib.metadata import version
 
 import aiohttp
 from aiokafka.errors import KafkaError
-from fastapi import APIRouter, FastAPI, Request, Response
+from fastapi import APIRouter, FastAPI, HTTPException, Request, Response
 from fastapi.responses import JSONResponse
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 from yarl import URL
 
+from siftstream.app.guard import Guard
+from siftstream.app.lanes import LANES
 from siftstream.errors import UserError
+from siftstream.settings import WorkerSettings
 from siftstream.stream.owner import Unavailable
 from siftstream.stream.runtime import OwnedElsewhere, Runtime
 
 _PASSED_ON = "x-siftstream-passed-on"
+_METHODS = ["GET", "POST", "PUT", "DELETE"]
+_MAX_HOPS = 2
+_ABOUT_CONTENT = ("content-type", "content-disposition", "retry-after")
 
 
-def web_app(runtime: Runtime, routers: Mapping[str, APIRouter]) -> FastAPI:
+def web_app(runtime: Runtime, worker: WorkerSettings, routers: Mapping[str, APIRouter]) -> FastAPI:
     api = FastAPI(title="siftstream", version=version("siftstream"), docs_url=None, redoc_url=None)
 
     @api.get("/healthz", tags=["worker"])
@@ -38,11 +45,24 @@ def web_app(runtime: Runtime, routers: Mapping[str, APIRouter]) -> FastAPI:
 
     for lane, router in routers.items():
         api.include_router(router, prefix=f"/v1/{lane}", tags=[lane])
+    for lane in set(LANES) - set(routers):
+        for path in (f"/v1/{lane}", f"/v1/{lane}/{{rest:path}}"):
+            api.add_route(
+                path, partial(_find_lane, runtime, lane), _METHODS, include_in_schema=False
+            )
+    api.add_middleware(Guard, worker=worker)
     api.add_exception_handler(UserError, _bad_request)
     api.add_exception_handler(OwnedElsewhere, _pass_to_owner)
     for outage in (Unavailable, KafkaError, TimeoutError):
         api.add_exception_handler(outage, _unavailable)
     return api
+
+
+async def _find_lane(runtime: Runtime, lane: str, _: Request) -> Response:
+    """Any worker serves the whole deployment, even the lanes that it does not run."""
+    if members := await runtime.members(lane):
+        raise OwnedElsewhere(members[0].address)
+    raise HTTPException(404, f"no worker runs the {lane} lane")
 
 
 async def _bad_request(_: Request, error: Exception) -> Response:
@@ -56,7 +76,9 @@ async def _unavailable(_: Request, error: Exception) -> Response:
 
 async def _pass_to_owner(request: Request, error: Exception) -> Response:
     assert isinstance(error, OwnedElsewhere)
-    if _PASSED_ON in request.headers:
+    # One hop may find the lane, and a second the collection's owner.
+    hops = request.headers.get(_PASSED_ON, "") + "+"
+    if len(hops) > _MAX_HOPS:
         return await _unavailable(request, Unavailable("the collection is moving between workers"))
     target = request.scope["raw_path"].decode() + "?" + request.scope["query_string"].decode()
     kept = ("authorization", "content-type", "accept")
@@ -65,12 +87,12 @@ async def _pass_to_owner(request: Request, error: Exception) -> Response:
         async with aiohttp.request(
             request.method,
             URL(f"http://{error.address}{target}", encoded=True),
-            data=await request.body() or None,
-            headers=headers | {_PASSED_ON: "1"},
+            data=request.state.body or None,
+            headers=headers | {_PASSED_ON: hops},
             allow_redirects=False,
             timeout=aiohttp.ClientTimeout(total=60, connect=3),
         ) as answer:
-            content = {n: v for n, v in answer.headers.items() if n.lower().startswith("content-")}
+            content = {n: v for n, v in answer.headers.items() if n.lower() in _ABOUT_CONTENT}
             return Response(await answer.read(), answer.status, content)
     except (aiohttp.ClientError, TimeoutError):
         reason = f"the collection's owner at {error.address} does not answer"

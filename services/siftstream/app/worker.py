@@ -74,7 +74,7 @@ async def _work(
     routes = {
         lane.name: routers[lane.name](lane, runtime) for lane in lanes if lane.name in routers
     }
-    api = web_app(runtime, routes)
+    api = web_app(runtime, worker, routes)
     serve_asgi(runtime.app, api, host=worker.host, port=worker.port, access_log=False)
     await runtime.app.start()
     running = asyncio.create_task(runtime.run())

@@ -65,6 +65,13 @@ def periodic_router(lane: PeriodicLane, runtime: Runtime) -> APIRouter:
         """A collection's size, whether a run is due or going on, and why the last one failed."""
         return await ask_keeper(lane, runtime, collection, lambda keeper: keeper.status(collection))
 
+    def is_shown(status: dict[str, Any]) -> bool:
+        """Whether this worker has followed the result topic as far as that run."""
+        summary = lane.summaries.get(status["collection"])
+        if summary is None:
+            return bool(status["error"] or not status["items"])
+        return bool(orjson.loads(summary)["run"] >= status["run"])
+
     @routes.post("/run")
     async def run(
         response: Response, collection: str = DEFAULT_COLLECTION, wait: bool = False
@@ -73,7 +80,8 @@ def periodic_router(lane: PeriodicLane, runtime: Runtime) -> APIRouter:
         goal = await ask_keeper(lane, runtime, collection, lambda k: k.request_run(collection))
         for _ in range(_LONGEST_WAIT_SECONDS * 10 if wait else 0):
             await asyncio.sleep(0.1)
-            if (current := await status(collection))["finished_runs"] >= goal:
+            current = await status(collection)
+            if current["finished_runs"] >= goal and is_shown(current):
                 return current
         response.status_code = 202
         return await status(collection)

@@ -12,7 +12,7 @@ from aiokafka.admin.config_resource import ConfigResource, ConfigResourceType
 
 from siftstream.errors import UserError
 from siftstream.settings import KafkaSettings
-from siftstream.stream.connection import REQUEST_SECONDS, client_options
+from siftstream.stream.connection import REQUEST_SECONDS, client_options, naming_the_cause
 from siftstream.topics import Topic
 
 
@@ -41,7 +41,8 @@ Catalog = dict[Topic, LiveTopic]
 async def open_admin(kafka: KafkaSettings) -> AsyncIterator[AIOKafkaAdminClient]:
     admin = AIOKafkaAdminClient(**client_options(kafka))
     try:
-        await admin.start()
+        async with naming_the_cause(kafka):
+            await admin.start()
         yield admin
     finally:
         await admin.close()

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 from aiokafka import AIOKafkaClient, TopicPartition
 
 from siftstream.errors import UserError
+from siftstream.logs import quieten_kafka_client
 from siftstream.settings import KafkaSettings
 from siftstream.stream.catalog import ensure_topics
 from siftstream.stream.connection import (
@@ -25,6 +26,7 @@ Result = TypeVar("Result")
 
 
 def run(kafka: KafkaSettings, work: Coroutine[Any, Any, Result]) -> Result:
+    quieten_kafka_client()
     try:
         return asyncio.run(work)
     except BrokenPipeError:

@@ -1,14 +1,18 @@
 """Making and dropping aiokafka's clients."""
 
 import asyncio
+import functools
+import ssl
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from typing import Any
 
 from aiokafka import AIOKafkaClient, AIOKafkaProducer
-from aiokafka.errors import KafkaError
+from aiokafka.conn import collect_hosts, create_conn
+from aiokafka.errors import KafkaConnectionError, KafkaError
 from aiokafka.producer import sender
 
+from siftstream.errors import UserError
 from siftstream.settings import KafkaSettings
 
 # Failures of Kafka or the network, as opposed to those of a record or of our code.
@@ -28,14 +32,47 @@ def client_options(kafka: KafkaSettings) -> dict[str, Any]:
         "bootstrap_servers": [broker.strip() for broker in kafka.brokers.split(",")],
         "request_timeout_ms": REQUEST_SECONDS * 1000,
         "client_id": "siftstream",
-    }
+    } | _security(kafka)
+
+
+@functools.cache
+def _security(kafka: KafkaSettings) -> dict[str, Any]:
+    protocol = "SSL" if kafka.uses_tls else "PLAINTEXT"
+    options: dict[str, Any] = {"security_protocol": protocol}
+    if kafka.uses_tls:
+        try:
+            options["ssl_context"] = ssl.create_default_context(cafile=kafka.kafka_ca)
+            if kafka.kafka_cert:
+                options["ssl_context"].load_cert_chain(kafka.kafka_cert, kafka.kafka_key, "")
+        except OSError as error:
+            raise UserError(f"cannot load Kafka's TLS files: {error.strerror}") from error
+    if kafka.kafka_sasl:
+        options |= {
+            "security_protocol": f"SASL_{protocol}",
+            "sasl_mechanism": kafka.kafka_sasl.upper(),
+            "sasl_plain_username": kafka.kafka_username,
+            "sasl_plain_password": kafka.kafka_password,
+        }
+    return options
+
+
+@asynccontextmanager
+async def naming_the_cause(kafka: KafkaSettings) -> AsyncIterator[None]:
+    """aiokafka reports a bad certificate, a bad password and a closed port in the same words."""
+    try:
+        yield
+    except KafkaConnectionError:
+        host, port, _ = collect_hosts(client_options(kafka)["bootstrap_servers"])[0]
+        (await create_conn(host, port, request_timeout_ms=3000, **_security(kafka))).close()
+        raise
 
 
 @asynccontextmanager
 async def open_client(kafka: KafkaSettings) -> AsyncIterator[AIOKafkaClient]:
     client = AIOKafkaClient(**client_options(kafka))
     try:
-        await client.bootstrap()
+        async with naming_the_cause(kafka):
+            await client.bootstrap()
         yield client
     finally:
         await client.close()

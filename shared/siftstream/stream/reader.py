@@ -24,6 +24,7 @@ from siftstream.topics import MIB
 EARLIEST, LATEST = -2, -1
 LONG_POLL_SECONDS = 5.0
 _READ_COMMITTED = 1
+_OPEN_TRANSACTION_SECONDS = 90
 
 Answer = TypeVar("Answer")
 
@@ -91,8 +92,14 @@ class Reader:
         """At least everything written so far. Transactions that are open now are waited for."""
         ends = await list_offsets(self._client, [self.partition], LATEST, committed=False)
         end = ends[self.partition]
-        while self.position < end:
+        moved = time.monotonic()
+        while (before := self.position) < end:
             yield await self.read(wait=0.5)
+            if self.position != before:
+                moved = time.monotonic()
+            elif time.monotonic() > moved + _OPEN_TRANSACTION_SECONDS:
+                topic, number = self.partition
+                raise errors.KafkaTimeoutError(f"a transaction on {topic}-{number} does not end")
 
     def _decode(self, raw: bytes, aborted: list[tuple[int, int]]) -> Iterator[list[Record]]:
         upcoming = sorted(aborted, key=lambda transaction: -transaction[1])
