@@ -1,13 +1,16 @@
 """What a lane declares: its stages, their processors, and the state that all workers follow."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Coroutine, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from siftstream.stream.output import Output
 from siftstream.stream.records import Record
 from siftstream.topics import MIB, Topic
+
+if TYPE_CHECKING:
+    from siftstream.stream.runtime import Runtime
 
 
 def work_topic(name: str, max_bytes: int = 8 * MIB) -> Topic:
@@ -79,6 +82,8 @@ class Lane:
     stages: Sequence[Stage]
     outputs: Sequence[Topic]
     followed: Sequence[Followed] = ()
+    # Runs on the event loop while the brokers can be reached, and anew after each outage.
+    background: Callable[["Runtime"], Coroutine[Any, Any, None]] | None = None
 
     def topics(self) -> list[Topic]:
         return [

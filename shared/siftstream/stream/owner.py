@@ -1,11 +1,11 @@
 """Owns one partition of one stage. Exactly-once delivery is decided in this file."""
 
 import asyncio
-import itertools
 import logging
 import math
 import time
 from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
@@ -17,23 +17,17 @@ from aiokafka import AIOKafkaProducer, TopicPartition
 from siftstream.errors import UserError
 from siftstream.metrics import runtime as metrics
 from siftstream.settings import KafkaSettings
-from siftstream.stream import step
 from siftstream.stream.agent import LaneAgent, Result
 from siftstream.stream.catalog import Catalog
-from siftstream.stream.connection import OUTAGES, TRANSACTION_SECONDS, describe, open_producer
+from siftstream.stream.connection import OUTAGES, describe, open_producer
 from siftstream.stream.feed import Feed, Position
 from siftstream.stream.groups import committed_offset, group_of
-from siftstream.stream.lane import Processor, Stage
-from siftstream.stream.output import Output
+from siftstream.stream.lane import Stage
 from siftstream.stream.reader import EARLIEST, LONG_POLL_SECONDS, Reader, list_offsets
-from siftstream.stream.records import Refused
-from siftstream.stream.writer import Batches, deliver
-from siftstream.topics import MIB
+from siftstream.stream.step import POSITION_KEY, Crash, Done, Steps
+from siftstream.stream.writer import deliver, transaction
 
 log = logging.getLogger(__name__)
-
-# A stage with state keeps its position beside that state, since a group's offsets expire.
-POSITION_KEY = b"\0position"
 
 
 class Unavailable(Exception):
@@ -48,27 +42,20 @@ class LaneContext:
     kafka: KafkaSettings
     catalog: Catalog
     agent: LaneAgent
-    # Bounds the memory of uncommitted batches, however many partitions there are.
-    in_flight: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(8))
-
-
-class _Crash(Exception):
-    """The processor raised `__cause__` on these records, and may be half changed."""
-
-    def __init__(self, records: list[Any]) -> None:
-        self.records = records
+    # Bounds memory under a backlog, however many partitions share it.
+    buffers: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(5))
 
 
 class Owner:
     def __init__(self, lane: LaneContext, stage: Stage, number: int) -> None:
         self.stage = stage
         self.partition = TopicPartition(lane.catalog[stage.topic].name, number)
-        self.fetch_bytes = 2 * MIB
         # Set while the partition is not at work.
         self.problem: str | None = "taking over a partition"
         self._lane = lane
         self._where = {"lane": lane.name, "topic": self.partition.topic, "partition": number}
-        self._processor = Processor()
+        self._steps = Steps(lane.name, stage, number, lane.catalog)
+        self._group = lane.kafka.prefix + group_of(lane.name)
         self._feed: Feed | None = None
         self._handled = self._committed = Position(0)
         self._busy = asyncio.Lock()
@@ -104,7 +91,7 @@ class Owner:
         self._wake.set()
 
     def wake_if_due(self) -> None:
-        if self._processor.due <= time.time():
+        if self._steps.processor.due <= time.time():
             self._wake.set()
 
     def lag(self, end: int) -> int | None:
@@ -118,7 +105,7 @@ class Owner:
         async with self._busy:
             if self.problem:
                 raise Unavailable(self.problem)
-            return await self._lane.agent.run(partial(question, self._processor))
+            return await self._lane.agent.run(partial(question, self._steps.processor))
 
     async def _own(self) -> None:
         name = f"{group_of(self._lane.name)}-{self.stage.topic.name}-{self.partition.partition}"
@@ -133,7 +120,7 @@ class Owner:
                 await self._serve(producer, self._feed)
             finally:
                 self.problem = self.problem or "handing over a partition"
-                await self._lane.agent.run(self._processor.close)
+                await self._lane.agent.run(self._steps.close)
 
     async def _restore(self, producer: AIOKafkaProducer) -> Position:
         state: dict[bytes, bytes] = {}
@@ -147,53 +134,61 @@ class Owner:
             stored = state.pop(POSITION_KEY, None)
             position = Position(*orjson.loads(stored)) if stored else None
         else:
-            group = self._lane.kafka.prefix + group_of(self._lane.name)
-            offset = await committed_offset(producer.client, group, self.partition)
+            offset = await committed_offset(producer.client, self._group, self.partition)
             position = None if offset is None else Position(offset)
-        self._processor = await self._lane.agent.run(self.stage.processor)
-        await self._lane.agent.run(partial(self._processor.restore, state))
+        await self._lane.agent.run(partial(self._steps.restore, state))
         if position is None:
             earliest = await list_offsets(producer.client, [self.partition], EARLIEST)
             position = Position(earliest[self.partition])
         return position
 
     async def _serve(self, producer: AIOKafkaProducer, feed: Feed) -> None:
-        fetch: asyncio.Task[None] | None = None
+        while not self._stopping:
+            behind = not feed.reader.caught_up
+            async with self._lane.buffers if behind else nullcontext():
+                await self._fetch(producer, feed, 0.01 if behind else LONG_POLL_SECONDS)
+                if not feed.has_more and self._committed != feed.position:
+                    # Only markers were passed; lag exporters should see zero too.
+                    await self._step(producer, feed, self._steps.nothing)
+                while feed.has_more and not self._stopping:
+                    await self._step(producer, feed, self._steps.process)
+                    await self._tick_if_due(producer, feed)
+
+    async def _fetch(self, producer: AIOKafkaProducer, feed: Feed, wait: float) -> None:
+        """Wait for input, doing timed work meanwhile."""
+        fetch = asyncio.create_task(feed.reader.fetch(wait))
+        fetch.add_done_callback(lambda _: self._wake.set())
         try:
-            while not self._stopping:
-                if fetch and fetch.done():
-                    fetch.result()
-                    fetch = None
-                    self._count_expired(feed.reader)
-                    if not feed.has_more and self._committed != feed.position:
-                        # Only markers were passed; lag exporters should see zero too.
-                        await self._step(producer, feed, self._nothing)
-                if self._processor.due <= time.time():
-                    await self._step(producer, feed, self._tick)
-                if fetch is None and feed.has_more:
-                    await self._step(producer, feed, self._process)
-                    continue
-                if fetch is None:
-                    fetch = asyncio.create_task(
-                        feed.reader.fetch(LONG_POLL_SECONDS, self.fetch_bytes)
-                    )
-                    fetch.add_done_callback(lambda _: self._wake.set())
+            while not fetch.done():
                 await self._wake.wait()
                 self._wake.clear()
+                if self._stopping:
+                    return
+                await self._tick_if_due(producer, feed)
+            fetch.result()
         finally:
-            if fetch:
-                fetch.cancel()
+            fetch.cancel()
+        if expired := feed.reader.take_expired():
+            extra = self._where | {"records": expired}
+            log.error("Kafka deleted input before it was read", extra=extra)
+            metrics.EXPIRED.labels(self._lane.name).inc(expired)
+
+    async def _tick_if_due(self, producer: AIOKafkaProducer, feed: Feed) -> None:
+        if self._steps.processor.due <= time.time():
+            await self._step(producer, feed, self._steps.tick)
 
     async def _step(
-        self, producer: AIOKafkaProducer, feed: Feed, work: Callable[[Feed], "_Done | None"]
+        self, producer: AIOKafkaProducer, feed: Feed, work: Callable[[Feed], Done | None]
     ) -> None:
-        async with self._lane.in_flight, self._busy:
+        async with self._busy:
             try:
                 try:
                     # 3. The lane's code runs on its own thread, before any transaction is open.
                     done = await self._lane.agent.run(partial(work, feed))
-                except _Crash as crash:
-                    done = await self._recover(producer, feed, crash)
+                except Crash as crash:
+                    if self.stage.state:
+                        await self._restore(producer)
+                    done = await self._lane.agent.run(partial(self._steps.isolate, feed, crash))
                 if done:
                     await self._commit(producer, done)
                 self._handled = feed.position
@@ -201,96 +196,18 @@ class Owner:
                 self.problem = "a batch failed"
                 raise
 
-    async def _commit(self, producer: AIOKafkaProducer, done: "_Done") -> None:
+    async def _commit(self, producer: AIOKafkaProducer, done: Done) -> None:
         # 4. One transaction writes the outputs, the state and the position.
-        async with asyncio.timeout(TRANSACTION_SECONDS + 5):
-            await producer.begin_transaction()
+        async with transaction(producer, self._group, self.partition, done.position.offset):
             written = await deliver(producer, done.batches)
-            for topic, hook in done.out.write_hooks.items():
-                partition = self._lane.catalog[topic].partition(self.partition.partition)
-                offsets = list(itertools.chain(*written.get(partition, ())))
-                await deliver(
-                    producer, await self._lane.agent.run(partial(self._follow_up, hook, offsets))
-                )
-            group = self._lane.kafka.prefix + group_of(self._lane.name)
-            await producer.send_offsets_to_transaction(
-                {self.partition: done.position.offset}, group
-            )
-            await producer.commit_transaction()
+            if done.out.write_hooks:
+                follow_up = partial(self._steps.follow_up, done, written)
+                await deliver(producer, await self._lane.agent.run(follow_up))
         # 5. Metrics count only what was committed.
         self._committed = done.position
         self._count(done)
 
-    async def _recover(
-        self, producer: AIOKafkaProducer, feed: Feed, crash: _Crash
-    ) -> "_Done | None":
-        """Halve a batch that crashed until one record is left, and make that a dead letter."""
-        if self.stage.state:
-            await self._lane.agent.run(self._processor.close)
-            await self._restore(producer)
-        if len(crash.records) > 1:
-            feed.put_back(crash.records, len(crash.records) // 2)
-            return None
-        try:
-            await self._lane.agent.run(partial(step.probe, self.stage))
-        except Exception as error:
-            raise UserError(
-                "the stage fails on a good record too, so the code is at fault"
-            ) from error
-        cause = crash.__cause__
-        if not isinstance(cause, Refused):
-            log.error("a record crashed the stage", extra=self._where, exc_info=cause)
-            cause = Refused("crash", f"{type(cause).__name__}: {cause}")
-        out = self._output(feed)
-        out.reject(crash.records[0], cause)
-        return self._done(out, feed, crash.records)
-
-    def _process(self, feed: Feed) -> "_Done | None":
-        records = feed.take()
-        if not records:
-            return None
-        started, out = time.monotonic(), self._output(feed)
-        try:
-            step.process(self.stage, self._processor, records, out)
-            done = self._done(out, feed, records)
-        except (*OUTAGES, MemoryError):
-            raise
-        except Exception as error:
-            raise _Crash(records) from error
-        feed.pace(len(records), time.monotonic() - started)
-        return done
-
-    def _tick(self, feed: Feed) -> "_Done | None":
-        out = self._output(feed)
-        self._processor.due = math.inf
-        self._processor.tick(out)
-        changed = out.emitted or out.forwarded or out.state or out.rejected or out.commit_hooks
-        return self._done(out, feed, []) if changed else None
-
-    def _nothing(self, feed: Feed) -> "_Done":
-        return self._done(self._output(feed), feed, [])
-
-    def _follow_up(self, hook: Callable[[list[int], Output], None], offsets: list[int]) -> Batches:
-        out = Output(self.stage.topic.name, self.partition.partition)
-        hook(offsets, out)
-        return step.encode_output(out, self._lane.name, self.stage, self._lane.catalog)
-
-    def _output(self, feed: Feed) -> Output:
-        caught_up = feed.reader.caught_up and not feed.has_more
-        return Output(self.stage.topic.name, self.partition.partition, caught_up=caught_up)
-
-    def _done(self, out: Output, feed: Feed, records: list[Any]) -> "_Done":
-        if self.stage.state:
-            out.put(POSITION_KEY, orjson.dumps(tuple(feed.position)))
-        batches = step.encode_output(out, self._lane.name, self.stage, self._lane.catalog)
-        # A record that was passed on has its age taken where it is finished.
-        passed_on = sum(map(len, out.forwarded.values())) >= len(records)
-        timestamps = np.array([] if passed_on else [record.timestamp for record in records])
-        out.emitted.clear()
-        out.forwarded.clear()
-        return _Done(out, batches, feed.position, len(records), timestamps)
-
-    def _count(self, done: "_Done") -> None:
+    def _count(self, done: Done) -> None:
         lane, now = self._lane.name, time.time()
         if self.stage.state is None:
             metrics.RECORDS.labels(lane).inc(done.records)
@@ -300,21 +217,3 @@ class Owner:
             metrics.DEAD_LETTERS.labels(lane, refusal.cause).inc()
         for hook in done.out.commit_hooks:
             hook()
-
-    def _count_expired(self, reader: Reader) -> None:
-        if reader.expired:
-            extra = self._where | {"records": reader.expired}
-            log.error("Kafka deleted input before it was read", extra=extra)
-            metrics.EXPIRED.labels(self._lane.name).inc(reader.expired)
-            reader.expired = 0
-
-
-@dataclass(frozen=True)
-class _Done:
-    """A batch that is ready to commit."""
-
-    out: Output
-    batches: Batches
-    position: Position
-    records: int
-    timestamps: np.ndarray

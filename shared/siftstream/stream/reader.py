@@ -34,7 +34,7 @@ class Reader:
         self.partition = partition
         # The offset after everything handed out, markers and aborted records included.
         self.position = position
-        self.expired = 0
+        self._expired = 0
         self._client = client
         self._end = -1
         self._batches: Iterator[list[Record]] | None = None
@@ -83,6 +83,11 @@ class Reader:
         self._batches = None
         return records
 
+    def take_expired(self) -> int:
+        """How many offsets retention has made this reader skip since the last call."""
+        expired, self._expired = self._expired, 0
+        return expired
+
     async def read(self, wait: float = 0, max_bytes: int = 2 * MIB) -> list[Record]:
         if not self.buffered:
             await self.fetch(wait, max_bytes)
@@ -124,7 +129,7 @@ class Reader:
     async def _restart_from_earliest(self) -> None:
         """Either retention overtook us, or the topic was made anew and all of it is unread."""
         earliest = (await list_offsets(self._client, [self.partition], EARLIEST))[self.partition]
-        self.expired += max(0, earliest - self.position)
+        self._expired += max(0, earliest - self.position)
         self.position = earliest
 
 

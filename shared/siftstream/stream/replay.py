@@ -4,7 +4,6 @@ Letters go to their lane's private topic and not back to their input, where othe
 topic would see them twice.
 """
 
-import asyncio
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
@@ -15,14 +14,14 @@ from aiokafka import AIOKafkaClient, TopicPartition
 from siftstream.settings import KafkaSettings
 from siftstream.stream import step
 from siftstream.stream.catalog import ensure_topics
-from siftstream.stream.connection import TRANSACTION_SECONDS, open_producer
+from siftstream.stream.connection import open_producer
 from siftstream.stream.dead_letters import DeadLetter
 from siftstream.stream.groups import committed_offset, group_of
 from siftstream.stream.lane import Lane, Processor, Stage
 from siftstream.stream.output import Output
 from siftstream.stream.reader import LATEST, Reader, list_offsets
 from siftstream.stream.records import Record, Refused
-from siftstream.stream.writer import deliver, encode
+from siftstream.stream.writer import deliver, encode, transaction
 from siftstream.topics import DEAD_LETTERS, DOCUMENT_BYTES, MIB, Topic
 
 _GROUP = group_of("replay")
@@ -81,12 +80,8 @@ async def replay(kafka: KafkaSettings) -> Counter[tuple[str, str]]:
                 for spec, live in (await ensure_topics(kafka, by_lane)).items():
                     outgoing = (letter.encode(live.max_bytes) for letter in by_lane[spec])
                     batches[live.partition(0)] = list(encode(outgoing, live))
-                async with asyncio.timeout(TRANSACTION_SECONDS + 5):
-                    await producer.begin_transaction()
+                async with transaction(producer, group, partition, min(reader.position, end)):
                     await deliver(producer, batches)
-                    offsets = {partition: min(reader.position, end)}
-                    await producer.send_offsets_to_transaction(offsets, group)
-                    await producer.commit_transaction()
     return outcomes
 
 

@@ -14,11 +14,9 @@ from siftstream.stream.lane import Followed, Lane
 from siftstream.stream.owner import LaneContext, Owner
 from siftstream.stream.reader import EARLIEST, LONG_POLL_SECONDS, Reader, list_offsets
 from siftstream.stream.records import Record
-from siftstream.topics import MIB
 
 log = logging.getLogger(__name__)
 
-_FETCH_BUDGET_BYTES = 32 * MIB
 _FINISH_SECONDS = 20
 
 
@@ -129,7 +127,5 @@ class LaneRunner:
             for owner, task in self._tasks.items()
             if not task.done() or self.owners.get(owner.partition) is owner
         }
-        for owner in self.owners.values():
-            owner.fetch_bytes = min(2 * MIB, _FETCH_BUDGET_BYTES // len(assigned))
         self._problem = None
         log.info("partitions assigned", extra={"lane": self._lane.name, "count": len(assigned)})

@@ -2,8 +2,9 @@
 
 import asyncio
 import logging
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
+import time
+from collections.abc import AsyncIterator, Callable, Iterable, Sequence
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -24,15 +25,16 @@ from siftstream.stream.connection import (
     open_client,
     open_producer,
 )
-from siftstream.stream.groups import Member, group_of, members
+from siftstream.stream.groups import Member, committed_offset, group_of, members
 from siftstream.stream.lane import Lane
 from siftstream.stream.layout import LAYOUT, check_layout
 from siftstream.stream.owner import LaneContext, Unavailable
+from siftstream.stream.packs import packs_by_partition
 from siftstream.stream.reader import LATEST, Reader, list_offsets
-from siftstream.stream.records import KeyValue
+from siftstream.stream.records import Forwarded, KeyValue
 from siftstream.stream.replay import replay_stage
 from siftstream.stream.runner import LaneRunner
-from siftstream.stream.writer import publish
+from siftstream.stream.writer import publish, write
 from siftstream.topics import DEAD_LETTERS, Topic
 
 log = logging.getLogger(__name__)
@@ -132,21 +134,49 @@ class Runtime:
 
     async def publish(self, topic: Topic, records: Iterable[KeyValue]) -> None:
         """Return only once Kafka has the records."""
+        async with self._confirmed() as session:
+            await publish(session.producer, session.catalog[topic], records)
+
+    async def forward(
+        self, work: Topic, records: Iterable[tuple[str, bytes | None, bytes]]
+    ) -> None:
+        """Like `publish`, for a work topic: each record is a route, a key and a value."""
+        now = int(time.time() * 1000)
+        forwarded = [Forwarded(*record, [], now, work.name, 0, 0) for record in records]
+        async with self._confirmed() as session:
+            live = session.catalog[work]
+            await write(session.producer, live, packs_by_partition(forwarded, live))
+
+    async def ends(self, topic: Topic, which: int = LATEST) -> list[int]:
+        """By partition, the offset after the last committed record, or else the `EARLIEST`."""
         session = self._live()
-        producer = session.producer
-        try:
-            async with asyncio.timeout(REQUEST_SECONDS):
-                await publish(producer, session.catalog[topic], records)
-        except OUTAGES as error:
-            # A lost batch leaves a gap in the producer's sequence, which Kafka never forgives.
-            if producer is session.producer:
-                session.producer_failed.set()
-            raise Unavailable(f"Kafka did not confirm the write ({describe(error)})") from error
+        partitions = session.catalog[topic].all_partitions()
+        ends = await list_offsets(session.client, partitions, which)
+        return [ends[partition] for partition in partitions]
+
+    async def position(self, lane: str, topic: Topic, partition: int) -> int:
+        """Where a lane's stage has got to, whichever worker runs it; 0 before its first commit."""
+        session, group = self._live(), self.kafka.prefix + group_of(lane)
+        place = session.catalog[topic].partition(partition)
+        return await committed_offset(session.client, group, place) or 0
 
     def reader(self, topic: Topic, partition: int, offset: int) -> Reader:
         """For reading on demand; `partition` is taken as `Output.emit` takes it."""
         session = self._live()
         return Reader(session.client, session.catalog[topic].partition(partition), offset)
+
+    @asynccontextmanager
+    async def _confirmed(self) -> AsyncIterator[_Session]:
+        session = self._live()
+        producer = session.producer
+        try:
+            async with asyncio.timeout(REQUEST_SECONDS):
+                yield session
+        except OUTAGES as error:
+            # A lost batch leaves a gap in the producer's sequence, which Kafka never forgives.
+            if producer is session.producer:
+                session.producer_failed.set()
+            raise Unavailable(f"Kafka did not confirm the write ({describe(error)})") from error
 
     def _live(self) -> _Session:
         if self._session is None:
@@ -178,6 +208,8 @@ class Runtime:
             log.info("connected to Kafka", extra={"brokers": self.kafka.brokers})
             tasks = [asyncio.create_task(runner.run(self.address)) for runner in runners.values()]
             tasks.append(asyncio.create_task(self._renew_producer(session)))
+            chores = [lane.background(self) for lane in self.lanes.values() if lane.background]
+            tasks += map(asyncio.create_task, chores)
             try:
                 await self._watch(session)
             except OUTAGES:

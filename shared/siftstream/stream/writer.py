@@ -3,13 +3,15 @@
 import asyncio
 import time
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import AsyncIterator, Iterable, Iterator, Mapping
+from contextlib import asynccontextmanager
 
 from aiokafka import AIOKafkaProducer, TopicPartition
 from aiokafka.partitioner import murmur2
 from aiokafka.producer.message_accumulator import BatchBuilder
 
 from siftstream.stream.catalog import LiveTopic
+from siftstream.stream.connection import TRANSACTION_SECONDS
 from siftstream.stream.output import Outgoing
 from siftstream.stream.records import KeyValue, Refused
 from siftstream.topics import MIB
@@ -72,8 +74,31 @@ async def publish(
     for key, value in records:
         number = 0 if key is None or topic.partitions == 1 else murmur2(key) & 0x7FFFFFFF
         by_partition[topic.partition(number)].append((key, value, []))
+    await write(producer, topic, by_partition)
+
+
+async def write(
+    producer: AIOKafkaProducer, topic: LiveTopic, records: Mapping[TopicPartition, list[Outgoing]]
+) -> None:
+    """Write to chosen partitions, outside a transaction."""
     batches = {
         partition: list(encode(outgoing, topic, transactional=False))
-        for partition, outgoing in by_partition.items()
+        for partition, outgoing in records.items()
     }
     await deliver(producer, batches)
+
+
+@asynccontextmanager
+async def transaction(
+    producer: AIOKafkaProducer, group: str, partition: TopicPartition, offset: int
+) -> AsyncIterator[None]:
+    """Commit what the block delivers together with a group's offset.
+
+    After a failure the producer must be dropped; starting the next one aborts the transaction.
+    """
+    async with asyncio.timeout(TRANSACTION_SECONDS + 5):
+        await producer.begin_transaction()
+        yield
+        # Only now: while it adds the group to a transaction, Kafka 4 turns writes away.
+        await producer.send_offsets_to_transaction({partition: offset}, group)
+        await producer.commit_transaction()
