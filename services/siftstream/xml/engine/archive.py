@@ -1,0 +1,116 @@
+"""Many versions in one file: first versions and deltas, with like next to like, under LZMA."""
+
+import lzma
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+
+import msgspec
+
+from siftstream.errors import UserError
+from siftstream.formats import Format
+from siftstream.xml.engine.comparison import compare
+from siftstream.xml.engine.document import Document, checked, tree_of
+from siftstream.xml.engine.edits import run_script
+from siftstream.xml.engine.source import UTF8, Source, charset
+from siftstream.xml.engine.version import Version
+
+ARCHIVE = Format("xml-archive", 1)
+MAX_PAYLOAD_BYTES = 2**31
+# Position bits help with aligned data, which text is not.
+_FILTERS = [{"id": lzma.FILTER_LZMA2, "preset": 6, "pb": 0, "dict_size": 2**25, "nice_len": 273}]
+_DELETION = ""
+
+
+class _Chain(msgspec.Struct, array_like=True):
+    """A document's records. Each script makes a version of the one before, or of nothing."""
+
+    collection: str
+    id: str
+    # How much each version's number exceeds the one before.
+    steps: list[int] = []
+    encodings: list[str] = []
+    scripts: list[bytes] = []
+
+
+class _Contents(msgspec.Struct, array_like=True):
+    # For each record in its first order, the place of its chain.
+    order: list[int]
+    chains: list[_Chain]
+
+
+@dataclass
+class _Open:
+    chain: _Chain
+    number: int = 0
+    text: bytes = b""
+    root: str = ""
+
+
+@dataclass
+class Packer:
+    _documents: dict[tuple[str, str], _Open] = field(default_factory=dict)
+    _order: list[tuple[str, str]] = field(default_factory=list)
+
+    def add(self, version: Version) -> None:
+        """Raises `BadXml`, and then has added nothing."""
+        document = None if version.xml is None else checked(version.xml)
+        key = version.collection, version.id
+        held = self._documents.setdefault(key, _Open(_Chain(*key)))
+        self._order.append(key)
+        if document:
+            self._extend(
+                held, document, held.number + 1 if version.version is None else version.version
+            )
+        else:
+            held.chain.steps.append(-held.number)
+            held.chain.encodings.append(_DELETION)
+            held.chain.scripts.append(b"")
+            held.number = 0
+
+    def finish(self) -> bytes:
+        keys = sorted(self._documents, key=lambda key: (self._documents[key].root, key))
+        places = {key: place for place, key in enumerate(keys)}
+        chains = [self._documents[key].chain for key in keys]
+        payload = msgspec.msgpack.encode(_Contents([places[key] for key in self._order], chains))
+        if len(payload) > MAX_PAYLOAD_BYTES:
+            raise UserError(f"an archive holds up to {MAX_PAYLOAD_BYTES:,} bytes of deltas")
+        return ARCHIVE.seal(lzma.compress(payload, lzma.FORMAT_RAW, filters=_FILTERS))
+
+    def _extend(self, held: _Open, document: Document, number: int) -> None:
+        held.chain.steps.append(number - held.number)
+        held.chain.encodings.append(document.source.encoding)
+        held.chain.scripts.append(compare(tree_of(held.text), document.tree).edits.forward())
+        held.number, held.text, held.root = number, document.source.text, document.root()
+
+
+def pack(versions: Iterable[Version]) -> bytes:
+    packer = Packer()
+    for version in versions:
+        packer.add(version)
+    return packer.finish()
+
+
+def unpack(archive: bytes) -> Iterator[Version]:
+    """In the order they were packed: as text if that was UTF-8, or else as exact bytes."""
+    payload, reader = (
+        ARCHIVE.unseal(archive),
+        lzma.LZMADecompressor(lzma.FORMAT_RAW, None, _FILTERS),
+    )
+    try:
+        contents = msgspec.msgpack.decode(
+            reader.decompress(payload, MAX_PAYLOAD_BYTES), type=_Contents
+        )
+        documents = [_Open(chain) for chain in contents.chains]
+        records = [zip(c.steps, c.encodings, c.scripts, strict=True) for c in contents.chains]
+        for place in contents.order:
+            held, (step, encoding, script) = documents[place], next(records[place])
+            held.number += step
+            if encoding == _DELETION:
+                yield Version(held.chain.id, None, held.chain.collection)
+                continue
+            held.text = run_script(script, held.text)
+            source = Source(held.text, charset(encoding))
+            xml = held.text.decode() if encoding == UTF8 else source.original()
+            yield Version(held.chain.id, xml, held.chain.collection, held.number)
+    except (lzma.LZMAError, msgspec.DecodeError, ValueError, IndexError, StopIteration) as error:
+        raise UserError("the archive is damaged: it cannot be decoded") from error

@@ -1,0 +1,116 @@
+"""The delta between two files: readable, reversible, and small enough to send."""
+
+from dataclasses import dataclass
+from hashlib import blake2b
+from typing import NamedTuple
+
+import msgspec
+import zstandard
+
+from siftstream.errors import UserError
+from siftstream.formats import Format
+from siftstream.xml.engine.changes import Change, changes
+from siftstream.xml.engine.comparison import Comparison, Tally, compare
+from siftstream.xml.engine.document import Document, checked
+from siftstream.xml.engine.edits import MAX_TEXT_BYTES, run_script
+from siftstream.xml.engine.source import Source, charset
+from siftstream.xml.engine.squeeze import squeeze, unsqueeze
+
+DELTA = Format("xml-delta", 1)
+_LARGEST_PAYLOAD_BYTES = 8 * MAX_TEXT_BYTES
+
+
+class _Side(NamedTuple):
+    """One of the two versions, and the script that makes it of the other."""
+
+    digest: bytes
+    encoding: str
+    script: bytes
+
+
+@dataclass(frozen=True)
+class Delta:
+    """Turns one exact sequence of bytes into another, and back."""
+
+    _old: _Side
+    _new: _Side
+
+    def inverse(self) -> "Delta":
+        return Delta(self._new, self._old)
+
+    def apply(self, xml: bytes | str) -> bytes:
+        content = xml if isinstance(xml, bytes) else xml.encode()
+        if (digest := _digest(content)) != self._old.digest:
+            if digest == self._new.digest:
+                raise UserError("the document is already what this delta would make of it")
+            raise UserError("the delta was made for another document, or another version of it")
+        try:
+            text = content.decode(charset(self._old.encoding)).encode()
+            result = Source(
+                run_script(self._new.script, text), charset(self._new.encoding)
+            ).original()
+        except UnicodeError:
+            result = b""
+        if _digest(result) != self._new.digest:
+            raise UserError("the delta is damaged: its result is not the version it was made from")
+        return result
+
+    def to_bytes(self) -> bytes:
+        return DELTA.seal(squeeze(msgspec.msgpack.encode((self._old, self._new))))
+
+    @staticmethod
+    def from_bytes(content: bytes) -> "Delta":
+        squeezed = DELTA.unseal(content)
+        try:
+            if zstandard.frame_content_size(squeezed) <= _LARGEST_PAYLOAD_BYTES:
+                return Delta(*msgspec.msgpack.decode(unsqueeze(squeezed), type=tuple[_Side, _Side]))
+        except (zstandard.ZstdError, msgspec.DecodeError, UnicodeError):
+            pass
+        raise UserError("the delta is damaged: it cannot be decoded")
+
+
+@dataclass(frozen=True)
+class Diff:
+    """Two versions compared."""
+
+    _old: Source
+    _new: Source
+    _comparison: Comparison
+
+    @property
+    def tally(self) -> Tally:
+        return self._comparison.tally
+
+    @property
+    def identical(self) -> bool:
+        return self._old == self._new
+
+    def changes(self, limit: int | None = None) -> list[Change]:
+        """Inserts, deletes and updates. A change of formatting is in the delta, but not here."""
+        return changes(self._comparison, limit)
+
+    def delta(self) -> Delta:
+        old, new, edits = self._old, self._new, self._comparison.edits
+        return Delta(
+            _Side(_digest(old.original()), old.encoding, edits.backward()),
+            _Side(_digest(new.original()), new.encoding, edits.forward()),
+        )
+
+
+def diff(old: bytes | str, new: bytes | str) -> Diff:
+    """
+    >>> difference = diff('<a n="1"/>', '<a n="2"/>')
+    >>> difference.changes()
+    [Change(op='update', path='/a/@n', old='1', new='2')]
+    >>> difference.delta().inverse().apply(b'<a n="2"/>')
+    b'<a n="1"/>'
+    """
+    return diff_documents(checked(old), checked(new))
+
+
+def diff_documents(old: Document, new: Document) -> Diff:
+    return Diff(old.source, new.source, compare(old.tree, new.tree))
+
+
+def _digest(content: bytes) -> bytes:
+    return blake2b(content, digest_size=12).digest()

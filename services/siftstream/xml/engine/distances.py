@@ -1,0 +1,81 @@
+"""Jaccard distances between a collection's bags, each updated from the old ones and the delta."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from siftstream.xml.engine import postings
+from siftstream.xml.engine.features import Bag
+from siftstream.xml.engine.primitives import SALT, Ints, Longs, grown
+
+# All rows of overlaps are kept up to about 1,400 distinct bags; beyond that, the latest ones.
+_KEPT_OVERLAPS = 2**22
+
+
+class Distances:
+    def __init__(self) -> None:
+        self.postings = postings.allocate(0, 0, 0)
+        self.vertices = 0
+        self._features = self._entries = 0
+        # Vertex v's row, if it is kept, is at v modulo the number of rows.
+        self._rows: Ints = np.zeros((1, 0), np.int32)
+        self._owners: Longs = np.full(1, -1)
+
+    def has_room(self, bag: Bag) -> bool:
+        held, incoming = self.postings, len(bag.features)
+        return bool(
+            self.vertices < len(held.sizes)
+            and 2 * (self._features + incoming) <= len(held.features)
+            and held.bounds[self.vertices] + incoming <= len(held.bags)
+        )
+
+    def make_room(self, bag: Bag) -> Longs:
+        """Drop dead vertices. Returns the old numbers of the others, in their new order."""
+        alive = np.flatnonzero(self.postings.sizes)
+        self.postings, self._features, self._entries = postings.compacted(
+            self.postings, alive, len(bag.features)
+        )
+        capacity = len(self.postings.sizes)
+        rows = np.zeros((max(1, min(capacity, _KEPT_OVERLAPS // capacity)), capacity), np.int32)
+        owners = np.full(len(rows), -1)
+        for vertex in np.flatnonzero(self._owners[alive % len(self._rows)] == alive).tolist():
+            rows[vertex % len(rows), : len(alive)] = self._rows[
+                alive[vertex] % len(self._rows), alive
+            ]
+            owners[vertex % len(rows)] = vertex
+        self._rows, self._owners, self.vertices = rows, owners, len(alive)
+        return alive
+
+    def add(self, bag: Bag, predecessor: int) -> Ints:
+        """Append a vertex, and return its overlap with each vertex up to itself."""
+        vertex = self.vertices
+        features, claim = postings.register(self.postings, vertex, bag.features, bag.counts, SALT)
+        self._features += features
+        self.vertices += 1
+        overlaps = self._updated(predecessor, vertex)
+        overlaps[vertex] = self.postings.sizes[vertex]
+        if self._entries + claim > len(self.postings.entries):
+            entries = grown(self.postings.entries, self._entries + claim)
+            self.postings = self.postings._replace(entries=entries)
+        self._entries = postings.post(self.postings, vertex, vertex + 1, self._entries)
+        self._rows[:, vertex] = overlaps[self._owners]
+        self._rows[vertex % len(self._rows), : vertex + 1] = overlaps
+        self._owners[vertex % len(self._rows)] = vertex
+        return overlaps
+
+    def remove(self, vertex: int) -> None:
+        self.postings.sizes[vertex] = 0
+
+    def of(self, vertex: int) -> NDArray[np.float64]:
+        """The distance to each vertex; infinite to a dead one."""
+        overlaps, sizes = self._updated(vertex, vertex), self.postings.sizes[: self.vertices]
+        unions = np.maximum(sizes + sizes[vertex] - overlaps, 1)
+        return np.where(sizes > 0, 1 - overlaps / unions, np.inf)
+
+    def _updated(self, old: int, new: int) -> Ints:
+        overlaps: Ints
+        if old >= 0 and self._owners[old % len(self._rows)] == old:
+            overlaps = self._rows[old % len(self._rows), : self.vertices].copy()
+        else:
+            overlaps, old = np.zeros(self.vertices, np.int32), -1
+        postings.apply_delta(self.postings, overlaps, old, new)
+        return overlaps

@@ -1,0 +1,48 @@
+"""One version, checked and coded."""
+
+from typing import NamedTuple
+
+from siftstream.xml.engine import coding, wellformed
+from siftstream.xml.engine.changes import name_of
+from siftstream.xml.engine.features import Bag, bag_of
+from siftstream.xml.engine.source import Source, read_source
+from siftstream.xml.engine.tree import KIND, Tree, read_tree
+
+
+class Document(NamedTuple):
+    source: Source
+    tree: Tree
+
+    def bag(self, by_content: bool) -> Bag:
+        text = self.source.text
+        if (self.tree.pieces[:, KIND] == coding.DOCTYPE).any() and b"<!ENTITY" in text:
+            return bag_of(tree_of(wellformed.expand_entities(text)), by_content)
+        return bag_of(self.tree, by_content)
+
+    def root(self) -> str:
+        return name_of(self.tree, int((self.tree.pieces[:, KIND] <= coding.EMPTY).argmax()))
+
+
+def tree_of(text: bytes) -> Tree:
+    return read_tree(coding.encode(text))
+
+
+def coded(source: Source) -> Document:
+    """For a version that was checked when it arrived."""
+    return Document(source, tree_of(source.text))
+
+
+def checked(xml: bytes | str) -> Document:
+    """Raises `BadXml`."""
+    source = read_source(xml)
+    wellformed.check(source.text)
+    return coded(source)
+
+
+def compress(xml: bytes | str) -> bytes:
+    """A document's homomorphic form. It holds the text, in UTF-8 whatever the encoding was."""
+    return checked(xml).tree.coded.tobytes()
+
+
+def decompress(compressed: bytes) -> str:
+    return read_tree(compressed).text().decode()

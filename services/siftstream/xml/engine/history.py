@@ -1,0 +1,75 @@
+"""A document's history: a record for each version, with the way back to the one before it."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import msgspec
+
+from siftstream.formats import Format
+from siftstream.xml.engine.comparison import Comparison, Tally
+from siftstream.xml.engine.edits import run_script
+from siftstream.xml.engine.source import UTF8, Source
+from siftstream.xml.engine.squeeze import squeeze, unsqueeze
+
+HISTORY = Format("xml-history", 1)
+# Every so many records hold a whole version, so that no read goes through more than these.
+WHOLE_EVERY = 64
+
+_SCRIPT, _SQUEEZED_SCRIPT, _WHOLE = range(3)
+_WORTH_SQUEEZING_BYTES = 48
+_SCRIPT_LEVEL = 3
+
+
+class Entry(msgspec.Struct, array_like=True, omit_defaults=True):
+    time: int
+    bytes: int
+    cluster: int
+    tally: Tally
+    packing: int = _SCRIPT
+    way_back: Any = b""
+    previous_encoding: str = UTF8
+
+    def describe(self, version: int) -> dict[str, int]:
+        facts = {"time": self.time, "bytes": self.bytes, "cluster": self.cluster}
+        return {"version": version} | facts | self.tally._asdict()
+
+
+_decode = msgspec.msgpack.Decoder(Entry).decode
+
+
+def write_entry(
+    entry: Entry, version: int, comparison: Comparison, text: bytes, previous_encoding: str
+) -> bytes:
+    if version % WHOLE_EVERY == 0:
+        entry.packing, entry.way_back = _WHOLE, squeeze(comparison.old.text())
+    elif version > 1:
+        entry.way_back = script = comparison.edits.backward()
+        if len(script) > _WORTH_SQUEEZING_BYTES:
+            squeezed = squeeze(script, text, _SCRIPT_LEVEL)
+            if len(squeezed) < len(script):
+                entry.packing, entry.way_back = _SQUEEZED_SCRIPT, squeezed
+    entry.previous_encoding = previous_encoding
+    return bytes([HISTORY.version]) + msgspec.msgpack.encode(entry)
+
+
+def read_entry(record: bytes) -> Entry:
+    HISTORY.check_version(record[0])
+    return _decode(memoryview(record)[1:])
+
+
+def way_to(version: int, current: int) -> range:
+    """The records that `rewind` needs."""
+    return range(version + 1, min(current, (version // WHOLE_EVERY + 1) * WHOLE_EVERY) + 1)
+
+
+def rewind(current: Source, records: Sequence[bytes]) -> Source:
+    text, encoding = current
+    for entry in map(read_entry, reversed(records)):
+        if entry.packing == _WHOLE:
+            text = unsqueeze(entry.way_back)
+        elif entry.packing == _SQUEEZED_SCRIPT:
+            text = run_script(unsqueeze(entry.way_back, text), text)
+        else:
+            text = run_script(entry.way_back, text)
+        encoding = entry.previous_encoding
+    return Source(text, encoding)

@@ -1,0 +1,127 @@
+"""Current versions, each compressed against a frozen copy of a document that is like it.
+
+A frozen copy belongs to its document and goes with it. What was compressed against it is on this
+shelf too, so it can be compressed anew without reading any history.
+"""
+
+from collections import OrderedDict, defaultdict
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from siftstream.xml.engine.document import tree_of
+from siftstream.xml.engine.squeeze import squeeze, unsqueeze
+from siftstream.xml.engine.tree import Tree
+
+# These bound the work of reading a document, and of deleting one.
+_LONGEST_CHAIN, _MOST_DEPENDENTS, LARGEST_BASE_BYTES = 6, 32, 2**19
+_LEAST_SAVING = 0.1
+_FROZEN_LEVEL = 9
+_CACHE_BYTES = 32 * 2**20
+NO_BASE = 0
+
+
+class Item(NamedTuple):
+    base: int
+    squeezed: bytes
+
+
+class Shelf:
+    """A document's current version is at its serial number, its frozen copy at minus that."""
+
+    def __init__(self, items: dict[int, Item] | None = None) -> None:
+        self.items = items or {}
+        # Keys that were written or dropped. Whoever stores the items clears this.
+        self.changed: set[int] = set()
+        self._dependents: defaultdict[int, set[int]] = defaultdict(set)
+        for key, item in self.items.items():
+            self._dependents[item.base].add(key)
+        self._last_serial = max(self.items, default=0)
+        # Trees of current versions and texts of frozen ones, with their sizes in memory.
+        self._cache: OrderedDict[int, tuple[Tree | bytes, int]] = OrderedDict()
+        self._cached_bytes = 0
+
+    def text(self, key: int) -> bytes:
+        if key == NO_BASE:
+            return b""
+        if isinstance(cached := self._cached(key), bytes):
+            return cached
+        text = unsqueeze(self.items[key].squeezed, self.text(self.items[key].base))
+        if key < 0:
+            self._remember(key, text, len(text))
+        return text
+
+    def tree(self, serial: int) -> Tree:
+        cached = self._cached(serial)
+        return cached if isinstance(cached, Tree) else tree_of(self.text(serial))
+
+    def add(self, text: bytes, tree: Tree, similar: Iterable[int]) -> int:
+        """Shelve a new document, given small ones that are like it. Returns its serial number."""
+        serial = self._last_serial = self._last_serial + 1
+        item = Item(NO_BASE, squeeze(text))
+        other = next(filter(self._can_be_base, similar), None)
+        if other and len(text) <= LARGEST_BASE_BYTES:
+            base = self.text(-other if -other in self.items else other)
+            squeezed = squeeze(text, base)
+            if len(squeezed) < (1 - _LEAST_SAVING) * len(item.squeezed):
+                if -other not in self.items:
+                    self._store(-other, base, self.items[other].base, _FROZEN_LEVEL)
+                    self._store(other, base, -other)
+                item = Item(-other, squeezed)
+        self._set(serial, item)
+        self._remember_tree(serial, tree)
+        return serial
+
+    def replace(self, serial: int, text: bytes, tree: Tree) -> None:
+        self._store(
+            serial, text, self.items[serial].base if len(text) <= LARGEST_BASE_BYTES else NO_BASE
+        )
+        self._remember_tree(serial, tree)
+
+    def remove(self, serial: int) -> None:
+        self._set(serial, None)
+        if frozen := self.items.get(-serial):
+            for key in sorted(self._dependents[-serial]):
+                room = len(self._dependents[frozen.base]) < _MOST_DEPENDENTS
+                self._store(key, self.text(key), frozen.base if room else NO_BASE)
+            self._set(-serial, None)
+            del self._dependents[-serial]
+
+    def _can_be_base(self, serial: int) -> bool:
+        key, chain = -serial if -serial in self.items else serial, 0
+        while key != NO_BASE:
+            key, chain = self.items[key].base, chain + 1
+        return chain <= _LONGEST_CHAIN and len(self._dependents.get(-serial, ())) < _MOST_DEPENDENTS
+
+    def _store(self, key: int, text: bytes, base: int, *level: int) -> None:
+        self._set(key, Item(base, squeeze(text, self.text(base), *level)))
+
+    def _set(self, key: int, item: Item | None) -> None:
+        if old := self.items.pop(key, None):
+            self._dependents[old.base].discard(key)
+        if item:
+            self.items[key] = item
+            self._dependents[item.base].add(key)
+        else:
+            self._forget(key)
+        self.changed.add(key)
+
+    def _cached(self, key: int) -> Tree | bytes | None:
+        if key not in self._cache:
+            return None
+        self._cache.move_to_end(key)
+        return self._cache[key][0]
+
+    def _remember_tree(self, serial: int, tree: Tree) -> None:
+        self._remember(serial, tree, sum([array.nbytes for array in tree]))
+
+    def _remember(self, key: int, content: Tree | bytes, size: int) -> None:
+        self._forget(key)
+        # Python's own objects weigh about this much.
+        size += 1000
+        self._cache[key] = content, size
+        self._cached_bytes += size
+        while self._cached_bytes > _CACHE_BYTES:
+            self._forget(next(iter(self._cache)))
+
+    def _forget(self, key: int) -> None:
+        self._cached_bytes -= self._cache.pop(key, (b"", 0))[1]

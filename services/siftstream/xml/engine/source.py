@@ -1,0 +1,88 @@
+"""A version's bytes as UTF-8, with what it takes to get those bytes back."""
+
+import codecs
+import re
+from typing import NamedTuple
+
+from siftstream.errors import UserError
+
+MAX_BYTES = 16 * 2**20
+UTF8 = "utf-8"
+
+# XML 1.0, appendix F: the first bytes tell the family of the encoding, the declaration the rest.
+_FIRST_BYTES = {
+    codecs.BOM_UTF32_LE: "utf-32-le",
+    codecs.BOM_UTF32_BE: "utf-32-be",
+    codecs.BOM_UTF16_LE: "utf-16-le",
+    codecs.BOM_UTF16_BE: "utf-16-be",
+    b"<\0\0\0": "utf-32-le",
+    b"\0\0\0<": "utf-32-be",
+    b"<\0": "utf-16-le",
+    b"\0<": "utf-16-be",
+}
+_WIDE = re.compile(b"|".join(map(re.escape, _FIRST_BYTES)))
+_DECLARED = re.compile(rb"<\?xml\s[^>]{0,200}?encoding\s*=\s*[\"']([A-Za-z][\w.-]{0,40})[\"']")
+# Python has these as codecs, but they are no character sets, and some take quadratic time.
+_NOT_CHARSETS = ("idna", "punycode", "raw-unicode-escape", "unicode-escape", "undefined")
+
+
+class BadXml(UserError):
+    """A version that cannot be accepted. `cause` is one of a few fixed words."""
+
+    def __init__(self, cause: str, detail: str) -> None:
+        super().__init__(detail)
+        self.cause = cause
+
+
+class Source(NamedTuple):
+    text: bytes
+    encoding: str = UTF8
+
+    def original(self) -> bytes:
+        return self.text if self.encoding == UTF8 else self.text.decode().encode(self.encoding)
+
+
+def read_source(xml: bytes | str) -> Source:
+    """Bytes are in the encoding that they declare; a string is text, whatever it declares."""
+    content = xml if isinstance(xml, bytes) else xml.encode(errors="surrogatepass")
+    if len(content) > MAX_BYTES:
+        raise BadXml("too_large", f"{len(content):,} bytes of XML; the limit is {MAX_BYTES:,}")
+    encoding = _encoding_of(xml) if isinstance(xml, bytes) else UTF8
+    if encoding == UTF8:
+        return Source(content)
+    try:
+        source = Source(content.decode(encoding).encode(), encoding)
+        if source.original() == content:
+            return source
+    except UnicodeDecodeError as error:
+        before = content[: error.start].decode(encoding, "replace").encode(errors="replace")
+        raise BadXml("ill_formed", f"{place(before)}: these bytes are not {encoding}") from None
+    except UnicodeError:
+        pass
+    raise BadXml("encoding", f"this {encoding} cannot be restored byte for byte; use UTF-8")
+
+
+def place(before: bytes) -> str:
+    """Name the place that follows this UTF-8."""
+    line, last = before.count(b"\n") + 1, before[before.rfind(b"\n") + 1 :]
+    return f"line {line}, column {len(last.decode(errors='replace')) + 1}"
+
+
+def charset(name: str) -> str:
+    """Python's name for an encoding."""
+    try:
+        known = codecs.lookup(name).name
+        if known not in _NOT_CHARSETS and "<".encode(known):
+            return known
+    except (LookupError, ValueError):
+        pass
+    raise BadXml("encoding", f"the encoding {name[:40]!r} is unknown")
+
+
+def _encoding_of(content: bytes) -> str:
+    if wide := _WIDE.match(content):
+        return _FIRST_BYTES[wide[0]]
+    declared = _DECLARED.match(content)
+    name = charset(declared[1].decode()) if declared else UTF8
+    # .NET declares UTF-16 in what it then saves as UTF-8; real UTF-16 would not have matched.
+    return UTF8 if name.startswith(("utf-16", "utf-32")) else name

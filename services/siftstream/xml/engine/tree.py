@@ -1,0 +1,258 @@
+"""The coded form read as a tree: where each node ends, and a hash of what it says."""
+
+import struct
+from typing import NamedTuple
+
+import numpy as np
+
+from siftstream.errors import UserError
+from siftstream.kernels import kernel
+from siftstream.xml.engine.coding import (
+    ATTRIBUTE,
+    CLOSE,
+    CLOSE_BRACKET,
+    COLON,
+    EMPTY,
+    EQUALS,
+    FILLER,
+    FIRST_CODE,
+    GREATER,
+    HEADER_BYTES,
+    LESS,
+    MAX_DEPTH,
+    NAMESPACE,
+    OPEN,
+    REPEAT,
+    SLASH,
+    SPACE,
+    TEXT,
+    VALUE,
+    copy_bytes,
+    opens_cdata,
+)
+from siftstream.xml.engine.primitives import Bytes, Ints, Longs, mix, read_number, view, wide
+
+# Columns of `Tree.pieces`: the piece's entry and kind, the piece after the node that it starts,
+# and its place in the text.
+ENTRY, KIND, AFTER, OFFSET = range(4)
+# Columns of `Tree.entries`: where the entry's bytes are in the coded form, its kind, and a hash of
+# its local name or of its value.
+START, LENGTH, ENTRY_KIND, MEANING = range(4)
+BLANK = 0
+
+_AMPERSAND, _SEMICOLON, _HASH_SIGN, _LETTER_X = b"&;#x"
+_NAMED = np.array(
+    [
+        (int.from_bytes(name), ord(character))
+        for name, character in zip((b"lt", b"gt", b"amp", b"quot", b"apos"), "<>&\"'", strict=True)
+    ]
+)
+_FNV_PRIME = 0x100000001B3
+
+
+class Tree(NamedTuple):
+    coded: Bytes
+    # One more row than there are pieces, for the end of the text.
+    pieces: Ints
+    entries: Longs
+    # For each piece, a hash of the whole node that it starts, formatting aside.
+    digests: Longs
+
+    def text(self, first: int = 0, stop: int | None = None) -> bytes:
+        """The text of a range of pieces; by default, the whole document."""
+        stop = len(self.digests) if stop is None else stop
+        out = np.empty(self.pieces[stop, OFFSET] - self.pieces[first, OFFSET], np.uint8)
+        spell(self.coded, self.pieces, self.entries, first, stop, out, 0)
+        return out.tobytes()
+
+
+def read_tree(coded: bytes) -> Tree:
+    pieces, entries = struct.unpack_from("<II", coded.ljust(HEADER_BYTES))
+    if entries <= pieces <= len(coded):
+        tree = Tree(
+            view(coded),
+            np.empty((pieces + 1, 4), np.int32),
+            np.empty((entries, 4), np.int64),
+            np.empty(pieces, np.int64),
+        )
+        if _read_codes(tree.coded, tree.pieces, tree.entries) and _read_nodes(*tree[1:]):
+            return tree
+    raise UserError("this is not a coded XML document")
+
+
+@kernel
+def spell(
+    coded: Bytes, pieces: Ints, entries: Longs, first: int, stop: int, out: Bytes, at: int
+) -> int:
+    for piece in range(first, stop):
+        entry = pieces[piece, ENTRY]
+        at = copy_bytes(coded, entries[entry, START], out, at, entries[entry, LENGTH])
+    return at
+
+
+@kernel
+def _read_codes(coded: Bytes, pieces: Ints, entries: Longs) -> bool:
+    # Markup is listed from the front and values from the back, each in the order of its codes.
+    markups = values = offset = 0
+    at = HEADER_BYTES
+    for piece in range(len(pieces) - 1):
+        code, at = read_number(coded, at)
+        if code >= FIRST_CODE:
+            entry = code - FIRST_CODE
+            if entry >= markups:
+                return False
+        else:
+            number, at = read_number(coded, at)
+            if code < 0 or number < 0:
+                return False
+            if code == REPEAT:
+                if number >= values:
+                    return False
+                entry = len(entries) - 1 - number
+            else:
+                if markups + values == len(entries) or not 0 < number <= len(coded) - at:
+                    return False
+                entry = len(entries) - 1 - values if code >= TEXT else markups
+                values += code >= TEXT
+                markups += code < TEXT
+                entries[entry, START], entries[entry, LENGTH] = at, number
+                entries[entry, ENTRY_KIND] = code
+                entries[entry, MEANING] = _meaning(coded, at, at + number, code)
+                at += number
+        pieces[piece, ENTRY], pieces[piece, OFFSET] = entry, offset
+        pieces[piece, KIND] = entries[entry, ENTRY_KIND]
+        offset += entries[entry, LENGTH]
+    pieces[-1, KIND], pieces[-1, OFFSET] = FILLER, offset
+    return at == len(coded) and markups + values == len(entries) and offset < 2**27
+
+
+@kernel
+def _read_nodes(pieces: Ints, entries: Longs, digests: Longs) -> bool:
+    opened = np.empty(MAX_DEPTH, np.int64)
+    depth = 0
+    for piece in range(len(digests)):
+        kind = pieces[piece, KIND]
+        pieces[piece, AFTER] = piece + 1
+        meaning = entries[pieces[piece, ENTRY], MEANING]
+        digests[piece] = mix(wide(max(kind, EMPTY)), meaning)
+        node = piece
+        if kind == OPEN:
+            if depth == MAX_DEPTH:
+                return False
+            opened[depth] = piece
+            depth += 1
+            continue
+        if is_attribute(kind) != (pieces[piece + 1, KIND] == VALUE):
+            return False
+        if kind == CLOSE:
+            if depth == 0:
+                return False
+            depth -= 1
+            node = opened[depth]
+        elif kind == VALUE:
+            if piece == 0 or not is_attribute(pieces[piece - 1, KIND]):
+                return False
+            node = piece - 1
+            digests[node] = mix(digests[node], digests[piece])
+        pieces[node, AFTER] = piece + 1
+        if depth and kind != FILLER and not is_attribute(kind):
+            digests[opened[depth - 1]] = mix(digests[opened[depth - 1]], digests[node])
+    return depth == 0
+
+
+@kernel
+def is_attribute(kind: int) -> bool:
+    return ATTRIBUTE <= kind <= NAMESPACE
+
+
+@kernel
+def name_span(coded: Bytes, at: int, end: int) -> tuple[int, int]:
+    """Where the name is in the piece of an element or attribute, with its prefix."""
+    while at < end and (coded[at] <= SPACE or coded[at] == LESS):
+        at += 1
+    stop = at
+    while stop < end and coded[stop] > SPACE:
+        if coded[stop] == SLASH or coded[stop] == GREATER or coded[stop] == EQUALS:
+            break
+        stop += 1
+    return at, stop
+
+
+@kernel
+def _meaning(coded: Bytes, at: int, end: int, kind: int) -> int:
+    """Hash a local name, or a value with its references resolved and its blanks collapsed."""
+    if kind in (CLOSE, FILLER):
+        return BLANK
+    if kind <= NAMESPACE:
+        at, end = name_span(coded, at, end)
+        for inside in range(at, end):
+            if coded[inside] == COLON:
+                at = inside + 1
+    elif kind == VALUE:
+        at, end = at + 1, end - 1
+    running, trimmed, after_blank, in_cdata = 1, BLANK, True, False
+    # The bytes of a resolved reference that are still to be hashed, the first one lowest.
+    queued = 0
+    while at < end or queued:
+        if queued:
+            byte, queued = queued & 255, queued >> 8
+        else:
+            byte = wide(coded[np.uint64(at)])
+            at += 1
+            if in_cdata:
+                may_end = byte == CLOSE_BRACKET and at + 1 < end
+                if may_end and coded[at] == CLOSE_BRACKET and coded[at + 1] == GREATER:
+                    at, in_cdata = at + 2, False
+                    continue
+            elif byte == _AMPERSAND and kind >= TEXT:
+                queued, at = _reference(coded, at, end)
+                continue
+            elif byte == LESS and opens_cdata(coded, at - 1):
+                at, in_cdata = at + 8, True
+                continue
+        blank = byte <= SPACE
+        if not (blank & after_blank):
+            running = (running ^ max(byte, SPACE)) * _FNV_PRIME
+        trimmed = trimmed if blank else running
+        after_blank = blank
+    return trimmed
+
+
+@kernel
+def _reference(coded: Bytes, at: int, end: int) -> tuple[int, int]:
+    """The UTF-8 of the reference after an `&`, and its end. An entity's name stays as it is."""
+    stop = at
+    if at + 1 < end and coded[at] == _HASH_SIGN:
+        base, point = (16 if coded[at + 1] == _LETTER_X else 10), 0
+        stop += 2 if base == 16 else 1
+        while stop < end and coded[stop] != _SEMICOLON:
+            point = (point * base + (coded[stop] & 15) + 9 * (coded[stop] >> 6)) & 0x1FFFFF
+            stop += 1
+        if point < 0x80:
+            return point, stop + 1
+        packed, lead, room = 0, 0x80, 0x40
+        while point >= room:
+            packed = packed << 8 | 0x80 | point & 0x3F
+            point, lead, room = point >> 6, lead >> 1 | 0x80, room >> 1
+        return packed << 8 | lead | point, stop + 1
+    name = 0
+    while stop < min(end, at + 5) and coded[stop] != _SEMICOLON:
+        name = name * 256 + coded[stop]
+        stop += 1
+    for row in range(len(_NAMED)):
+        if _NAMED[row, 0] == name:
+            return _NAMED[row, 1], stop + 1
+    return _AMPERSAND, at
+
+
+@kernel
+def name_key(coded: Bytes, pieces: Ints, entries: Longs, piece: int) -> int:
+    """A hash of a node's kind and, if it has one, of its name with the prefix."""
+    kind, entry = pieces[piece, KIND], pieces[piece, ENTRY]
+    key = wide(max(kind, EMPTY))
+    if kind <= NAMESPACE:
+        start = entries[entry, START]
+        at, end = name_span(coded, start, start + entries[entry, LENGTH])
+        for inside in range(at, end):
+            key = (key ^ coded[inside]) * _FNV_PRIME
+    return key

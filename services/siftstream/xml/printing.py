@@ -1,0 +1,26 @@
+"""A diff on the terminal."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import typer
+
+from siftstream.terminal import note, print_rows, printable, wants_json
+
+_LINES_OF_A_VALUE = 12
+
+
+def print_changes(changes: Sequence[Mapping[str, Any]], identical: bool, as_json: bool) -> None:
+    if not changes:
+        note("The versions are identical." if identical else "Only formatting or encoding differs.")
+    if wants_json(as_json):
+        print_rows(changes, as_json)
+        return
+    for change in changes:
+        typer.secho(f"{change['op']} {printable(change['path'])}", bold=True)
+        for sign, side, colour in ("-", "old", "red"), ("+", "new", "green"):
+            lines = [] if change[side] is None else change[side].splitlines() or [""]
+            if (more := len(lines) - _LINES_OF_A_VALUE) > 1:
+                lines[_LINES_OF_A_VALUE:] = [f"... {more:,} more lines; --json has them"]
+            for line in lines:
+                typer.secho(f"  {sign} {printable(line)}", fg=colour)

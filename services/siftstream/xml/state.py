@@ -1,0 +1,67 @@
+"""What the lane keeps on its state topic. A key is a letter and a list; a value has a version."""
+
+from typing import Any, NamedTuple
+
+import msgspec
+
+from siftstream.formats import Format
+
+STATE = Format("xml-state", 1)
+
+# The letter, with the rest of the key and the value:
+COLLECTION = b"c"  # name: the next cluster id
+DOCUMENT = b"d"  # serial number: `StoredDocument`
+TEXT = b"t"  # key on the shelf: its item
+OFFSETS = b"o"  # serial number and page: where a full page of versions is on the history topic
+DELETION = b"x"  # hash of collection and id: `Stamp`
+FORGOTTEN = b"f"  # nothing: the latest timestamp of a deletion that is no longer listed
+
+
+class Stamp(NamedTuple):
+    """Where and when a record was on `xml.versions`."""
+
+    timestamp: int
+    partition: int
+    offset: int
+
+    def follows(self, other: "Stamp") -> bool:
+        if self.partition == other.partition:
+            return self.offset > other.offset
+        return self.timestamp > other.timestamp
+
+
+class StoredDocument(NamedTuple):
+    collection: str
+    id: str
+    version: int
+    encoding: str
+    bytes: int
+    # The cluster that takes its id from this document, or 0.
+    anchor_of: int
+    stamp: Stamp
+    # Where the versions after the last full page are on the history topic.
+    partition: int
+    offsets: list[int]
+
+
+def key(letter: bytes, *rest: object) -> bytes:
+    return letter + msgspec.msgpack.encode(rest)
+
+
+def value(content: object) -> bytes:
+    return bytes([STATE.version]) + msgspec.msgpack.encode(content)
+
+
+def read(state: dict[bytes, bytes], letter: bytes, kind: Any) -> dict[Any, Any]:
+    """The values under one letter, each by the rest of its key."""
+    found = {}
+    for stored_key, stored in state.items():
+        if stored_key.startswith(letter):
+            STATE.check_version(stored[0])
+            rest = msgspec.msgpack.decode(stored_key[1:], type=tuple)
+            found[rest] = msgspec.msgpack.decode(memoryview(stored)[1:], type=kind)
+    return found
+
+
+def history_key(partition: int, serial: int, version: int) -> bytes:
+    return msgspec.msgpack.encode((partition, serial, version))
