@@ -99,6 +99,14 @@ def replay(kafka: KafkaSettings, as_json: JsonFlag = False) -> None:
     print_rows(rows, as_json)
 
 
+@app.command("compile")
+def compile_() -> None:
+    """Compile the lanes' kernels now, so that no later start has to."""
+    from siftstream.app.warm import compile_kernels
+
+    compile_kernels()
+
+
 def main() -> None:
     try:
         sys.exit(app(prog_name="siftstream", standalone_mode=False))

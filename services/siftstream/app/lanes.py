@@ -8,16 +8,11 @@
 """
 
 from importlib import import_module
-from importlib.util import find_spec
 from types import ModuleType
 
 from siftstream.errors import UserError
 
-LANES = tuple(
-    lane
-    for lane in ("sms", "xml", "docs", "graph", "rules")
-    if find_spec(f"siftstream.{lane}") and find_spec(f"siftstream.{lane}.cli")
-)
+LANES = ("sms", "xml", "docs", "graph", "rules")
 
 
 def part_of(lane: str, part: str) -> ModuleType:
