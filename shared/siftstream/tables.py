@@ -1,7 +1,6 @@
 """Delimited tables as people save them: any usual separator, titles, units, totals, empty rows."""
 
 import csv
-import io
 import itertools
 import re
 from collections import Counter
@@ -11,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from siftstream.errors import UserError
+from siftstream.files import raw_lines
 
 if TYPE_CHECKING:
     from _csv import Reader
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 _SEPARATORS = "\t,;|"
 _SAMPLE_ROWS = 200
 _MAX_TITLE_ROWS = 20
+_WIDE_ROW, _MAX_SHARED_CELLS = 8, 200_000
 _FENCED = re.compile(r"(\s*)```[\w-]*[ \t]*([\r\n].*[\r\n])```\s*", re.DOTALL)
 _NUMBER = re.compile(r"[-+]?[.,]?\d[\d.,\s]*(?:[eE][-+]?\d+)?")
 _TOTAL = re.compile(r"(?:grand )?totals?:?|sum:?", re.IGNORECASE)
@@ -52,7 +53,7 @@ def parse_table(text: str, path: Path) -> Table:
         lines, rows = _split(text, separator)
     except (csv.Error, ValueError) as error:
         raise UserError(f"{path} is not a readable table: {error}") from error
-    if not rows or not text.strip(_SEPARATORS + " \r\n"):
+    if not rows or not re.search(r"[^\s,;|]", text):
         raise UserError(f"{path} is empty")
     start = _header_place(rows[:_SAMPLE_ROWS])
     header = [name.strip() for name in rows[start]]
@@ -70,13 +71,13 @@ def parse_table(text: str, path: Path) -> Table:
 
 def _split(text: str, separator: str) -> tuple[list[int], list[list[str]]]:
     """The rows that are not blank, and their lines. A stray quote never swallows other rows."""
-    source = io.StringIO(text, newline="").readlines()
     try:
-        return _numbered(_reader(source, separator, strict=True))
+        return _numbered(_reader(raw_lines(text), separator, strict=True))
     except csv.Error:
         if separator == "\t":
             # Most tab-separated files have no quoting, so their quotes are text.
-            return _numbered(csv.reader(source, delimiter="\t", quoting=csv.QUOTE_NONE))
+            return _numbered(csv.reader(raw_lines(text), delimiter="\t", quoting=csv.QUOTE_NONE))
+    source = list(raw_lines(text))
     reader, start = _reader(source, separator), 0
     for _ in reader:
         if reader.line_num > start + 1:
@@ -94,8 +95,12 @@ def _reader(source: Iterable[str], separator: str, strict: bool = False) -> "Rea
 
 def _numbered(reader: "Reader") -> tuple[list[int], list[list[str]]]:
     lines, rows, line = [], [], 1
+    seen: dict[str, str] = {}
     for cells in reader:
         if any(map(str.strip, cells)):
+            # A wide table repeats its cells, and one copy of each takes a sixth of the memory.
+            if len(cells) >= _WIDE_ROW and len(seen) < _MAX_SHARED_CELLS:
+                cells[:] = map(seen.setdefault, cells, cells)
             lines.append(line)
             rows.append(cells)
         line = reader.line_num + 1
@@ -104,7 +109,7 @@ def _numbered(reader: "Reader") -> tuple[list[int], list[list[str]]]:
 
 def _regularity(sample: str, separator: str) -> tuple[float, bool, int]:
     """The share of rows that this separator splits into equally many cells, then tie-breakers."""
-    reader = _reader(io.StringIO(sample, newline=""), separator)
+    reader = _reader(raw_lines(sample), separator)
     rows = (cells for cells in reader if any(map(str.strip, cells)))
     sizes = [len(cells) for cells in itertools.islice(rows, _SAMPLE_ROWS)]
     widths = Counter(size for size in sizes if size > 1)

@@ -1,0 +1,204 @@
+"""The search for a short, accurate list: insert rules grown from misjudged rows, then revise all.
+
+It lowers `sqrt(errors + 1) + penalty * bits`. The root makes a condition earn a fixed share of the
+errors' standard deviation, so one penalty suits small and large, clean and noisy tables.
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from siftstream.rules.engine import conditions
+from siftstream.rules.engine.column import Indices
+from siftstream.rules.engine.conditions import Flags, Space
+from siftstream.rules.engine.grid import BINS, Grid
+from siftstream.rules.engine.seeds import Seeds
+
+_PENALTY = 0.015
+_RULE_BITS = 3
+_NEAR_TIE_BITS = 6
+# A rule stands only if it tells this many bits about the decision for each bit of its own.
+_EVIDENCE_PER_BIT = 0.75
+_SEEDS_A_ROUND = 16
+_FRUITLESS_ROUNDS = 8
+# Conditions that pay only together, as in exclusive or, are found by starting at random.
+_SHARE_OF_RANDOM_STARTS = 0.25
+_MAX_REVISIONS = 20
+
+
+class Draft:
+    """A rule in the grid's terms."""
+
+    def __init__(self, space: Space, decision: int, masks: dict[int, Flags]) -> None:
+        self.decision, self.masks = decision, masks
+        self.arrays = np.array(list(masks), np.intp), np.array(list(masks.values()))
+        self.bits = _bits(space, masks)
+        self.covered = conditions.covered(space.cells, *self.arrays)
+
+
+@dataclass(frozen=True)
+class DraftList:
+    rules: list[Draft]
+    default: int
+    # For each row: the place of the first rule that covers it, and that rule's decision.
+    fired: Indices
+    predicted: Indices
+    errors: int
+
+
+class Search:
+    def __init__(
+        self, grid: Grid, decisions: Indices, seeds: Seeds, penalty: float, seed: int
+    ) -> None:
+        choices = np.log2(np.maximum(grid.sizes - 2 + grid.ordered, 2))
+        # Neighbouring thresholds say nearly the same, so a bound is cheaper than a value.
+        value_bits = np.where(grid.ordered, (choices + 1) / 2, choices)
+        attribute_bits = math.log2(len(choices)) + 1
+        self._space = Space(grid.cells, grid.sizes, grid.ordered, attribute_bits, value_bits)
+        self._decisions, self._seeds = decisions, seeds
+        # Errors spread over many decisions leave each rule fewer to contend with.
+        self._penalty = penalty * _PENALTY / math.pow(max(int(decisions.max()), 1), 0.25)
+        self._evidence_per_bit = _EVIDENCE_PER_BIT * min(penalty, 1)
+        self._random = np.random.default_rng(seed)
+
+    def best(self, defaults: list[int], max_rules: int) -> DraftList:
+        """The cheapest list that ends in one of these decisions; a near tie goes to the first."""
+        return min(
+            (self._run(default, max_rules) for default in defaults),
+            key=lambda draft: self._cost(draft, _NEAR_TIE_BITS * (draft.default != defaults[0])),
+        )
+
+    def _cost(self, draft: DraftList, bits: float = 0) -> float:
+        bits += sum(rule.bits + _RULE_BITS for rule in draft.rules)
+        return math.sqrt(draft.errors + 1) + self._penalty * bits
+
+    def _run(self, default: int, max_rules: int) -> DraftList:
+        best = self._listed([], default)
+        while len(best.rules) < max_rules:
+            wrong = self._random.permutation(np.flatnonzero(best.predicted != self._decisions))
+            for start in range(0, len(wrong), _SEEDS_A_ROUND)[:_FRUITLESS_ROUNDS]:
+                longer = self._extended(best, wrong[start : start + _SEEDS_A_ROUND], max_rules)
+                if longer is not best and self._cost(new := self._revised(longer)) < self._cost(
+                    best
+                ):
+                    best = new
+                    break
+            else:
+                break
+        return best
+
+    def _listed(self, rules: list[Draft], default: int) -> DraftList:
+        fired = np.full(len(self._decisions), len(rules))
+        for place in reversed(range(len(rules))):
+            np.putmask(fired, rules[place].covered, place)
+        predicted = np.array([*(rule.decision for rule in rules), default])[fired]
+        errors = int(np.count_nonzero(predicted != self._decisions))
+        return DraftList(rules, default, fired, predicted, errors)
+
+    def _bit_price(self, draft: DraftList) -> float:
+        """The errors that one more bit must save."""
+        return 2 * self._penalty * math.sqrt(draft.errors + 1)
+
+    def _extended(self, draft: DraftList, seeds: Indices, max_rules: int) -> DraftList:
+        """Put the best rules from these seeds just before the rules that misjudge them."""
+        groups = defaultdict(list)
+        for row in seeds.tolist():
+            groups[int(self._decisions[row]), int(draft.fired[row])].append(row)
+        price, offers = self._bit_price(draft), []
+        for (decision, place), rows in groups.items():
+            reached = draft.fired >= place
+            if rule := self._grown(decision, rows, reached & (draft.predicted != decision), price):
+                offers.append((self._gain(rule, reached, draft.predicted, price), rule, place))
+        offers.sort(key=lambda offer: -offer[0])
+        longer, before = draft, [*draft.rules, None]
+        for _, rule, old_place in offers:
+            place = [*longer.rules, None].index(before[old_place])
+            gain = self._gain(rule, longer.fired >= place, longer.predicted, price)
+            if gain > max(offers[0][0] / 2, 0) and len(longer.rules) < max_rules:
+                rules = [*longer.rules[:place], rule, *longer.rules[place:]]
+                longer = self._listed(rules, draft.default)
+        return longer
+
+    def _grown(
+        self, decision: int, seeds: list[int], at_stake: Flags, price: float
+    ) -> Draft | None:
+        rows, wanted = np.flatnonzero(at_stake), self._decisions == decision
+        best = max(
+            self._reducts(seeds, rows, wanted),
+            key=lambda reduct: reduct[1] - price * _bits(self._space, reduct[0]),
+            default=None,
+        )
+        return best and self._polished(Draft(self._space, decision, best[0]), rows, price)
+
+    def _reducts(
+        self, seeds: list[int], rows: Indices, wanted: Flags
+    ) -> Iterator[tuple[dict[int, Flags], int]]:
+        """Every stage of each seed's greedy reduct, with its wanted less its unwanted rows."""
+        width = len(self._space.sizes)
+        counts = np.zeros((width, BINS, 2), np.int32)
+        conditions.count_bins(self._space.cells, rows, wanted, counts)
+        for seed in seeds:
+            at_random = self._random.random() < _SHARE_OF_RANDOM_STARTS
+            first = int(self._random.integers(width)) if at_random else -1
+            attributes, new_masks, balances = conditions.grow(
+                self._space, rows, wanted, counts, seed, self._seeds.description(seed), first
+            )
+            masks: dict[int, Flags] = {}
+            for attribute, mask, balance in zip(
+                attributes.tolist(), new_masks, balances.tolist(), strict=True
+            ):
+                masks = masks | {attribute: mask & masks.get(attribute, mask)}
+                yield masks, balance
+
+    def _polished(self, rule: Draft, rows: Indices, price: float) -> Draft:
+        wanted = self._decisions == rule.decision
+        for _ in range(_MAX_REVISIONS):
+            attribute, mask = conditions.best_change(self._space, rows, wanted, *rule.arrays, price)
+            if attribute < 0:
+                break
+            masks = rule.masks | {attribute: mask}
+            if not mask.any():
+                del masks[attribute]
+            rule = Draft(self._space, rule.decision, masks)
+        return rule
+
+    def _gain(self, rule: Draft, reached: Flags, fallback: Indices, price: float) -> float:
+        """The errors that a rule saves beyond its price; 0 if chance could explain it."""
+        wanted, fires = self._decisions == rule.decision, reached & rule.covered
+        total, good = np.count_nonzero(fires), np.count_nonzero(fires & wanted)
+        all_total, all_good = np.count_nonzero(reached), np.count_nonzero(reached & wanted)
+        evidence = _entropy(all_good, all_total) - _entropy(good, total)
+        evidence -= _entropy(all_good - good, all_total - total)
+        if evidence < self._evidence_per_bit * rule.bits:
+            return 0
+        saved = int(good - np.count_nonzero(fires & (fallback == self._decisions)))
+        return saved - price * (rule.bits + _RULE_BITS)
+
+    def _revised(self, draft: DraftList) -> DraftList:
+        """From the last rule up, polish each among the others, and drop it if it does not pay."""
+        for _ in range(_MAX_REVISIONS):
+            price, kept = self._bit_price(draft), []
+            fallback = np.full(len(self._decisions), draft.default)
+            for place in reversed(range(len(draft.rules))):
+                rule, reached = draft.rules[place], draft.fired >= place
+                matters = (self._decisions == rule.decision) != (self._decisions == fallback)
+                rule = self._polished(rule, np.flatnonzero(reached & matters), price)
+                if self._gain(rule, reached, fallback, price) > 0:
+                    kept.append(rule)
+                    np.putmask(fallback, rule.covered, rule.decision)
+            if kept[::-1] == draft.rules:
+                break
+            draft = self._listed(kept[::-1], draft.default)
+        return draft
+
+
+def _bits(space: Space, masks: dict[int, Flags]) -> float:
+    return sum(conditions.condition_bits(space, *condition) for condition in masks.items())
+
+
+def _entropy(part: int | np.intp, whole: int | np.intp) -> float:
+    """The bits that say which rows of the whole are in the part."""
+    return -sum(float(n) * math.log2(n / whole) for n in (part, whole - part) if n)

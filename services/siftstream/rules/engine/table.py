@@ -1,0 +1,140 @@
+"""A decision table: columns of coded cells, one of which may be the decision."""
+
+import itertools
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from siftstream.errors import UserError
+from siftstream.rules.engine import cells
+from siftstream.rules.engine.cells import Value
+from siftstream.rules.engine.column import Coder, Column, Indices
+
+MAX_ATTRIBUTES = 1000
+MAX_CELLS = 50_000_000
+_ROWS_AT_A_TIME = 2000
+
+
+@dataclass(frozen=True)
+class Table:
+    attributes: list[Column]
+    decision: Column | None
+    size: int
+    ids: Sequence[Value] | None = None
+    # What the reader had to decide, for the user to check.
+    notes: tuple[str, ...] = ()
+
+    @classmethod
+    def from_columns(cls, columns: Mapping[str, Sequence[Any]]) -> "Table":
+        sizes = set(map(len, columns.values()))
+        if len(sizes) > 1:
+            raise UserError("the columns differ in length")
+        check_size(size := max(sizes, default=0), len(columns))
+        return cls._coded([Coder(name).add(column) for name, column in columns.items()], size)
+
+    @classmethod
+    def from_rows(cls, rows: Iterable[Mapping[str, Any]]) -> "Table":
+        """A name that a row lacks is missing there."""
+        coders: dict[str, Coder] = {}
+        size, rows = 0, iter(rows)
+        while piece := list(itertools.islice(rows, _ROWS_AT_A_TIME)):
+            if not all(hasattr(row, "get") for row in piece):
+                raise UserError("each row must be a dictionary of attributes")
+            names = dict.fromkeys(itertools.chain(coders, *piece))
+            check_size(size + len(piece), len(names))
+            for name in names:
+                if name not in coders:
+                    coders[name] = Coder(str(name), size)
+                coders[name].add([row.get(name) for row in piece])
+            size += len(piece)
+        return cls._coded(list(coders.values()), size)
+
+    @classmethod
+    def _coded(cls, coders: list[Coder], size: int) -> "Table":
+        """A column whose numbers do not show their decimal mark follows the others."""
+        samples = [coder.sample() for coder in coders]
+        marks = list(map(cells.decimal_mark, samples))
+        usual = "," if "," in marks else "." if "." in marks else None
+        columns, notes = [], []
+        for coder, sample, mark in zip(coders, samples, marks, strict=True):
+            columns.append(coder.finish(mark or usual or "."))
+            if not mark and (doubtful := cells.doubtful_number(sample, usual)):
+                read = cells.spelling(cells.number(doubtful, usual or "."))
+                notes.append(
+                    f"In {coder.name!r}, {doubtful} is read as {read}; if that is wrong, "
+                    "save the table without thousands separators"
+                )
+        return cls(columns, None, size, notes=tuple(notes))
+
+    def row_ids(self) -> Sequence[Value]:
+        return self.ids or range(1, self.size + 1)
+
+    def columns(self) -> dict[str, Column]:
+        return {column.name: column for column in [self.decision, *self.attributes] if column}
+
+    def deciding(self, name: str) -> "Table":
+        """With this column as the decision."""
+        columns = self.columns()
+        decision = columns.pop(find_name(name, columns))
+        return replace(self, attributes=list(columns.values()), decision=decision)
+
+    def take(self, rows: Indices) -> "Table":
+        return replace(
+            self,
+            attributes=[column.take(rows) for column in self.attributes],
+            decision=self.decision and self.decision.take(rows),
+            size=len(rows),
+            ids=list(map(self.row_ids().__getitem__, rows.tolist())),
+        )
+
+    def decided(self) -> tuple["Table", Column]:
+        """The rows that have a decision, and that column."""
+        if self.decision is None:
+            raise UserError("name the decision column")
+        rows = np.flatnonzero(self.decision.codes)
+        if not len(rows):
+            raise UserError(f"no row has a decision in {self.decision.name!r}")
+        if len(rows) == self.size:
+            return self, self.decision
+        note = f"Rows without a decision are left out: {self.size - len(rows):,}"
+        return replace(self.take(rows), notes=(*self.notes, note)).decided()
+
+
+def as_table(data: Any, decision: str | None = None) -> Table:
+    """From a `Table`, rows as dictionaries, a dictionary of columns, or a data frame."""
+    if isinstance(data, Table):
+        table = data
+    elif hasattr(data, "items"):
+        lists = {str(n): c.tolist() if hasattr(c, "tolist") else c for n, c in data.items()}
+        table = Table.from_columns(lists)
+    else:
+        table = Table.from_rows(data)
+    if decision is not None and not table.size:
+        raise UserError("the table has no rows")
+    return table if decision is None else table.deciding(decision)
+
+
+def find_name(name: str, names: Collection[str]) -> str:
+    """The column meant by a name, in any letter case."""
+    found = matching_name(name, names)
+    if found is None:
+        known = ", ".join(list(names)[:40]) + (", ..." if len(names) > 40 else "")
+        raise UserError(f"there is no column named {name!r}; the table has {known}")
+    return found
+
+
+def matching_name(name: str, names: Collection[str]) -> str | None:
+    if name in names:
+        return name
+    wanted = cells.name_identity(name)
+    return next((each for each in names if cells.name_identity(each) == wanted), None)
+
+
+def check_size(rows: int, columns: int) -> None:
+    # The decision is a column too.
+    if columns > MAX_ATTRIBUTES + 1:
+        raise UserError(f"{columns:,} columns are over the limit of {MAX_ATTRIBUTES:,} attributes")
+    if rows * columns > MAX_CELLS:
+        raise UserError(f"{rows:,} rows of {columns:,} cells are over the limit of {MAX_CELLS:,}")

@@ -1,0 +1,50 @@
+"""Records of rules.records, and what the state topic keeps of one."""
+
+from typing import Any
+
+import orjson
+
+from siftstream.rules.engine import cells
+from siftstream.rules.engine.table import MAX_ATTRIBUTES
+from siftstream.stream import Refused, identifier, is_deletion
+from siftstream.stream.records import MAX_NAME_LENGTH
+
+PROBE = b'{"attributes":{"size":1,"colour":null},"decision":"yes"}'
+_PLAIN = {str, int, float, bool, type(None)}
+
+
+def parse(fields: dict[str, Any]) -> tuple[str | None, bytes | None]:
+    """The payload is the record itself, with no field that a run does not use."""
+    if is_deletion(fields):
+        return identifier(fields), None
+    row_id = None if fields.get("id") is None else identifier(fields)
+    attributes, decision = attributes_of(fields), fields.get("decision")
+    if type(decision) not in _PLAIN or len(str(decision)) > MAX_NAME_LENGTH:
+        raise Refused("invalid_field", "`decision` must be a short string, a number or a boolean")
+    if cells.tidy(decision) is None:
+        raise Refused("missing_field", "`decision` is missing")
+    row = {"attributes": attributes, "decision": decision}
+    if "sample" in fields:
+        row["sample"] = fields["sample"]
+    try:
+        return row_id, orjson.dumps(row)
+    except orjson.JSONEncodeError as error:
+        raise Refused("invalid_field", str(error)) from None
+
+
+def attributes_of(fields: dict[str, Any]) -> dict[str, Any]:
+    attributes = fields.get("attributes")
+    if attributes is None:
+        raise Refused("missing_field", "`attributes` is missing")
+    if type(attributes) is not dict or not _PLAIN.issuperset(map(type, attributes.values())):
+        raise Refused(
+            "invalid_field", "`attributes` must be an object of strings, numbers, booleans or null"
+        )
+    texts = [*attributes, *(value for value in attributes.values() if type(value) is str)]
+    if len(attributes) > MAX_ATTRIBUTES or max(map(len, texts), default=0) > MAX_NAME_LENGTH:
+        raise Refused(
+            "too_large",
+            f"a row takes {MAX_ATTRIBUTES:,} attributes, and a name or value "
+            f"{MAX_NAME_LENGTH:,} characters",
+        )
+    return attributes

@@ -1,0 +1,49 @@
+"""A file as records for rules.records."""
+
+import math
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from siftstream import files
+from siftstream.rules import reading
+from siftstream.rules.engine.column import Column
+from siftstream.terminal import note
+
+
+def keyed_records(path: Path) -> Iterator[tuple[bytes | None, bytes | None]]:
+    for record in _records(files.read_text(path), path):
+        row_id = record.get("id")
+        yield None if row_id is None else str(row_id).encode(), msgspec.json.encode(record)
+
+
+def _records(text: str, path: Path) -> Iterator[dict[str, Any]]:
+    if reading.is_json(text) and reading.is_record(next(files.json_objects(text, path))[1]):
+        yield from (fields for _, fields in files.json_objects(text, path))
+        return
+    whole = reading.table_of(text, path)
+    table, decision = whole.decided()
+    ids = table.row_ids() if whole.ids else [None] * table.size
+    for remark in table.notes:
+        note(remark)
+    names = [column.name for column in table.attributes]
+    rows = zip(*map(_cells, table.attributes), strict=True)
+    for row_id, row, code in zip(ids, rows, decision.codes.tolist(), strict=True):
+        known = {name: cell for name, cell in zip(names, row, strict=True) if cell is not None}
+        record = {"attributes": known, "decision": decision.values[code - 1]}
+        yield record if row_id in (None, "") else {"id": row_id} | record
+
+
+def _cells(column: Column) -> Iterator[Any]:
+    """Numbers go as numbers, since one row alone does not show its decimal mark."""
+    values: list[Any] = [None, *column.values]
+    if column.is_numeric():
+        for code, number in enumerate(column.numbers.tolist()):
+            # Digits alone may be a code, whose leading zeros and last digits count.
+            if not math.isnan(number) and not str(values[code]).isdigit():
+                values[code] = number
+            elif number < 2**53 and str(values[code]) == f"{number:.0f}":
+                values[code] = int(number)
+    return map(values.__getitem__, column.codes.tolist())
