@@ -1,6 +1,7 @@
 """Turns margins into probabilities, by Platt's method."""
 
 import numpy as np
+
 from siftstream.sms.engine.compiled import Flags, Floats
 
 # What a fit usually finds. It decides the result only when the messages are few.

@@ -1,6 +1,7 @@
 """Undoes obfuscation: invisible characters, lookalikes, d.o.t.t.e.d letters and l33tspeak."""
 
 import numpy as np
+
 from siftstream.sms.engine.alphabet import (
     ALNUM,
     CODE,
@@ -24,7 +25,7 @@ _FIRST_TAG = 0xE0000
 _WIDE_SPACE = SPACE | UPPER
 _UNLEET = np.array([ord(LEET_LETTERS.get(chr(code), chr(code))) for code in range(128)], np.uint8)
 _LETTER_SEPARATORS = np.array([chr(code) in " .-_*,/|+~^=" for code in range(128)])
-_ONE, _AT, _BANG = map(ord, "1@!")
+_ONE, _AT, _BANG, _DOT = map(ord, "1@!.")
 _LONGEST_WORD = 24
 
 
@@ -114,8 +115,8 @@ def _end_of_spelt_word(text: Cells, first: int) -> int:
     ):
         last += 2
         kinds |= text[last]
-    # "u r a" and "1.5" are not spelt words.
-    least = 4 if separator == SPACE or kinds & DIGIT else 2
+    # "u r a", "1.5" and "a/c" are not spelt words.
+    least = 4 if separator == SPACE or kinds & DIGIT else 2 if separator & CODE == _DOT else 3
     return last if (last - first) // 2 + 1 >= least else first
 
 
@@ -147,7 +148,7 @@ def _repair_word(word: Cells, buckets: Ints) -> bool:
         plain = _UNLEET[code & 127] if cell & LEET else code
         written, with_i = mix(written, code), mix(with_i, plain)
         with_l = mix(with_l, ord("l") if code == _ONE else plain)
-        marked |= code == _AT or code == _BANG
+        marked |= (code == _AT) | (code == _BANG)
         if cell & LETTER:
             inside |= letters > 0 and word[place - 1] & LEET != 0
             letters += 1

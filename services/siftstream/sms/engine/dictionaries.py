@@ -6,6 +6,10 @@ from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
+
+from siftstream import files
+from siftstream.errors import UserError
+from siftstream.sms.engine import alphabet
 from siftstream.sms.engine.lexicon import (
     CLUES,
     MAX_FORMS,
@@ -14,10 +18,6 @@ from siftstream.sms.engine.lexicon import (
     SENSES,
     Lexicon,
 )
-
-from siftstream import files
-from siftstream.errors import UserError
-from siftstream.sms.engine import alphabet
 
 DATA = Path(__file__).parent / "data"
 WORDNET_TABLE = DATA / "wordnet.tsv.xz"

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+
 from siftstream.sms.engine.compiled import Flags, Floats, Ints, Rows
 from siftstream.sms.engine.grouping import grouped_folds, near_duplicate_groups
 from siftstream.sms.engine.scoring import Tables, scan
@@ -11,7 +12,7 @@ from siftstream.sms.engine.scoring import Tables, scan
 FOLDS = 4
 _MAX_VARIED = 10_000
 _PADDED_WEIGHT = 0.07
-_THINNED_WEIGHT = 0.1
+_THINNED_WEIGHT = 0.3
 _WORDS_KEPT = 0.6
 _LEAST_WORDS_TO_THIN = 9
 _MAX_PADDING = 200

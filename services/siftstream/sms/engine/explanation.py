@@ -5,17 +5,17 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+
+from siftstream.sms.engine import links, meta
 from siftstream.sms.engine.alphabet import spell
 from siftstream.sms.engine.families import FIRST_SLOTS, Family, family_of
+from siftstream.sms.engine.features import LONGEST_GRAM
 from siftstream.sms.engine.lexicon import SENSES
 from siftstream.sms.engine.meaning import CONCEPT, ROOT, TOKEN
 from siftstream.sms.engine.network import NO_PARENT, NODES
-from siftstream.sms.engine.scoring import Scan
+from siftstream.sms.engine.scoring import SCALE_BITS, Scan
 from siftstream.sms.engine.storage import Parts
 from siftstream.sms.engine.tokens import END, START
-
-from siftstream.sms.engine import links, meta
-from siftstream.sms.engine.features import LONGEST_GRAM
 
 _MAX_EVIDENCE = 15
 _MAX_WORDS_SHOWN = 1000
@@ -58,9 +58,11 @@ class _Reading:
         self.spans, self.slots = work.spans, work.found[: work.spans.max()]
         # A feature that occurs three times counts once, so each occurrence gets a third.
         repeats = np.bincount(self.slots)[self.slots]
-        self.weights = parts.weights[self.slots, 0] * (self.slots != 0) * unit / repeats
+        self.weights = (
+            (parts.weights[self.slots] >> SCALE_BITS) * (self.slots != 0) * unit / repeats
+        )
         nodes = work.slots[found.rows.bounds[1] :][:NODES]
-        self.node_weights = parts.weights[nodes, 0] * unit
+        self.node_weights = (parts.weights[nodes] >> SCALE_BITS) * unit
 
     def families(self) -> dict[str, float]:
         sums = np.bincount(family_of(self.slots), self.weights, len(Family))

@@ -1,10 +1,12 @@
 """The families of features. Each hashes into its own range of slots."""
 
 from enum import IntEnum
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from siftstream.sms.engine.compiled import Floats, Ints, bounds_of, subroutine, top_bits
+
+from siftstream.sms.engine.compiled import Ints, bounds_of, subroutine, top_bits
 
 
 class Family(IntEnum):
@@ -33,7 +35,7 @@ SWITCHES = {
     "senses": [Family.SENSES],
 }
 FAMILIES = len(Family)
-BITS = np.array([10, 14, 16, 17, 16, 13, 15, 16, 17, 16, 13, 13, 14, 8, 10])
+BITS = np.array([10, 13, 15, 16, 15, 12, 14, 15, 16, 15, 13, 13, 13, 8, 10])
 # Slot 0 stands for no feature.
 FIRST_SLOTS = bounds_of(1 << BITS) + 64
 SLOTS = int(FIRST_SLOTS[-1])
@@ -52,5 +54,5 @@ def family_of(slots: NDArray[np.integer]) -> Ints:
     return np.searchsorted(FIRST_SLOTS[1:], slots, "right")
 
 
-def by_slot(by_family: Floats) -> Floats:
+def by_slot(by_family: NDArray[Any]) -> NDArray[Any]:
     return np.repeat(by_family, np.diff(FIRST_SLOTS[1:], prepend=0))

@@ -4,18 +4,18 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+
+from siftstream.kernels import kernel
+from siftstream.sms.engine import meaning, tokens
 from siftstream.sms.engine.alphabet import CODE, DIGIT
 from siftstream.sms.engine.cleaning import clean
 from siftstream.sms.engine.compiled import Cells, Ints, mix, subroutine
 from siftstream.sms.engine.families import BITS, FAMILIES, FIRST_SLOTS, SLOTS, Family, slot_of
-from siftstream.sms.engine.lexicon import MAX_MEANING_WORDS, MAX_ROOTS, SENSES, Lookup
+from siftstream.sms.engine.lexicon import MAX_MEANING_WORDS, MAX_ROOTS, SENSES, Lookup, expect
 from siftstream.sms.engine.links import link_features
 from siftstream.sms.engine.meaning import CONCEPT, IDENTITY, ROOT, disambiguate, normalise
 from siftstream.sms.engine.meta import meta_features
 from siftstream.sms.engine.tokens import HASH, SHAPE, ends_chunk, tokenise
-
-from siftstream.kernels import kernel
-from siftstream.sms.engine import meaning, tokens
 
 LONGEST_GRAM = 4
 _GRAM_MULTIPLIER = 0x9E3779B1
@@ -60,15 +60,17 @@ def analyse(codes: Cells, alphabet: Cells, lexicon: Lookup, work: Workspace) -> 
     length, disguised = clean(codes, alphabet, lexicon.buckets, work.text)
     text = work.text[:length]
     words = work.tokens[: tokenise(text, work.tokens)]
-    terms = work.terms[: normalise(text, words, lexicon, work.terms)]
-    disambiguate(terms, lexicon, work.present)
-
+    # Other work is put between asking for the lexicon's entries and using them, to hide the wait.
+    for token in range(len(words)):
+        expect(lexicon.buckets, words[token, HASH])
     links, contact = link_features(text, words, work.found)
     measures, contact = meta_features(text, words, contact, disguised, work.found[links:])
     _claim(work, Family.LINKS.value, 0, links)
     _claim(work, Family.META.value, links, measures)
+    terms = work.terms[: normalise(text, words, lexicon, work.terms)]
     used = _character_features(text, work, links + measures)
     used = _token_features(text, words, work, used)
+    disambiguate(terms, lexicon, work.present)
     used = _term_features(terms, lexicon, contact, work, used)
     work.sizes[0], work.sizes[1], work.sizes[2] = length, len(words), len(terms)
     return _keep_distinct(work.found[:used], work.seen, work.slots)
@@ -131,7 +133,7 @@ def _term_features(terms: Ints, lexicon: Lookup, contact: int, work: Workspace, 
         with_contact[term] = slot_of(Family.CONTACT.value, mix(identity, contact))
         senses[term] = _concept_slot(Family.SENSES.value, terms[term, CONCEPT])
         for sense in range(SENSES):
-            concept = lexicon.concepts[np.uint16(terms[term, ROOT]), sense]
+            concept = lexicon.senses[np.uint16(terms[term, ROOT]), sense, 0]
             concepts[SENSES * term + sense] = _concept_slot(Family.CONCEPTS.value, concept)
         previous = identity
     return used + (4 + SENSES) * count
@@ -147,8 +149,8 @@ def _keep_distinct(found: Cells, seen: Ints, slots: Cells) -> int:
     count = 0
     seen[0] = 1
     for place in range(len(found)):
-        slot = found[place]
-        word, bit = np.uint32(slot) >> 6, slot & 63
+        slot = np.uint32(found[place])
+        word, bit = slot >> 6, slot & 63
         slots[np.uint64(count)] = slot
         count += ~seen[word] >> bit & 1
         seen[word] |= 1 << bit

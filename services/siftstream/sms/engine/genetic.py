@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
+
 from siftstream.sms.engine.compiled import Flags, Floats, Ints
 
 EMPHASIS = np.array([0.0, 0.5, 1.0, 2.0])

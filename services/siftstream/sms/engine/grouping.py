@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
+
 from siftstream.sms.engine.alphabet import CODE, LETTER, SYMBOL, build_alphabet
 from siftstream.sms.engine.compiled import Cells, Flags, Ints, code_points, lean_kernel
 

@@ -6,10 +6,20 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from siftstream.sms.engine.compiled import Cells, Ints, code_points, lean_kernel, mix, subroutine
+
+from siftstream.sms.engine.compiled import (
+    Cells,
+    Ints,
+    code_points,
+    lean_kernel,
+    mix,
+    prefetch,
+    subroutine,
+)
 
 SENSES = 4
-CLUES = 8
+# With its concept, a sense then takes 16 bytes, and a root one cache line.
+CLUES = 7
 MAX_MEANING_WORDS = 7
 MAX_ROOTS = 2**16
 MAX_CONCEPTS = 2**13
@@ -22,8 +32,7 @@ class Lookup(NamedTuple):
 
     buckets: Ints
     meanings: NDArray[np.uint16]
-    concepts: NDArray[np.uint16]
-    clues: NDArray[np.uint16]
+    senses: NDArray[np.uint16]  # by root and sense: its concept, then its clues
 
 
 @dataclass(frozen=True)
@@ -42,7 +51,11 @@ class Lexicon:
     def lookup(self) -> Lookup:
         buckets = np.zeros(2 ** (2 * len(self.forms) + 1).bit_length(), np.int64)
         _fill(buckets, *code_points(self.forms), self.meaning_lengths)
-        return Lookup(buckets, self.meanings, self.concepts, self.clues)
+        room = np.empty(self.concepts.size * (1 + CLUES) + 32, np.uint16)
+        aligned = room[-room.ctypes.data % 64 // 2 :][: len(room) - 32]
+        senses = aligned.reshape(-1, SENSES, 1 + CLUES)
+        senses[:, :, 0], senses[:, :, 1:] = self.concepts, self.clues
+        return Lookup(buckets, self.meanings, senses)
 
 
 @subroutine
@@ -66,6 +79,11 @@ def _fill(buckets: Ints, codes: Cells, bounds: Ints, lengths: NDArray[np.uint8])
         if place >= 0:
             buckets[place] = hashed >> 24 << 24 | start << 3 | length
         start += length
+
+
+@subroutine
+def expect(buckets: Ints, hashed: int) -> None:
+    prefetch(buckets, (hashed >> 40) & (len(buckets) - 1))
 
 
 @subroutine

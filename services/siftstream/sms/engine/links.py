@@ -1,6 +1,7 @@
 """Features of a message's links and e-mail addresses, which also fit domains never seen."""
 
 import numpy as np
+
 from siftstream.sms.engine.alphabet import ALNUM, DIGIT, KIND, LETTER
 from siftstream.sms.engine.compiled import Cells, Ints, hash_of, mix, subroutine
 from siftstream.sms.engine.families import Family, slot_of

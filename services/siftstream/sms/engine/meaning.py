@@ -2,8 +2,9 @@
 
 import numpy as np
 from numpy.typing import NDArray
+
 from siftstream.sms.engine.alphabet import DIGIT, LETTER
-from siftstream.sms.engine.compiled import Cells, Ints, mix, subroutine
+from siftstream.sms.engine.compiled import Cells, Ints, mix, prefetch, subroutine
 from siftstream.sms.engine.lexicon import CLUES, SENSES, Lookup, meaning_of
 from siftstream.sms.engine.tokens import CHUNK, END, FLAGS, HASH, START, ends_chunk
 
@@ -30,6 +31,7 @@ def normalise(text: Cells, tokens: Ints, lexicon: Lookup, terms: Ints) -> int:
             for root in lexicon.meanings[first : first + length]:
                 terms[count, TOKEN], terms[count, ROOT] = part, root
                 terms[count, IDENTITY] = mix(-1 << 20, root)
+                prefetch(lexicon.senses, root * SENSES * (1 + CLUES))
                 count += 1
         token = last + 1
     return count
@@ -51,12 +53,12 @@ def disambiguate(terms: Ints, lexicon: Lookup, present: NDArray[np.uint8]) -> No
     present[0] = 0
     for term in range(len(terms)):
         root, best = np.uint16(terms[term, ROOT]), SENSES - 1
-        if lexicon.concepts[root, 1]:
+        if lexicon.senses[root, 1, 0]:
             for sense in range(SENSES):
                 overlap = 0
                 for clue in range(CLUES):
-                    overlap += present[lexicon.clues[root, sense, clue]]
+                    overlap += present[lexicon.senses[root, sense, 1 + clue]]
                 best = max(best, overlap * SENSES + SENSES - 1 - sense)
-        terms[term, CONCEPT] = lexicon.concepts[root, SENSES - 1 - best % SENSES]
+        terms[term, CONCEPT] = lexicon.senses[root, SENSES - 1 - best % SENSES, 0]
     for term in range(len(terms)):
         present[np.uint16(terms[term, ROOT])] = 0

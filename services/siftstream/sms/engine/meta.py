@@ -1,6 +1,7 @@
 """Features of a message as a whole: its size and its mix of characters."""
 
 import numpy as np
+
 from siftstream.sms.engine.alphabet import CODE, DIGIT, LETTER, MARK, SYMBOL, UPPER
 from siftstream.sms.engine.compiled import Cells, Ints, subroutine
 from siftstream.sms.engine.families import FIRST_SLOTS, Family

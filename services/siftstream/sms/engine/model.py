@@ -1,21 +1,22 @@
 """A trained filter. It never changes, so threads can share it."""
 
+import copy
 import hashlib
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, Self
 
+from siftstream import files
+from siftstream.errors import UserError
+from siftstream.sms.engine import storage
 from siftstream.sms.engine.alphabet import spell
 from siftstream.sms.engine.calibration import probability
 from siftstream.sms.engine.compiled import Floats, Ints, Rows
 from siftstream.sms.engine.explanation import explain
 from siftstream.sms.engine.families import SWITCHES, Family
 from siftstream.sms.engine.scoring import Tables, cleaned, damping, scan
-
-from siftstream import files
-from siftstream.errors import UserError
-from siftstream.sms.engine import storage
 
 STARTER = Path(__file__).parent / "data" / "starter.model"
 
@@ -49,6 +50,14 @@ class Model:
     @classmethod
     def from_bytes(cls, content: bytes) -> Self:
         return cls(storage.unpack(content), content)
+
+    def with_threshold(self, threshold: float) -> Self:
+        """The same model with another threshold for now; its name and file do not change."""
+        if not 0 <= threshold <= 1:
+            raise UserError("the threshold must be between 0 and 1")
+        changed = copy.copy(self)
+        changed.threshold = threshold
+        return changed
 
     def save(self, path: Path | str) -> None:
         files.write_file(Path(path), self.to_bytes())
@@ -90,7 +99,7 @@ class Model:
         """Each text in lower case, with single spaces and with obfuscation undone."""
         cells, bounds = cleaned(texts, self._tables)
         joined, places = spell(cells), bounds.tolist()
-        return [joined[start + 1 : end - 1] for start, end in zip(places, places[1:], strict=False)]
+        return [joined[start + 1 : end - 1] for start, end in pairwise(places)]
 
     def explain(self, text: str) -> dict[str, Any]:
         """The result of each step, and evidence whose weights add up to the log-odds."""
@@ -104,6 +113,7 @@ class Model:
             "threshold": self.threshold,
             "model": self.name,
             "switches": self.switches,
+            "emphasis": self.emphasis,
             **explain(found, self._parts, float(self._units(found.sums)[0])),
         }
 

@@ -10,6 +10,7 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
+
 from siftstream.sms.engine.compiled import Cells, Flags, Floats, Ints, Rows, lean_kernel, subroutine
 from siftstream.sms.engine.families import FIRST_SLOTS, SLOTS, Family, span
 

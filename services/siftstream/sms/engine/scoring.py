@@ -6,14 +6,15 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+
 from siftstream.sms.engine.cleaning import clean
 from siftstream.sms.engine.compiled import Cells, Floats, Ints, Rows, code_points, lean_kernel
 from siftstream.sms.engine.families import SLOTS
+from siftstream.sms.engine.features import Workspace, analyse, workspace
 from siftstream.sms.engine.lexicon import Lookup
 from siftstream.sms.engine.network import NODES, Network, table_entry
 
-from siftstream.sms.engine.features import Workspace, analyse, workspace
-
+SCALE_BITS = 5
 _USUAL_ROOM = 2048
 _USUAL_SLOTS_A_CHARACTER = 7
 _threads = threading.local()
@@ -23,20 +24,20 @@ class Tables(NamedTuple):
     alphabet: Cells
     lexicon: Lookup
     network: Network
-    weights: NDArray[np.int16]  # by slot: its weight, and its share in the length of a message
+    weights: NDArray[np.int16]  # by slot: its weight, and in the low bits its scale
 
 
 def blank_weights() -> NDArray[np.int16]:
-    return np.zeros((SLOTS, 2), np.int16)
+    return np.zeros(SLOTS, np.int16)
 
 
 def damping(squares: Floats) -> Floats:
     """What a message's sum is divided by. Its full length would let padding dilute spam."""
-    return np.sqrt(np.sqrt(squares + 1))
+    return np.cbrt(squares + 1)
 
 
 class Scan(NamedTuple):
-    sums: Ints  # by text: the sums of both columns of `weights`, and the network's state
+    sums: Ints  # by text: the sum of weights, the sum of squared scales, and the network's state
     rows: Rows
     work: Workspace  # as the last text left it, until this thread scans again
 
@@ -83,8 +84,8 @@ def _scan(
         total = square = 0
         for place in range(count + NODES):
             slot = np.uint32(work.slots[place])
-            total += weights[slot, 0]
-            square += weights[slot, 1]
+            total += weights[slot] >> SCALE_BITS
+            square += (weights[slot] & (1 << SCALE_BITS) - 1) ** 2
             seen[slot >> 6] = 0
         sums[text, 0], sums[text, 1], sums[text, 2] = total, square, state
         rows.bounds[text + 1] = rows.bounds[text] + count

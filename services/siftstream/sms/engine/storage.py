@@ -11,20 +11,21 @@ import msgspec
 import numpy as np
 import zstandard
 from numpy.typing import NDArray
-from siftstream.sms.engine.compiled import Cells
-from siftstream.sms.engine.families import FAMILIES, SLOTS
-from siftstream.sms.engine.lexicon import Lexicon
-from siftstream.sms.engine.network import Network
 
 from siftstream.errors import UserError
 from siftstream.formats import Format
 from siftstream.sms.engine import alphabet, lexicon, network
+from siftstream.sms.engine.compiled import Cells
+from siftstream.sms.engine.families import FAMILIES, SLOTS
+from siftstream.sms.engine.lexicon import Lexicon
+from siftstream.sms.engine.network import Network
+from siftstream.sms.engine.scoring import SCALE_BITS
 
 FORMAT = Format("sms-model", 1)
 MAX_FILE_BYTES = 8_000_000
 _MAX_UNPACKED_BYTES = 2**25
-_WEIGHT_STEPS = 2047
-_SQUARE_STEPS = 255
+_WEIGHT_STEPS = 2 ** (15 - SCALE_BITS) - 1
+_SCALE_STEPS = 2**SCALE_BITS - 1
 
 Number = TypeVar("Number", bound=np.integer)
 
@@ -34,7 +35,7 @@ class Parts:
     alphabet: Cells
     lexicon: Lexicon
     network: Network
-    weights: NDArray[np.int16]  # by slot: its weight and its square, in these units
+    weights: NDArray[np.int16]  # by slot: its weight, and in the low bits its scale
     weight_unit: float
     square_unit: float
     bias: float
@@ -68,8 +69,8 @@ def quantise(
 ) -> tuple[NDArray[np.int16], float, float]:
     """Small integers keep the table in the processor's cache, and their sums exact."""
     weight_unit = float(np.abs(weights).max()) / _WEIGHT_STEPS or 1.0
-    square_unit = float(squares.max()) / _SQUARE_STEPS or 1.0
-    table = np.column_stack([weights / weight_unit, squares / square_unit]).round()
+    square_unit = float(squares.max()) / _SCALE_STEPS**2 or 1.0
+    table = (weights / weight_unit).round() * 2**SCALE_BITS + np.sqrt(squares / square_unit).round()
     return table.astype(np.int16), weight_unit, square_unit
 
 
@@ -87,7 +88,7 @@ def pack(parts: Parts) -> bytes:
         clues=_bytes(words.clues),
         nodes=_bytes(parts.network.features),
         parents=_bytes(parts.network.parents),
-        weights=_bytes(parts.weights.T),
+        weights=_bytes(parts.weights),
         weight_unit=parts.weight_unit,
         square_unit=parts.square_unit,
         bias=parts.bias,
@@ -111,8 +112,6 @@ def _parts(stored: _Stored) -> Parts:
     _require(all(math.isfinite(n) and abs(n) < 1e9 for n in numbers), "a number is out of range")
     _require(stored.square_unit > 0 and 0 <= stored.threshold <= 1, "a number is out of range")
     _require(len(stored.emphasis) == FAMILIES, "the families of features do not match")
-    weights = _array(stored.weights, np.int16, (2, SLOTS))
-    _require(weights[1].min() >= 0, "a square is negative")
     parents_shape = (network.NODES, network.FEATURE_PARENTS)
     return Parts(
         alphabet=_array(stored.alphabet, np.int32, (alphabet.SIZE,))
@@ -122,7 +121,7 @@ def _parts(stored: _Stored) -> Parts:
             _array(stored.nodes, np.int32, (network.NODES,), SLOTS),
             _array(stored.parents, np.int32, parents_shape, network.NO_PARENT + 1),
         ),
-        weights=np.ascontiguousarray(weights.T),
+        weights=_array(stored.weights, np.int16, (SLOTS,)),
         weight_unit=stored.weight_unit,
         square_unit=stored.square_unit,
         bias=stored.bias,

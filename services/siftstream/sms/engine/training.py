@@ -4,26 +4,27 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Literal, get_args
 
 import numpy as np
+
+from siftstream.errors import UserError
+from siftstream.sms.engine import genetic
 from siftstream.sms.engine.alphabet import build_alphabet
 from siftstream.sms.engine.calibration import calibrate, log_loss
 from siftstream.sms.engine.compiled import Flags, Floats, Ints
 from siftstream.sms.engine.dictionaries import build_lexicon
 from siftstream.sms.engine.examples import FOLDS, Examples, prepare
 from siftstream.sms.engine.families import FAMILIES, SWITCHES, Family
+from siftstream.sms.engine.model import Model
 from siftstream.sms.engine.network import empty_network
 from siftstream.sms.engine.scoring import Tables, blank_weights
 from siftstream.sms.engine.storage import Parts, quantise
 from siftstream.sms.engine.weighting import Statistics, count
-
-from siftstream.errors import UserError
-from siftstream.sms.engine import genetic
-from siftstream.sms.engine.model import Model
 
 Method = Literal["ga-bayes", "ga", "bayes"]
 DEFAULT_THRESHOLD = 0.5
 MAX_CHARACTERS = 200_000_000
 _MAX_FITNESS_EXAMPLES = 12_000
 _FITNESS_PASSES = 4
+_SAFE_MARGIN = 1.0
 _FINAL_PASSES = 14
 # In nats: what a gene must gain to leave the usual level. Smaller gains are mostly chance.
 _DEPARTURE_COST = 1.0
@@ -51,7 +52,7 @@ def train(
     [False, True]
     """
     spam = spam_flags(texts, labels)
-    least, most = _allowed_levels(method, switches or {})
+    levels = _allowed_levels(method, switches or {})
     importance = np.ones(len(texts)) if weights is None else np.array(weights, float)
     if importance.shape != spam.shape or not (np.isfinite(importance) & (importance > 0)).all():
         raise UserError("weights must be positive numbers, one for each text")
@@ -66,14 +67,10 @@ def train(
     everything = random.permutation(len(examples.spam))
     validation = _Validation(examples, everything, method)
     report(0.2)
-    sample = everything[:_MAX_FITNESS_EXAMPLES]
-
-    def loss(emphasis: Floats) -> float:
-        departures = np.count_nonzero(emphasis != genetic.EMPHASIS[genetic.USUAL_LEVEL])
-        return validation.run(emphasis, sample, _FITNESS_PASSES)[0] + _DEPARTURE_COST * departures
-
-    emphasis = genetic.evolve(loss, least, most, random, lambda share: report(0.2 + 0.7 * share))
-    _, slope, offset = validation.run(emphasis, everything, _FINAL_PASSES)
+    emphasis = _choose_emphasis(
+        validation, everything[:_MAX_FITNESS_EXAMPLES], levels, random, report
+    )
+    _, slope, offset = validation.assess(emphasis, everything, everything, _FINAL_PASSES)
     statistics = count(examples, everything, bayesian=method != "ga")
     fit = validation.fit(statistics, emphasis, everything, everything[:0], _FINAL_PASSES)
     table, weight_unit, square_unit = quantise(fit.weights * slope, fit.squares)
@@ -134,15 +131,41 @@ class _Validation:
             for fold in range(FOLDS)
         ]
 
-    def run(self, emphasis: Floats, chosen: Ints, passes: int) -> tuple[float, float, float]:
-        """The held-out log loss after calibration, and the slope and offset of that calibration."""
-        examples, margins, asked = self.examples, [], []
+    def margins(self, emphasis: Floats, chosen: Ints, asked: Ints, passes: int) -> Floats:
+        """Each example that is asked about is judged by a fit to the chosen ones of other folds."""
+        folds, margins = self.examples.folds, np.empty(len(asked))
         for fold, statistics in enumerate(self.statistics):
-            held_out = examples.folds[chosen] == fold
-            asked.append(chosen[held_out & (chosen < examples.real)])
-            fit = self.fit(statistics, emphasis, chosen[~held_out], asked[-1], passes)
-            margins.append(fit.margins)
-        found, rows = np.concatenate(margins), np.concatenate(asked)
-        spam, weights = examples.spam[rows], examples.weights[rows]
-        slope, offset = calibrate(found, spam, weights)
-        return log_loss(found * slope + offset, spam, weights), slope, offset
+            others, held_out = chosen[folds[chosen] != fold], folds[asked] == fold
+            margins[held_out] = self.fit(
+                statistics, emphasis, others, asked[held_out], passes
+            ).margins
+        return margins
+
+    def assess(
+        self, emphasis: Floats, chosen: Ints, asked: Ints, passes: int
+    ) -> tuple[float, float, float]:
+        """The calibrated log loss of the real messages, and that calibration's slope and offset."""
+        asked = asked[asked < self.examples.real]
+        margins = self.margins(emphasis, chosen, asked, passes)
+        spam, weights = self.examples.spam[asked], self.examples.weights[asked]
+        slope, offset = calibrate(margins, spam, weights)
+        return log_loss(margins * slope + offset, spam, weights), slope, offset
+
+
+def _choose_emphasis(
+    validation: _Validation,
+    sample: Ints,
+    levels: tuple[Ints, Ints],
+    random: np.random.Generator,
+    report: Callable[[float], None],
+) -> Floats:
+    usual = genetic.EMPHASIS[np.clip(genetic.USUAL_LEVEL, *levels)]
+    # An example that is judged safely when held out would not move any fit, so fits skip it.
+    margins = validation.margins(usual, sample, sample, _FITNESS_PASSES)
+    telling = sample[np.where(validation.examples.spam[sample], margins, -margins) < _SAFE_MARGIN]
+
+    def loss(emphasis: Floats) -> float:
+        held_out_loss = validation.assess(emphasis, telling, sample, _FITNESS_PASSES)[0]
+        return held_out_loss + _DEPARTURE_COST * np.count_nonzero(emphasis != usual)
+
+    return genetic.evolve(loss, *levels, random, lambda share: report(0.2 + 0.7 * share))

@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+
+from siftstream.kernels import kernel
 from siftstream.sms.engine.compiled import Cells, Flags, Floats, Ints, Rows, lean_kernel, subroutine
 from siftstream.sms.engine.examples import Examples
 from siftstream.sms.engine.families import FAMILIES, SLOTS, by_slot, family_of
@@ -17,11 +19,8 @@ from siftstream.sms.engine.network import (
 )
 from siftstream.sms.engine.scoring import damping
 
-from siftstream.kernels import kernel
-
 _SMOOTHING = 0.5
-_RATIO_POWER = 0.6
-_RARITY_POWER = 0.4
+_RATIO_POWER = 0.5
 # Signs of ham count for less, since a spammer can add as many as will fit.
 _HAM_SCALE = 0.7
 _COST = 4.0
@@ -52,13 +51,13 @@ class Statistics:
     network: Network
     nodes: Cells
     ratios: Floats
-    squares: Floats  # by slot: the square of its scale
+    squares: Singles  # by slot: the square of its scale
     family_squares: Singles  # by example and family
 
     def fit(self, emphasis: Floats, chosen: Ints, asked: Ints, passes: int) -> Fit:
         """Fit to the chosen examples, with each family's scale multiplied by its emphasis."""
         examples = self.examples
-        squares = (self.squares * by_slot(emphasis**2)).astype(np.float32)
+        squares = self.squares * by_slot((emphasis**2).astype(np.float32))
         lengths = np.einsum("nf,f->n", self.family_squares[chosen], emphasis**2)
         factors = 1 / damping(lengths)
         norms = lengths * factors**2
@@ -101,15 +100,16 @@ def count(examples: Examples, chosen: Ints, bayesian: bool) -> Statistics:
     ratios, scales = np.zeros(SLOTS), np.zeros(SLOTS)
     ratios[met] = logs[:, 1] - logs[:, 0]
     ratios[FIRST_SLOT:] = conditional_ratios(counts)
-    scales[met] = (np.log((1 + totals.sum()) / (1 + either[met])) + 1) ** _RARITY_POWER
+    scales[met] = np.log((1 + totals.sum()) / (1 + either[met])) + 1
     if bayesian:
         scales[met] *= np.abs(ratios[met]) ** _RATIO_POWER * np.where(
             ratios[met] < 0, _HAM_SCALE, 1
         )
+    squares = (scales**2).astype(np.float32)
     family_squares = np.zeros((len(nodes), FAMILIES), np.float32)
     for part in (rows, node_rows):
-        _add_by_family(part, scales**2, _FAMILY_OF_SLOT, family_squares)
-    return Statistics(examples, network, nodes, ratios, scales**2, family_squares)
+        _add_by_family(part, squares, _FAMILY_OF_SLOT, family_squares)
+    return Statistics(examples, network, nodes, ratios, squares, family_squares)
 
 
 @lean_kernel
@@ -121,7 +121,7 @@ def _add_counts(rows: Rows, spam: Flags, weights: Floats, chosen: Ints, counts: 
 
 
 @lean_kernel
-def _add_by_family(rows: Rows, values: Floats, families: NDArray[np.uint8], sums: Singles) -> None:
+def _add_by_family(rows: Rows, values: Singles, families: NDArray[np.uint8], sums: Singles) -> None:
     for row in range(len(sums)):
         for slot in rows.slots[rows.bounds[row] : rows.bounds[row + 1]]:
             sums[row, families[np.uint32(slot)]] += values[np.uint32(slot)]
@@ -129,8 +129,8 @@ def _add_by_family(rows: Rows, values: Floats, families: NDArray[np.uint8], sums
 
 @subroutine
 def _sum(weights: Singles, slots: Cells) -> float:
-    """Four sums at once: one alone would wait for each addition, and fast maths is not repeatable."""
-    a = b = c = d = 0.0
+    """Four sums at once: one would wait for each addition, and fast maths is not repeatable."""
+    a = b = c = d = np.float32(0)
     for place in range(0, len(slots) - 3, 4):
         a += weights[np.uint32(slots[place])]
         b += weights[np.uint32(slots[place + 1])]
@@ -138,7 +138,15 @@ def _sum(weights: Singles, slots: Cells) -> float:
         d += weights[np.uint32(slots[place + 3])]
     for place in range(len(slots) & ~3, len(slots)):
         a += weights[np.uint32(slots[place])]
-    return a + b + c + d
+    return float(a + b + c + d)
+
+
+@subroutine
+def _add(weights: Singles, squares: Singles, slots: Cells, step: float) -> None:
+    single = np.float32(step)
+    for place in range(len(slots)):
+        slot = np.uint32(slots[place])
+        weights[slot] += single * squares[slot]
 
 
 @lean_kernel
@@ -180,9 +188,6 @@ def _descend(
             if change != 0:
                 duals[place] += change
                 bias += change * sign * bias_square
-                for part in (slots, nodes[row]):
-                    for slot in part:
-                        weights[np.uint32(slot)] += (
-                            change * sign * factor * squares[np.uint32(slot)]
-                        )
+                _add(weights, squares, slots, change * sign * factor)
+                _add(weights, squares, nodes[row], change * sign * factor)
     return bias
