@@ -3,15 +3,12 @@
 from fastapi import APIRouter
 
 from siftstream.sms.agent import SmsLane
+from siftstream.sms.routes import corrections, gateways, models, senders, verdicts
 from siftstream.stream.runtime import Runtime
 
 
 def router(lane: SmsLane, runtime: Runtime) -> APIRouter:
     routes = APIRouter()
-
-    @routes.get("/model")
-    async def model() -> dict[str, object]:
-        """The model in use and its threshold."""
-        return {"model": lane.model.name, "threshold": lane.threshold}
-
+    for part in (gateways, verdicts, corrections, senders, models):
+        part.add_routes(routes, lane.replica, runtime)
     return routes

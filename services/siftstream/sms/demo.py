@@ -27,7 +27,7 @@ _GENUINE = (
 _CAMPAIGNS = (
     "Your parcel is on hold. Pay the £{amount} redelivery fee now at https://parcel-fee{n}.example/pay",
     "Final notice: unpaid toll of ${amount}. Pay today to avoid a fine: https://toll-pay{n}.example",
-    "Your account has been locked. Verify your identity now at https://bit.ly/unlock{n} or lose access",
+    "Your account is locked. Verify your identity now at https://unlock{n}.example or lose access",
     "Congratulations {name}! You have WON a £{amount}0 prize. To claim call +44 909 879 000{n} now",
     "Earn ${amount}0 a day from home, no experience needed! Apply at https://easy-job{n}.example",
 )

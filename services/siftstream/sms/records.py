@@ -3,13 +3,15 @@
 import json
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any
 
+from siftstream.sms.live.judge import OUTCOMES, outcome
 from siftstream.stream import Refused, parse_object, string_field
 
 MAX_RECORD_BYTES = 256 * 1024
-OUR_FIELDS = frozenset({"verdict", "score", "model"})
-SCORE_STEPS = 10_000
+REASON = "siftstream_reason"
+OUR_FIELDS = frozenset({"verdict", "score", "model", REASON})
 
 _COLON = re.compile(r"\s*:\s*")
 
@@ -18,14 +20,28 @@ def _refuse_constant(name: str) -> None:
     raise ValueError(name)
 
 
-# Numbers are never used, only passed on, so their size does not matter.
-_LENIENT = json.JSONDecoder(parse_int=float, parse_constant=_refuse_constant)
+def _integer(digits: str) -> int | float:
+    """Like orjson's. A longer number is only passed on, so its value does not matter."""
+    return int(digits) if len(digits) <= 20 else float(digits)
+
+
+_LENIENT = json.JSONDecoder(parse_int=_integer, parse_constant=_refuse_constant)
 
 
 def parse_message(value: bytes | None) -> dict[str, Any]:
     """The fields of a record that has a string `text`; raises `Refused` for any other."""
     try:
         fields = parse_object(value)
+    except Refused:
+        fields = parse_fields(value)
+    if type(fields.get("text")) is not str:
+        string_field(fields, "text")
+    return fields
+
+
+def parse_fields(value: bytes | None) -> dict[str, Any]:
+    try:
+        return parse_object(value)
     except Refused as refusal:
         if refusal.cause != "not_json" or value is None:
             raise
@@ -36,8 +52,7 @@ def parse_message(value: bytes | None) -> dict[str, Any]:
             raise refusal from None
         if not isinstance(fields, dict):
             raise
-    string_field(fields, "text")
-    return fields
+        return fields
 
 
 def opened(value: bytes, fields: dict[str, Any]) -> bytes:
@@ -48,13 +63,20 @@ def opened(value: bytes, fields: dict[str, Any]) -> bytes:
     return ("{" + ",".join(kept)).encode()
 
 
+def encoded(fields: Any) -> bytes:
+    """JSON in which half an emoji stays an escape."""
+    text = json.dumps(fields, ensure_ascii=False, separators=(",", ":"))
+    return text.encode(errors="backslashreplace")
+
+
+@lru_cache(maxsize=2)
 def endings(model: str, threshold: float) -> list[bytes]:
-    """What closes an opened record, for each score from 0 to `SCORE_STEPS`."""
-    return [
-        f',"verdict":"{"spam" if score >= threshold else "ham"}","score":{score},'
-        f'"model":"{model}"}}'.encode()
-        for score in (step / SCORE_STEPS for step in range(SCORE_STEPS + 1))
-    ]
+    """What closes an opened record, for each of a judge's outcomes."""
+    closings = []
+    for verdict, score, reason in (outcome(number, threshold) for number in range(OUTCOMES)):
+        why = f',"{REASON}":"{reason}"' if reason else ""
+        closings.append(f',"verdict":"{verdict}","score":{score},"model":"{model}"{why}}}'.encode())
+    return closings
 
 
 def _members(text: str) -> Iterator[tuple[str, str]]:

@@ -1,0 +1,111 @@
+"""What a set of corrections makes of a model's log-odds."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from siftstream.sms.engine.compiled import Flags, Floats
+from siftstream.sms.engine.model import Model
+from siftstream.sms.live import learning
+from siftstream.sms.live.contacts import contacts_of
+from siftstream.sms.live.duplicates import HAM, NONE, SPAM, Duplicates
+from siftstream.sms.live.grams import folding, grams_of
+
+_LEARNED_FROM = 5000
+
+
+def _digest(text: str) -> bytes:
+    return hashlib.blake2b(text.encode(errors="surrogatepass"), digest_size=12).digest()
+
+
+def correction_id(text: str) -> str:
+    """Texts that differ only in case and spacing have one correction."""
+    return _digest(" ".join(text.casefold().split())).hex()
+
+
+def _contacts_hash(text: str) -> int:
+    contacts = contacts_of(text)
+    return int.from_bytes(_digest(contacts)[:7]) if contacts else 0
+
+
+@dataclass(frozen=True)
+class Correction:
+    text: str
+    spam: bool
+    time: float = 0.0
+
+    @cached_property
+    def id(self) -> str:
+        return correction_id(self.text)
+
+    @cached_property
+    def contacts(self) -> int:
+        return _contacts_hash(self.text)
+
+
+class Learner:
+    """All that corrections need of one model and threshold, worked out once."""
+
+    def __init__(self, model: Model, threshold: float) -> None:
+        self.model = model
+        self.folds = folding(model._parts.alphabet)
+        bounded = min(max(threshold, 1e-4), 1 - 1e-4)
+        self.boundary = float(np.log(bounded / (1 - bounded)))
+
+    def examples(self, texts: Sequence[str], spam: Flags) -> learning.Examples:
+        margins = self.model.margins(texts) - self.boundary
+        return learning.Examples(grams_of(texts, self.folds), spam, margins)
+
+    @cached_property
+    def anchors(self) -> learning.Examples:
+        return self.examples(*learning.anchors())
+
+
+class Corrections:
+    """Built whole from the corrections, oldest first, and never changed; threads can share it."""
+
+    def __init__(self, learner: Learner, corrections: Sequence[Correction]) -> None:
+        self._learner = learner
+        self._spam = np.array([correction.spam for correction in corrections])
+        self._places = {correction.id: place for place, correction in enumerate(corrections)}
+        self._duplicates = Duplicates(
+            grams_of([correction.text for correction in corrections], learner.folds),
+            self._spam,
+            np.array([correction.contacts for correction in corrections], np.int64),
+        )
+        # Sorted, so that the fit does not depend on the order in which they came.
+        taught = sorted(corrections[-_LEARNED_FROM:], key=lambda correction: correction.id)
+        examples = learner.examples([c.text for c in taught], np.array([c.spam for c in taught]))
+        self._weights = learning.learn(examples, learner.anchors)
+
+    def apply(self, texts: Sequence[str], margins: Floats) -> tuple[Floats, NDArray[np.uint8]]:
+        """What to add to each text's log-odds, and `HAM` or `SPAM` where a correction decides."""
+        grams = grams_of(texts, self._learner.folds)
+        shifts = learning.shifts(grams, self._weights)
+        resembled = self._duplicates.resembled(grams)
+        decided = np.zeros(len(texts), np.uint8)
+        # Reading contacts is slow, so it is left out where they could not change the verdict.
+        boundary = self._learner.boundary
+        plain, shifted = (np.where(m >= boundary, SPAM, HAM) for m in (margins, margins + shifts))
+        unsettled = np.flatnonzero((resembled > 0) & ((resembled != plain) | (plain != shifted)))
+        if len(unsettled) == 0:
+            return shifts, decided
+        their_texts = [texts[place] for place in unsettled.tolist()]
+        contacts = np.array([_contacts_hash(text) for text in their_texts], np.int64)
+        found = self._duplicates.newest(grams, unsettled, contacts)
+        # Where near duplicates disagree, a text keeps its own correction.
+        for place in np.flatnonzero(resembled[unsettled] == HAM | SPAM).tolist():
+            found[place] = self._places.get(correction_id(their_texts[place]), found[place])
+        matched = found != NONE
+        decided[unsettled[matched]] = np.where(self._spam[found[matched]], SPAM, HAM)
+        # What only looks like a corrected text may be its clone or its original, so it is not
+        # moved towards that text's label.
+        alike = unsettled[~matched]
+        lowest = np.where(resembled[alike] & HAM, 0, -np.inf)
+        highest = np.where(resembled[alike] & SPAM, 0, np.inf)
+        shifts[alike] = np.clip(shifts[alike], lowest, highest)
+        return shifts, decided

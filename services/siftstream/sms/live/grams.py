@@ -1,0 +1,115 @@
+"""One compiled pass over a text gives what corrections need: grams to match, and slots to weigh.
+
+Neither is ever stored, so both may change in any release.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from siftstream.sms.engine import alphabet
+from siftstream.sms.engine.compiled import Cells, Ints, code_points, lean_kernel, subroutine
+
+Shorts: TypeAlias = NDArray[np.uint16]
+
+READ_CHARACTERS = 8000
+SLOT_BITS = 17
+SKETCH = 32
+
+_GRAM = 5
+_MULTIPLIER = 0x2545F4914F6CDD1D
+_PERMUTATIONS = np.array([pow(40503, n + 1, 65521) | 1 for n in range(SKETCH)], np.uint16)
+# A folded character: how it is written, the letter that it spells, and whether it spells it
+# always or (as 3 does in "fr33") only after a letter.
+_SPELLS_SHIFT, _AFTER_LETTER_SHIFT, _ALWAYS_SHIFT = 16, 28, 29
+_SPACE = ord(" ")
+
+
+class Grams(NamedTuple):
+    """A batch of texts. Column 0 of `bounds` cuts `letters` into texts, and column 1 `slots`."""
+
+    bounds: Ints
+    letters: Shorts  # hashed runs of five letters, whatever stands between them
+    slots: Cells  # hashed runs of four characters, with every digit as 0
+    sketches: Shorts  # by text: the MinHash of its letters
+
+
+def folding(cells: Cells) -> Cells:
+    """By code point, the folded character; from a model's alphabet."""
+    codes = cells & alphabet.CODE
+    own = cells >> alphabet.LOOKALIKE_SHIFT & 127
+    # Both cases of a letter must fold alike, though only one may pass for a Latin letter.
+    by_small_letter = np.arange(alphabet.SIZE, dtype=np.int32)
+    by_small_letter[codes[own > 0]] = own[own > 0]
+    plain = np.where(own > 0, own, by_small_letter[codes])
+    written = np.where(cells & alphabet.DIGIT, ord("0"), plain) & 0xFFFF
+    is_letter = cells & (alphabet.LETTER | alphabet.SYMBOL) != 0
+    folded = written | (plain & 0xFFF) << _SPELLS_SHIFT | is_letter << _ALWAYS_SHIFT
+    for sign in "013457@$":
+        letter = ord(alphabet.LEET_LETTERS[sign])
+        folded[ord(sign)] = written[ord(sign)] | letter << _SPELLS_SHIFT | 1 << _AFTER_LETTER_SHIFT
+    return np.asarray(folded, np.int32)
+
+
+def grams_of(texts: Sequence[str], folds: Cells) -> Grams:
+    codes, bounds = code_points(texts)
+    room = len(codes) + len(bounds)
+    grams = Grams(
+        np.zeros((len(bounds), 2), np.int64),
+        np.empty(room, np.uint16),
+        np.empty(room, np.int32),
+        np.empty((len(texts), SKETCH), np.uint16),
+    )
+    _read_all(codes, bounds, folds, grams)
+    return grams
+
+
+@lean_kernel
+def _read_all(codes: Cells, bounds: Ints, folds: Cells, grams: Grams) -> None:
+    for text in range(len(bounds) - 1):
+        letters = grams.letters[grams.bounds[text, 0] :]
+        slots = grams.slots[grams.bounds[text, 1] :]
+        spelt, written = _read(codes[bounds[text] : bounds[text + 1]], folds, letters, slots)
+        _sketch(letters[:spelt], grams.sketches[text])
+        grams.bounds[text + 1, 0] = grams.bounds[text, 0] + spelt
+        grams.bounds[text + 1, 1] = grams.bounds[text, 1] + written
+
+
+@subroutine
+def _read(codes: Cells, folds: Cells, letters: Shorts, slots: Cells) -> tuple[int, int]:
+    """Each character overwrites the next free place, so that the loop has no branch to miss."""
+    spelling, writing, spelt, written, in_word = 0, _SPACE, 0, 0, 0
+    for place in range(min(len(codes), READ_CHARACTERS)):
+        folded = folds[np.uint32(min(codes[place], alphabet.CODE))]
+        if folded == alphabet.INVISIBLE:
+            continue
+        writing = writing << 16 | folded & 0xFFFF
+        slots[np.uint32(written)] = np.uint64(writing * _MULTIPLIER) >> np.uint64(64 - SLOT_BITS)
+        written += 1
+        in_word = folded >> _ALWAYS_SHIFT | folded >> _AFTER_LETTER_SHIFT & in_word
+        longer = spelling << 12 | folded >> _SPELLS_SHIFT & 0xFFF
+        spelling = longer if in_word else spelling
+        letters[np.uint32(max(spelt - _GRAM + in_word, 0))] = _hash(spelling << 64 - 12 * _GRAM)
+        spelt += in_word
+    if spelt == 0:
+        # Without this, all texts that have no letter would be near duplicates of each other.
+        for code in codes:
+            spelling = (spelling + code) * _MULTIPLIER
+        letters[0] = _hash(spelling)
+    return max(spelt - _GRAM + 1, 1), written
+
+
+@subroutine
+def _hash(value: int) -> int:
+    return value * _MULTIPLIER >> 48 & 0xFFFF
+
+
+@subroutine
+def _sketch(letters: Shorts, sketch: Shorts) -> None:
+    for n in range(SKETCH):
+        sketch[n] = 0xFFFF
+    for gram in letters:
+        for n in range(SKETCH):
+            sketch[n] = min(sketch[n], np.uint16(gram * _PERMUTATIONS[n]))

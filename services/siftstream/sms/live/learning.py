@@ -1,0 +1,117 @@
+"""Learns from corrections what to add to a model's log-odds, without forgetting the rest.
+
+A linear model over character 4-grams is fitted by squared hinge. Corrections ask to be moved past
+the threshold. Anchors, the starter's corpus, ask not to be moved towards the wrong side of it.
+"""
+
+import math
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from siftstream.sms.engine.compiled import Cells, Flags, Floats, Ints, lean_kernel, subroutine
+from siftstream.sms.live.grams import SLOT_BITS, Grams
+
+Weights: TypeAlias = NDArray[np.float32]
+
+# All in log-odds: how far past the threshold a correction should land, the most that one may ask
+# for, and the size below which a shift is taken for noise.
+_TARGET, _LONGEST_MOVE, _NOISE = 3.0, 12.0, 1.0
+# The share of its distance from the threshold that an anchor may lose.
+_SLACK = 0.3
+_COST = 30.0
+# A few corrections are anecdotes: they decide their near duplicates, and teach little.
+_ENOUGH_TO_TEACH = 30
+# Counted into every text's length, so that a few grams cannot move a short one far.
+_PADDING = 150
+_PASSES = 6
+_CORPUS = Path(__file__).parents[1] / "corpus"
+
+
+class Examples(NamedTuple):
+    grams: Grams
+    spam: Flags
+    # The model's log-odds, less those of the threshold.
+    margins: Floats
+
+
+@cache
+def anchors() -> tuple[list[str], Flags]:
+    rows = [
+        line.split("\t")
+        for path in sorted(_CORPUS.glob("*.tsv"))
+        for line in path.read_text(encoding="utf-8").rstrip("\n").split("\n")[1:]
+    ]
+    return [row[-1] for row in rows], np.array([row[0] == "spam" for row in rows])
+
+
+def learn(corrected: Examples, anchored: Examples) -> Weights:
+    weights = np.zeros(2**SLOT_BITS, np.float32)
+    moves = np.minimum(_TARGET - _signs(corrected) * corrected.margins, _LONGEST_MOVE)
+    slack = _SLACK * np.maximum(_signs(anchored) * anchored.margins, 0)
+    trust = min(1.0, len(moves) / _ENOUGH_TO_TEACH) ** 2
+    demands = [
+        (anchored, -slack, _COST, np.zeros(len(slack))),
+        (corrected, moves + _NOISE, _COST * trust, np.zeros(len(moves))),
+    ]
+    for _ in range(_PASSES):
+        for examples, least, cost, duals in demands:
+            grams = examples.grams
+            _descend(grams.bounds, grams.slots, _signs(examples), least, cost, duals, weights)
+    return weights
+
+
+def shifts(grams: Grams, weights: Weights) -> Floats:
+    """What to add to each text's log-odds."""
+    sums = np.empty(len(grams.sketches))
+    _weigh_all(grams.bounds, grams.slots, weights, sums)
+    return sums - np.clip(sums, -_NOISE, _NOISE)
+
+
+def _signs(examples: Examples) -> Floats:
+    return np.where(examples.spam, 1.0, -1.0)
+
+
+@subroutine
+def _weigh(slots: Cells, weights: Weights) -> float:
+    total = np.float32(0)
+    for slot in slots:
+        total += weights[np.uint32(slot)]
+    return float(total) / math.sqrt(len(slots) + _PADDING)
+
+
+@lean_kernel
+def _weigh_all(bounds: Ints, slots: Cells, weights: Weights, sums: Floats) -> None:
+    for text in range(len(sums)):
+        sums[text] = _weigh(slots[bounds[text, 1] : bounds[text + 1, 1]], weights)
+
+
+@lean_kernel
+def _descend(
+    bounds: Ints,
+    slots: Cells,
+    signs: Floats,
+    least: Floats,
+    cost: float,
+    duals: Floats,
+    weights: Weights,
+) -> None:
+    """One pass of dual coordinate descent towards `sign * shift >= least` for each text."""
+    for text in range(len(signs)):
+        own = slots[bounds[text, 1] : bounds[text + 1, 1]]
+        before = signs[text] * _weigh(own, weights)
+        shortfall = least[text] - before - duals[text] / cost
+        if shortfall <= 0 and duals[text] == 0:
+            continue
+        # A trial step measures the text's squared length, which repeated grams make larger.
+        unit = signs[text] / math.sqrt(len(own) + _PADDING)
+        for slot in own:
+            weights[slot] += unit
+        length = signs[text] * _weigh(own, weights) - before
+        step = max(shortfall / (length + 1 / cost), -duals[text])
+        duals[text] += step
+        for slot in own:
+            weights[slot] += (step - 1) * unit

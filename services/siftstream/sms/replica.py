@@ -1,0 +1,168 @@
+"""A worker's copy of the shared state, and the judge that follows from it.
+
+Each judge is built on a thread of its own, from the current state alone, while the stream goes on
+with the one before.
+"""
+
+import logging
+import threading
+import time
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
+from functools import partial
+from typing import Generic, TypeVar
+
+import numpy as np
+
+from siftstream.errors import UserError
+from siftstream.metrics import sms as metrics
+from siftstream.sms import shared_state
+from siftstream.sms.engine.model import Model
+from siftstream.sms.live.corrections import Correction, Corrections, Learner
+from siftstream.sms.live.judge import Judge
+from siftstream.sms.live.senders import SenderLists
+from siftstream.sms.records import endings
+from siftstream.sms.releases import DEFAULT, MODELS, Releases
+from siftstream.stream import Followed, Record, Refused
+from siftstream.topics import Topic
+
+log = logging.getLogger(__name__)
+
+Item = TypeVar("Item")
+
+_LONGEST_REST_SECONDS = 0.3
+
+
+class Table(Generic[Item]):
+    """A compacted topic's items, in the order of each key's last write."""
+
+    def __init__(self, read: Callable[[bytes], Item], limit: int, what: str) -> None:
+        self.items: dict[bytes, Item] = {}
+        self.unreadable: set[bytes] = set()
+        self._read, self._limit, self._what = read, limit, what
+
+    def apply(self, records: Iterable[Record]) -> None:
+        for record in records:
+            key = record.key or b""
+            self.items.pop(key, None)
+            self.unreadable.discard(key)
+            try:
+                if record.value is not None:
+                    self.items[key] = self._read(record.value)
+            except UserError as error:
+                if not self.unreadable:
+                    log.error(f"leaving out one of the {self._what}: {error}")
+                self.unreadable.add(key)
+
+    def require_room(self, new: int) -> None:
+        if len(self.items) + new > self._limit:
+            raise Refused("too_many", f"there may be {self._limit:,} {self._what}; delete some")
+
+
+class Replica:
+    def __init__(self, default: Model, threshold: float | None, region: str | None) -> None:
+        self.default, self.region = default, region
+        self.corrections = Table(
+            shared_state.read_correction, shared_state.MAX_CORRECTIONS, "corrections"
+        )
+        self.senders = Table(shared_state.read_listing, shared_state.MAX_LISTINGS, "listed senders")
+        self.releases = Releases()
+        self.release = DEFAULT
+        self.ready = False
+        self._threshold = threshold
+        self._refused_models = 0
+        self.judge = self._judge_of(default)
+        self._learner = Learner(default, self.judge.threshold)
+        self._lock = threading.Lock()
+        self._changed: set[Topic] = set()
+        self._builder = ThreadPoolExecutor(1, thread_name_prefix="sms-state")
+        self._rest_until = 0.0
+        # Done once the judge reflects all that was applied before.
+        self.settled: Future[None] = self._builder.submit(self._count)
+
+    def followed(self) -> list[Followed]:
+        appliers = {
+            MODELS: self.releases.apply,
+            shared_state.CORRECTIONS: self.corrections.apply,
+            shared_state.SENDERS: self.senders.apply,
+        }
+        return [Followed(t, partial(self._apply, t, apply)) for t, apply in appliers.items()]
+
+    def get_ready(self) -> None:
+        """Call once caught up. It compiles what a first correction would otherwise wait for."""
+        if not self.ready:
+            Corrections(self._learner, [Correction("Hi", True)]).apply(["Hi"], np.full(1, -99.0))
+            self.settled.result()
+            self.ready = True
+
+    def snapshot(self) -> Releases:
+        with self._lock:
+            return Releases(dict(self.releases.values))
+
+    def _apply(
+        self, topic: Topic, apply: Callable[[Sequence[Record]], None], records: Sequence[Record]
+    ) -> None:
+        with self._lock:
+            if not self._changed:
+                self.settled = self._builder.submit(self._rebuild)
+            self._changed.add(topic)
+            apply(records)
+
+    def _rebuild(self) -> None:
+        # Under a steady flow of changes, resting leaves the processor to the stream.
+        time.sleep(max(0, self._rest_until - time.monotonic()))
+        started = time.monotonic()
+        with self._lock:
+            changed, self._changed = self._changed, set()
+            corrections = list(self.corrections.items.values())
+            listings = list(self.senders.items.values())
+        try:
+            judge, release = self.judge, self.release
+            if MODELS in changed:
+                release, model = self._choose_model(self.snapshot())
+                judge = replace(self._judge_of(model), lists=judge.lists)
+                self._learner = Learner(model, judge.threshold)
+            if changed & {MODELS, shared_state.CORRECTIONS}:
+                learned = Corrections(self._learner, corrections) if corrections else None
+                judge = replace(judge, corrections=learned)
+            if shared_state.SENDERS in changed:
+                judge = replace(judge, lists=SenderLists(listings, self.region))
+        except Exception:
+            log.exception("cannot apply the shared state; keeping the judge from before")
+            raise
+        self.judge, self.release = judge, release
+        self._count()
+        ended = time.monotonic()
+        self._rest_until = ended + min(3 * (ended - started), _LONGEST_REST_SECONDS)
+
+    def _choose_model(self, releases: Releases) -> tuple[str, Model]:
+        """The latest that can be read, so that a restarted worker chooses as the others did."""
+        names = releases.names()
+        self._refused_models = 0
+        for name in names[: names.index(DEFAULT)]:
+            try:
+                return name, releases.load(name)
+            except UserError as error:
+                log.error(f"refusing a published model: {error}")
+                self._refused_models += 1
+        return DEFAULT, self.default
+
+    def _judge_of(self, model: Model) -> Judge:
+        judge = Judge(model, model.threshold if self._threshold is None else self._threshold)
+        endings(model.name, judge.threshold)
+        return judge
+
+    def _count(self) -> None:
+        spam = [correction.spam for correction in list(self.corrections.items.values())]
+        blocked = [listing.blocked for listing in list(self.senders.items.values())]
+        for gauge, flags, names in (
+            (metrics.CORRECTIONS, spam, ("ham", "spam")),
+            (metrics.LISTED, blocked, ("allow", "block")),
+        ):
+            for flag, name in enumerate(names):
+                gauge.labels(name).set(flags.count(bool(flag)))
+        unreadable = len(self.corrections.unreadable) + len(self.senders.unreadable)
+        metrics.UNREADABLE.set(unreadable + self._refused_models)
+        metrics.MODEL.clear()
+        metrics.MODEL.labels(self.judge.model.name).set(1)

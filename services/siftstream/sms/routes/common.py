@@ -1,0 +1,36 @@
+"""What several routes need."""
+
+import asyncio
+import time
+from collections.abc import Callable
+from typing import Any
+
+from fastapi import Response
+
+from siftstream.sms.live.judge import Judge
+from siftstream.sms.records import encoded
+from siftstream.sms.replica import Replica
+from siftstream.stream.owner import Unavailable
+
+MAX_LIST = 10_000
+_ECHO_SECONDS = 2
+
+
+def judge_of(replica: Replica) -> Judge:
+    """No answer may come from a worker that lacks part of the shared state."""
+    if not replica.ready:
+        raise Unavailable("the filter is starting")
+    return replica.judge
+
+
+async def in_force(replica: Replica, has_come_back: Callable[[], bool]) -> None:
+    """Wait until this worker applies what it wrote, so that the caller's next request sees it."""
+    deadline = time.monotonic() + _ECHO_SECONDS
+    while not has_come_back() and time.monotonic() < deadline:
+        await asyncio.sleep(0.005)
+    await asyncio.shield(asyncio.wrap_future(replica.settled))
+
+
+def json_response(content: Any) -> Response:
+    """For answers that quote messages, which may hold half an emoji."""
+    return Response(encoded(content), media_type="application/json")

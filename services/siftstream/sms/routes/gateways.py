@@ -1,0 +1,159 @@
+"""The two paths that gateways call: one to submit a message, one to have it judged inline."""
+
+import asyncio
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeVar
+
+import msgspec
+from fastapi import APIRouter, Request, Response
+
+from siftstream.metrics import sms as metrics
+from siftstream.sms.live import gateways
+from siftstream.sms.live.judge import Judge, Judgement
+from siftstream.sms.live.parts import joint_texts
+from siftstream.sms.records import MAX_RECORD_BYTES, encoded, endings, opened, parse_fields
+from siftstream.sms.replica import Replica
+from siftstream.sms.routes.common import MAX_LIST, judge_of
+from siftstream.sms.stages.retries import SUBMITTED, submission
+from siftstream.sms.stages.verdicts import count
+from siftstream.stream import Refused, string_field
+from siftstream.stream.runtime import Runtime
+
+Result = TypeVar("Result")
+
+# Below this, handing the work to a thread would take longer than doing it.
+_INLINE_BYTES = 8192
+_JSON = "application/json"
+_ACKNOWLEDGEMENTS = {
+    "twilio": (b'<?xml version="1.0" encoding="UTF-8"?><Response></Response>', "text/xml"),
+    "vonage": (b"", "text/plain"),
+    "jasmin": (b"ACK/Jasmin", "text/plain"),
+    # Kannel would send any body to the message's sender.
+    "kannel": (b"", "text/plain"),
+}
+_MESSAGE = {
+    "type": "object",
+    "required": ["text"],
+    "properties": {
+        **{name: {"type": "string"} for name in ("text", "id", "sender", "recipient")},
+        "part": {
+            "type": "object",
+            "properties": {"ref": {}, "index": {"type": "integer"}, "total": {"type": "integer"}},
+        },
+    },
+}
+_BODY = {
+    "requestBody": {
+        "content": {
+            _JSON: {"schema": {"oneOf": [_MESSAGE, {"type": "array", "items": _MESSAGE}]}},
+            "application/x-www-form-urlencoded": {"schema": {"type": "object"}},
+            "text/plain": {"schema": {"type": "string"}},
+        }
+    }
+}
+
+_split_list = msgspec.json.Decoder(list[msgspec.Raw]).decode
+
+
+class _Message(NamedTuple):
+    fields: dict[str, Any]
+    value: bytes
+    gateway: str | None = None
+
+
+class _Call(NamedTuple):
+    messages: list[_Message]
+    is_list: bool = False
+
+
+def add_routes(routes: APIRouter, replica: Replica, runtime: Runtime) -> None:
+    @routes.get("/classify", name="classify_from_query")
+    @routes.post("/classify", openapi_extra=_BODY)
+    async def classify(request: Request) -> Response:
+        """Judge one message or a list, and answer in kind. Nothing is written to Kafka."""
+        judge, body = judge_of(replica), await request.body()
+        judgement, answer = await _sized(body, lambda: _classify(_read(request, body), judge))
+        count(metrics.CLASSIFIED, judgement)
+        return Response(answer, media_type=_JSON)
+
+    @routes.get("", name="submit_from_query")
+    @routes.post("", openapi_extra=_BODY)
+    async def submit(request: Request) -> Response:
+        """Take our JSON, or a call from Twilio, Vonage, Jasmin or Kannel, once Kafka has it."""
+        body = await request.body()
+        call = await _sized(body, lambda: _read(request, body))
+        records = await _sized(body, lambda: [submission(m.fields, m.value) for m in call.messages])
+        await runtime.forward(SUBMITTED, records)
+        if not call.is_list and (gateway := call.messages[0].gateway):
+            content, kind = _ACKNOWLEDGEMENTS[gateway]
+            return Response(content, media_type=kind)
+        return Response(b'{"accepted":%d}' % len(records), media_type=_JSON)
+
+
+async def _sized(body: bytes, work: Callable[[], Result]) -> Result:
+    return work() if len(body) <= _INLINE_BYTES else await asyncio.to_thread(work)
+
+
+def _classify(call: _Call, judge: Judge) -> tuple[Judgement, bytes]:
+    records = [message.fields for message in call.messages]
+    judgement = judge.judge(joint_texts(records), [fields.get("sender") for fields in records])
+    closing = endings(judge.model.name, judge.threshold)
+    answers = b",".join(
+        opened(message.value, message.fields) + closing[outcome]
+        for message, outcome in zip(call.messages, judgement.outcomes.tolist(), strict=True)
+    )
+    return judgement, b"[%s]" % answers if call.is_list else answers
+
+
+def _read(request: Request, body: bytes) -> _Call:
+    # Kannel's body is the bare message, which may well look like JSON or a form.
+    is_kannel = request.method == "POST" and any(
+        name.startswith(b"x-kannel-") for name, _ in request.scope["headers"]
+    )
+    start = body.lstrip()[:1]
+    if not is_kannel and start == b"[":
+        return _Call(_from_list(body), is_list=True)
+    says_json = body and "json" in request.headers.get("content-type", "")
+    if not is_kannel and (start == b"{" or says_json):
+        return _Call([_from_json(body)])
+    _require_small(body)
+    form = gateways.parse_form(request.scope["query_string"])
+    form |= gateways.kannel_form(request.headers, body) if is_kannel else gateways.parse_form(body)
+    return _Call([_from_form(form)])
+
+
+def _from_list(body: bytes) -> list[_Message]:
+    try:
+        values = _split_list(body)
+    except (msgspec.DecodeError, RecursionError) as error:
+        raise Refused("not_json", str(error)) from None
+    if len(values) > MAX_LIST:
+        raise Refused("too_large", f"a list may hold {MAX_LIST:,} messages")
+    messages = []
+    for number, value in enumerate(values, 1):
+        try:
+            messages.append(_from_json(bytes(value)))
+        except Refused as refusal:
+            raise Refused(refusal.cause, f"message {number}: {refusal}") from None
+    return messages
+
+
+def _from_json(value: bytes) -> _Message:
+    _require_small(value)
+    fields = parse_fields(value)
+    if form := gateways.form_of(fields):
+        return _from_form(form)
+    string_field(fields, "text")
+    return _Message(fields, value)
+
+
+def _from_form(form: gateways.Form) -> _Message:
+    fields = gateways.from_form(form)
+    value = encoded(fields)
+    _require_small(value)
+    return _Message(fields, value, fields["gateway"])
+
+
+def _require_small(value: bytes) -> None:
+    if len(value) > MAX_RECORD_BYTES:
+        raise Refused("too_large", f"{len(value):,} bytes; the limit is {MAX_RECORD_BYTES:,}")

@@ -1,0 +1,48 @@
+"""Shows the published models, and goes back to an earlier one."""
+
+import asyncio
+import time
+from typing import Any
+
+from fastapi import APIRouter
+from pydantic import BaseModel
+
+from siftstream.sms.releases import MODELS
+from siftstream.sms.replica import Replica
+from siftstream.sms.routes.common import in_force, judge_of
+from siftstream.stream.runtime import Runtime
+
+
+class Choice(BaseModel):
+    """A name from the list of models. Without it, the one in use before the present one."""
+
+    model: str | None = None
+
+
+def add_routes(routes: APIRouter, replica: Replica, runtime: Runtime) -> None:
+    @routes.get("/model")
+    async def model() -> dict[str, Any]:
+        """The model in use, its threshold, and the number of corrections and listed senders."""
+        judge = judge_of(replica)
+        return {
+            "model": judge.model.name,
+            "threshold": judge.threshold,
+            "corrections": len(replica.corrections.items),
+            "senders": len(replica.senders.items),
+        }
+
+    @routes.get("/models")
+    async def models() -> list[dict[str, Any]]:
+        """The latest choice first. `default` is the model that the worker was started with."""
+        judge_of(replica)
+        return replica.snapshot().rows(active=replica.release)
+
+    @routes.post("/models/restore")
+    async def restore_model(choice: Choice) -> dict[str, Any]:
+        """Switch every worker to a model that was published before, or to `default`."""
+        judge_of(replica)
+        restoring = replica.snapshot().restoring
+        name, record = await asyncio.to_thread(restoring, choice.model, time.time())
+        await runtime.publish(MODELS, [record])
+        await in_force(replica, lambda: replica.snapshot().names()[0] == name)
+        return await model()

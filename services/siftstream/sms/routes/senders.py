@@ -1,0 +1,69 @@
+"""Changes and shows the allow and block lists."""
+
+import asyncio
+import time
+from typing import Annotated, Any, Literal
+
+from fastapi import APIRouter, Body, HTTPException, Response
+from pydantic import BaseModel, Field
+
+from siftstream.errors import UserError
+from siftstream.indicators import normal_sender
+from siftstream.sms.live.senders import MAX_SENDER_LENGTH, Listing
+from siftstream.sms.replica import Replica
+from siftstream.sms.routes.common import MAX_LIST, in_force, json_response, judge_of
+from siftstream.sms.shared_state import SENDERS, listing_record
+from siftstream.stream.runtime import Runtime
+
+
+class Entry(BaseModel):
+    """A number in any usual spelling, a short code or a name."""
+
+    sender: str = Field(max_length=MAX_SENDER_LENGTH, coerce_numbers_to_str=True)
+    list: Literal["allow", "block"]
+
+
+def add_routes(routes: APIRouter, replica: Replica, runtime: Runtime) -> None:
+    held = replica.senders
+
+    def listing_of(entry: Entry) -> Listing:
+        if not (sender := normal_sender(entry.sender, replica.region)):
+            raise UserError("`sender` is empty")
+        return Listing(sender, entry.list == "block", time.time())
+
+    @routes.get("/senders")
+    async def list_senders() -> Response:
+        """Both lists, the newest entry first."""
+        judge_of(replica)
+        listings = reversed(held.items.copy().values())
+        return await asyncio.to_thread(lambda: json_response([_row(each) for each in listings]))
+
+    @routes.post("/senders")
+    async def add_senders(entries: Annotated[Entry | list[Entry], Body()]) -> Response:
+        """Put one sender, or several, on a list and so off the other."""
+        judge_of(replica)
+        entries = entries if isinstance(entries, list) else [entries]
+        if len(entries) > MAX_LIST:
+            raise HTTPException(413, f"a list may hold {MAX_LIST:,} senders")
+        listings = await asyncio.to_thread(lambda: [listing_of(entry) for entry in entries])
+        records = [listing_record(listing) for listing in listings]
+        held.require_room(len({key for key, _ in records if key not in held.items}))
+        await runtime.publish(SENDERS, records)
+        if records:
+            await in_force(replica, lambda: held.items.get(records[-1][0]) == listings[-1])
+        return json_response([_row(listing) for listing in listings])
+
+    @routes.delete("/senders")
+    async def remove_sender(sender: str) -> dict[str, list[str]]:
+        """Take a sender, in any of its spellings, off its list."""
+        keys = [each.sender.encode() for each in judge_of(replica).lists.matching(sender)]
+        if not keys:
+            raise HTTPException(404, "that sender is on no list")
+        await runtime.publish(SENDERS, [(key, None) for key in keys])
+        await in_force(replica, lambda: keys[-1] not in held.items)
+        return {"deleted": [key.decode() for key in keys]}
+
+
+def _row(listing: Listing) -> dict[str, Any]:
+    which = "block" if listing.blocked else "allow"
+    return {"sender": listing.sender, "list": which, "time": listing.time}

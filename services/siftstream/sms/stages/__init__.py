@@ -1,0 +1,1 @@
+"""The lane's processors, a file for each topic that it reads."""

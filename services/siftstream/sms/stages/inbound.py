@@ -1,0 +1,43 @@
+"""Judges whole messages at once, and passes the parts of long ones on."""
+
+from collections.abc import Sequence
+
+from siftstream.metrics import sms as metrics
+from siftstream.sms.live.parts import is_malformed, part_of
+from siftstream.sms.records import OUR_FIELDS, opened, parse_message
+from siftstream.sms.replica import Replica
+from siftstream.sms.stages.joining import PARTS
+from siftstream.sms.stages.verdicts import deliver
+from siftstream.stream import Output, Processor, Record, Refused
+
+_SPECIAL_FIELDS = OUR_FIELDS | {"part"}
+
+
+class Filter(Processor):
+    def __init__(self, replica: Replica) -> None:
+        replica.get_ready()
+        self._replica = replica
+
+    def process(self, records: Sequence[Record], out: Output) -> None:
+        whole, texts, senders, bodies = [], [], [], []
+        for record in records:
+            value = record.value or b""
+            try:
+                fields = parse_message(record.value)
+            except Refused as refusal:
+                out.reject(record, refusal)
+                continue
+            if _SPECIAL_FIELDS.isdisjoint(fields):
+                bodies.append(value[: value.rindex(b"}")])
+            elif part := part_of(fields):
+                out.forward(PARTS, part.group, record)
+                continue
+            else:
+                bodies.append(opened(value, fields))
+                if is_malformed(fields.get("part")):
+                    out.on_commit(metrics.PARTS.labels("malformed").inc)
+            whole.append(record)
+            texts.append(fields["text"])
+            senders.append(fields.get("sender"))
+        judge = self._replica.judge
+        deliver(whole, bodies, judge, judge.judge(texts, senders), out)
