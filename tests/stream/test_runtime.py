@@ -1,8 +1,13 @@
+import asyncio
 import signal
 
+from aiokafka.protocol.produce import ProduceRequest
+from aiokafka.record.default_records import _DefaultRecordBatchBuilderPy
 from confluent_kafka import TopicPartition
 from confluent_kafka.admin import NewPartitions
 
+from siftstream.settings import KafkaSettings
+from siftstream.stream.connection import open_client
 from tests.support.deployment import eventually, json_lines
 
 
@@ -101,6 +106,28 @@ def test_lag_is_right_when_stuck_and_when_idle(deployment, start_tally, tmp_path
     eventually(lambda: worker.metric("siftstream_lag_records") == 0)
     eventually(lambda: worker.metric("siftstream_record_age_seconds_count") == 501)
     assert worker.metric("siftstream_records_total") == 501
+
+
+def test_a_header_name_that_is_not_utf8_holds_nothing_up(deployment, start_tally):
+    start_tally(deployment)
+
+    # Python's clients will not write such a name, though C's and Go's will.
+    class Latin1(str):
+        def encode(self, _):
+            return super().encode("latin-1")
+
+    batch = _DefaultRecordBatchBuilderPy(2, 1, 0, -1, -1, -1, 2**20)
+    for offset, value in enumerate([b'{"n": 1}' + b" " * 200, b"{oops"]):
+        batch.append(offset, None, None, value, [(Latin1("café"), b"x")])
+
+    async def produce():
+        async with open_client(KafkaSettings(deployment.brokers)) as client:
+            topics = [(deployment.prefix + "tally.in", [(0, bytes(batch.build()))])]
+            await client.send(0, ProduceRequest(None, -1, 10_000, topics))
+
+    asyncio.run(produce())
+    assert deployment.read_json("tally.totals", at_least=1)[0]["n"] == 1
+    assert deployment.dead_letters(at_least=1)[0]["caf\ufffd"] == "x"
 
 
 def test_timed_work_commits_with_the_offsets_that_it_wrote(deployment, start_tally):

@@ -10,8 +10,15 @@ from pathlib import Path
 
 import httpx
 import psutil
-from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, Producer, TopicPartition
-from confluent_kafka.admin import AdminClient, NewTopic
+from confluent_kafka import (
+    OFFSET_BEGINNING,
+    Consumer,
+    ConsumerGroupTopicPartitions,
+    KafkaError,
+    Producer,
+    TopicPartition,
+)
+from confluent_kafka.admin import AdminClient, NewTopic, OffsetSpec
 from prometheus_client.parser import text_string_to_metric_families
 
 from siftstream.broker.ports import free_port
@@ -165,24 +172,37 @@ class Deployment:
         )
         return consumer
 
-    def read(self, *topics, at_least=0, seconds=120):
+    def messages(self, *topics, at_least=0, seconds=120):
         """Every committed message, once there are `at_least` that many; so extras show too."""
         consumer = self.consumer(*topics, **{"enable.partition.eof": True})
-        messages, unfinished = [], {(p.topic, p.partition) for p in consumer.assignment()}
+        count, unfinished = 0, {(p.topic, p.partition) for p in consumer.assignment()}
         deadline = time.monotonic() + seconds
         try:
-            while unfinished or len(messages) < at_least:
-                assert time.monotonic() < deadline, f"{len(messages)} of {at_least} on {topics}"
+            while unfinished or count < at_least:
+                assert time.monotonic() < deadline, f"{count} of {at_least} on {topics}"
                 for message in consumer.consume(10_000, 0.05):
                     place = message.topic(), message.partition()
                     if message.error() is None:
-                        messages.append(message)
+                        yield message
+                        count += 1
                         unfinished.add(place)
                     elif message.error().code() == KafkaError._PARTITION_EOF:
                         unfinished.discard(place)
         finally:
             consumer.close()
-        return messages
+
+    def read(self, *topics, **options):
+        return list(self.messages(*topics, **options))
+
+    def backlog(self, lane, topic, partitions):
+        """How far a lane's committed offsets are from a topic's end, as a lag exporter sees it."""
+        places = [TopicPartition(self.prefix + topic, number) for number in range(partitions)]
+        ends = self.admin.list_offsets(dict.fromkeys(places, OffsetSpec.latest()))
+        group = ConsumerGroupTopicPartitions(f"{self.prefix}siftstream-{lane}", places)
+        [committed] = self.admin.list_consumer_group_offsets([group]).values()
+        return sum(end.result().offset for end in ends.values()) - sum(
+            max(0, place.offset) for place in committed.result().topic_partitions
+        )
 
     def read_json(self, *topics, **options):
         return [json.loads(m.value()) for m in self.read(*topics, **options) if m.value()]

@@ -49,6 +49,7 @@ def send(
     topic: Annotated[str, typer.Argument(help="An input topic, such as sms.inbound.")],
     file: Annotated[Path, typer.Argument(help="What that lane's commands read; - is stdin.")],
     kafka: KafkaSettings,
+    collection: Annotated[str | None, typer.Option(help="For records that name none.")] = None,
 ) -> None:
     """Put a file's records on a topic, keyed by id and without their labels."""
     from siftstream.broker.discovery import with_brokers
@@ -59,8 +60,21 @@ def send(
         raise UserError(f"{topic} is not an input topic; choose from {', '.join(inputs)}")
     kafka = with_brokers(kafka)
     records = part_of(topic.partition(".")[0], "cli").records(inputs[topic], file)
+    if collection is not None:
+        if topic.startswith("sms."):
+            raise UserError("messages belong to no collection; leave out --collection")
+        records = ((key, _in_collection(value, collection)) for key, value in records)
     count = commands.run(kafka, commands.send(kafka, inputs[topic], records))
     note(f"Sent {count:,} records to {kafka.prefix}{topic}.")
+
+
+def _in_collection(value: bytes, collection: str) -> bytes:
+    import msgspec
+
+    fields = msgspec.json.decode(value)
+    if fields.get("collection") is None:
+        fields["collection"] = collection
+    return msgspec.json.encode(fields)
 
 
 @app.command()

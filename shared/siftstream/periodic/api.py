@@ -2,17 +2,25 @@
 
 import asyncio
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
 import orjson
-from fastapi import APIRouter, HTTPException, Response
+from fastapi import APIRouter, Body, HTTPException, Response
 
 from siftstream.periodic.keeper import Keeper
 from siftstream.periodic.lane import PeriodicLane
-from siftstream.stream.records import DEFAULT_COLLECTION
+from siftstream.periodic.method import Method
+from siftstream.stream.records import (
+    DEFAULT_COLLECTION,
+    KeyValue,
+    Refused,
+    collection_of,
+    too_large,
+)
 from siftstream.stream.runtime import Runtime
 
 Answer = TypeVar("Answer")
+OneOrMany = Annotated[dict[str, Any] | list[dict[str, Any]], Body()]
 
 _LONGEST_WAIT_SECONDS = 50
 
@@ -42,8 +50,32 @@ async def attachment(lane: PeriodicLane, runtime: Runtime, collection: str, name
     return content
 
 
+def each_of(body: OneOrMany) -> list[dict[str, Any]]:
+    return body if isinstance(body, list) else [body]
+
+
+def _keyed(method: Method, fields: dict[str, Any]) -> KeyValue:
+    """A record's key and value, if the lane's first stage would let it in."""
+    try:
+        value = orjson.dumps(fields)
+    except orjson.JSONEncodeError as error:
+        raise Refused("not_json", str(error)) from None
+    if len(value) > method.max_record_bytes:
+        raise too_large(len(value), method.max_record_bytes)
+    collection_of(fields)
+    item_id, _ = method.parse(fields)
+    return None if item_id is None else item_id.encode(), value
+
+
 def periodic_router(lane: PeriodicLane, runtime: Runtime) -> APIRouter:
     routes = APIRouter()
+
+    @routes.post("/records", status_code=202)
+    async def submit(body: OneOrMany) -> dict[str, int]:
+        """Put one record, or a list, on the lane's input topic. One bad record refuses all."""
+        keyed = await asyncio.to_thread(lambda: [_keyed(lane.method, f) for f in each_of(body)])
+        await runtime.publish(lane.method.input, keyed)
+        return {"accepted": len(keyed)}
 
     @routes.get("/collections")
     async def collections() -> list[dict[str, Any]]:

@@ -42,6 +42,7 @@ class Derived:
 
 @dataclass(frozen=True, kw_only=True)
 class PeriodicLane(Lane):
+    method: Method
     work: Topic
     # The latest summary of every collection in the deployment, as JSON.
     summaries: dict[str, bytes]
@@ -66,11 +67,15 @@ def periodic_lane(method: Method, derived: Sequence[Derived] = ()) -> PeriodicLa
         name=method.lane,
         stages=[
             Stage(method.input, router, method.probe, max_record_bytes=method.max_record_bytes),
-            *(Stage(each.topic, partial(_Deriver, each, work), _SMS_PROBE) for each in derived),
+            *(
+                Stage(each.topic, partial(_Deriver, each, work), _SMS_PROBE, counted=False)
+                for each in derived
+            ),
             Stage(work, keeper, method.probe, state=state_topic(method.lane)),
         ],
         outputs=[method.assignments] if method.assignments else [],
         followed=[Followed(method.results, remember)],
+        method=method,
         work=work,
         summaries=summaries,
     )

@@ -63,6 +63,8 @@ class Stage:
     state: Topic | None = None
     max_record_bytes: int = MIB
     batch_records: int = 20_000
+    # False for a topic that the lane only samples, which would drown its own input's metrics.
+    counted: bool = True
 
 
 @dataclass(frozen=True)

@@ -209,7 +209,7 @@ class Owner:
 
     def _count(self, done: Done) -> None:
         lane, now = self._lane.name, time.time()
-        if self.stage.state is None:
+        if self.stage.state is None and self.stage.counted:
             metrics.RECORDS.labels(lane).inc(done.records)
         metrics.RECORD_AGE.observe(np.maximum(now - done.timestamps / 1000, 0), lane)
         metrics.LAST_SUCCESS.labels(lane).set(now)

@@ -15,7 +15,7 @@ from aiokafka import AIOKafkaClient, TopicPartition, errors
 from aiokafka.protocol.fetch import FetchRequest
 from aiokafka.protocol.offset import OffsetRequest
 from aiokafka.record.control_record import ABORT_MARKER, ControlRecord
-from aiokafka.record.memory_records import MemoryRecords
+from aiokafka.record.default_records import DefaultRecordBatch, _DefaultRecordBatchPy
 
 from siftstream.stream.connection import REQUEST_SECONDS
 from siftstream.stream.records import Record
@@ -109,9 +109,8 @@ class Reader:
     def _decode(self, raw: bytes, aborted: list[tuple[int, int]]) -> Iterator[list[Record]]:
         upcoming = sorted(aborted, key=lambda transaction: -transaction[1])
         aborting: set[int] = set()
-        batches = MemoryRecords(raw)
-        while batches.has_next():
-            batch = batches.next_batch()
+        for encoded in _whole_batches(raw):
+            batch = DefaultRecordBatch(encoded)
             if not batch.validate_crc():
                 raise errors.CorruptRecordException(f"bad checksum in {self.partition}")
             while upcoming and upcoming[-1][1] < batch.next_offset:
@@ -121,7 +120,10 @@ class Reader:
                 if any(ControlRecord.parse(marker.key) == ABORT_MARKER for marker in batch):
                     aborting.discard(batch.producer_id)
             elif not (batch.is_transactional and batch.producer_id in aborting):
-                records = list(batch)
+                try:
+                    records = list(batch)
+                except UnicodeDecodeError:
+                    records = _with_mended_header_names(encoded)
                 if batch.base_offset < start:
                     records = [record for record in records if record.offset >= start]
                 yield records
@@ -131,6 +133,31 @@ class Reader:
         earliest = (await list_offsets(self._client, [self.partition], EARLIEST))[self.partition]
         self._expired += max(0, earliest - self.position)
         self.position = earliest
+
+
+def _whole_batches(raw: bytes) -> Iterator[bytes]:
+    """A fetch may end in the middle of a batch, whose length stands in its bytes 8 to 11."""
+    start = 0
+    while (end := start + 12 + int.from_bytes(raw[start + 8 : start + 12])) <= len(raw):
+        yield raw[start:end]
+        start = end
+
+
+def _with_mended_header_names(encoded: bytes) -> list[Any]:
+    """Kafka stores a header name that is not UTF-8, on which aiokafka would fail for good."""
+
+    class Forgiving(bytearray):
+        def __getitem__(self, place: Any) -> Any:
+            found = super().__getitem__(place)
+            return Forgiving(found) if isinstance(place, slice) else found
+
+        def decode(self, encoding: str = "utf-8", errors: str = "replace") -> str:
+            return super().decode(encoding, errors)
+
+    batch = _DefaultRecordBatchPy(encoded)
+    batch._maybe_uncompress()
+    batch._buffer = Forgiving(batch._buffer)
+    return list(batch)
 
 
 async def list_offsets(

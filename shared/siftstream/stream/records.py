@@ -13,6 +13,11 @@ KeyValue = tuple[bytes | None, bytes | None]
 
 DEFAULT_COLLECTION = "default"
 MAX_NAME_LENGTH = 1024
+# Those that any lane can give; a lane may add its own.
+CAUSES = (
+    *("null", "empty", "not_utf8", "not_json", "not_object", "missing_field", "invalid_field"),
+    *("too_large", "superseded", "crash"),
+)
 
 
 class Record(Protocol):
@@ -55,6 +60,10 @@ class Refused(UserError):
         self.cause = cause
         # Set by a replay, which runs a stage away from its own topic.
         self.stage: str | None = None
+
+
+def too_large(size: int, limit: int) -> Refused:
+    return Refused("too_large", f"the record has {size:,} bytes; the limit is {limit:,}")
 
 
 def parse_object(value: bytes | None) -> dict[str, Any]:

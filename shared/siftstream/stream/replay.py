@@ -50,6 +50,9 @@ class _Replayer(Processor):
             if not record.headers:
                 continue  # the probe
             letter = DeadLetter.decode(record)
+            while letter.stage == out.topic:
+                # It crashed here last time, and so was wrapped in a second letter.
+                letter = DeadLetter.decode(letter.record)
             stage = self._stages.get(letter.stage)
             before = len(out.rejected)
             if stage is None:

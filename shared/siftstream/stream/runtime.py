@@ -31,7 +31,7 @@ from siftstream.stream.layout import LAYOUT, check_layout
 from siftstream.stream.owner import LaneContext, Unavailable
 from siftstream.stream.packs import packs_by_partition
 from siftstream.stream.reader import LATEST, Reader, list_offsets
-from siftstream.stream.records import Forwarded, KeyValue
+from siftstream.stream.records import CAUSES, Forwarded, KeyValue
 from siftstream.stream.replay import replay_stage
 from siftstream.stream.runner import LaneRunner
 from siftstream.stream.writer import publish, write
@@ -84,7 +84,9 @@ class Runtime:
         for name in self.lanes:
             for metric in (metrics.RECORDS, metrics.EXPIRED, metrics.FAILURES, metrics.LAG):
                 metric.labels(name)
-            metrics.DEAD_LETTERS.labels(name, "not_json")
+            # A series that begins above zero hides its first rise from `rate`.
+            for cause in CAUSES:
+                metrics.DEAD_LETTERS.labels(name, cause)
             metrics.RECORD_AGE.observe(np.empty(0), name)
             metrics.READY.labels(name).set_function(partial(self._is_ready, name))
 

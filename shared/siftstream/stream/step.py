@@ -20,7 +20,7 @@ from siftstream.stream.feed import Feed, Position
 from siftstream.stream.lane import Processor, Stage
 from siftstream.stream.output import Outgoing, Output
 from siftstream.stream.packs import packs_by_partition
-from siftstream.stream.records import DEFAULT_COLLECTION, Forwarded, Refused
+from siftstream.stream.records import DEFAULT_COLLECTION, Forwarded, Refused, too_large
 from siftstream.stream.writer import Batches, encode
 from siftstream.topics import DEAD_LETTERS, Topic
 
@@ -158,7 +158,7 @@ def process(stage: Stage, processor: Processor, records: Sequence[Any], out: Out
     if stage.state is None and max([len(record.value or b"") for record in records]) > limit:
         for record in records:
             if (size := len(record.value or b"")) > limit:
-                out.reject(record, Refused("too_large", f"{size:,} bytes; the limit is {limit:,}"))
+                out.reject(record, too_large(size, limit))
         records = [record for record in records if len(record.value or b"") <= limit]
     if records:
         processor.process(records, out)

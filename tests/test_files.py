@@ -1,0 +1,41 @@
+import gzip
+from pathlib import Path
+
+import pytest
+
+from siftstream import files
+from siftstream.errors import UserError
+from siftstream.formats import Format
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_text_reads_the_same_however_it_was_saved(tmp_path, encoding):
+    path = tmp_path / "prices.CSV.gz"
+    path.write_bytes(gzip.compress("café £5\r\n".encode(encoding)))
+    assert (files.read_text(path), files.suffix(path)) == ("café £5\r\n", ".csv")
+
+
+def test_a_file_is_refused_as_soon_as_it_unpacks_beyond_the_limit(tmp_path):
+    path = tmp_path / "zeros.gz"
+    path.write_bytes(gzip.compress(bytes(3 * 2**20)))
+    with pytest.raises(UserError, match="larger than the limit"):
+        files.read_bytes(path, limit=2**20)
+
+
+def test_json_keeps_long_numbers_and_names_a_bad_line():
+    objects = files.json_objects(f'{{"n": {10**30}}}\r\n\r\n{{oops\r\n', Path("in.jsonl"))
+    assert next(objects) == (1, {"n": 10**30})
+    with pytest.raises(UserError, match="line 3"):
+        next(objects)
+
+
+def test_a_stored_file_is_checked_for_kind_version_and_damage():
+    sealed = Format("model", 1).seal(b"weights")
+    assert Format("model", 1).unseal(sealed) == b"weights"
+    for content, cause in [
+        (Format("archive", 1).seal(b""), "not a siftstream model"),
+        (Format("model", 2).seal(b""), "format 2 is unknown"),
+        (sealed[:-1], "damaged"),
+    ]:
+        with pytest.raises(UserError, match=cause):
+            Format("model", 1).unseal(content)
