@@ -8,7 +8,7 @@ import numpy as np
 
 from siftstream.kernels import kernel
 from siftstream.xml.engine.coding import CLOSE, EMPTY, FILLER, OPEN
-from siftstream.xml.engine.primitives import Ints, Longs, mix, slot_of, table_size, wide
+from siftstream.xml.engine.primitives import Ints, Longs, helper, mix, slot_of, table_size, wide
 from siftstream.xml.engine.tree import AFTER, ENTRY, KIND, MEANING, Tree, is_attribute, name_key
 
 # The rounds: equal nodes that occur once; elements with a child in common that no other has; the
@@ -91,7 +91,7 @@ def align(old: Tree, new: Tree, salt: int) -> Ints:
     return partners
 
 
-@kernel
+@helper
 def _push(tasks: Ints, top: int, a: int, a_end: int, b: int, b_end: int, stage: int) -> int:
     if a == a_end or b == b_end:
         return top
@@ -100,7 +100,7 @@ def _push(tasks: Ints, top: int, a: int, a_end: int, b: int, b_end: int, stage: 
     return top + 1
 
 
-@kernel
+@helper
 def _list_nodes(pieces: Ints, piece: int, stop: int, listed: Ints, at: int) -> int:
     while piece < stop:
         listed[at] = piece

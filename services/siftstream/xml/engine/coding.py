@@ -12,7 +12,16 @@ with its spacing, quotes and attribute order. Blanks before a tag belong to that
 import numpy as np
 
 from siftstream.kernels import kernel
-from siftstream.xml.engine.primitives import SALT, Bytes, mix, table_size, view, wide, write_number
+from siftstream.xml.engine.primitives import (
+    SALT,
+    Bytes,
+    helper,
+    mix,
+    table_size,
+    view,
+    wide,
+    write_number,
+)
 from siftstream.xml.engine.source import BadXml, place
 
 MAX_DEPTH = 256
@@ -91,7 +100,7 @@ def _encode(text: Bytes, out: Bytes, salt: int) -> int:
     return written
 
 
-@kernel
+@helper
 def _piece_of_content(text: Bytes, at: int, depth: int) -> tuple[int, int]:
     """The kind and the end of the piece that starts outside a tag."""
     end = len(text)
@@ -126,7 +135,7 @@ def _piece_of_content(text: Bytes, at: int, depth: int) -> tuple[int, int]:
     return OPEN, name_end
 
 
-@kernel
+@helper
 def _piece_of_tag(text: Bytes, at: int, previous: int) -> tuple[int, int]:
     end = len(text)
     if previous in (ATTRIBUTE, NAMESPACE):
@@ -148,7 +157,7 @@ def _piece_of_tag(text: Bytes, at: int, previous: int) -> tuple[int, int]:
     return kind, at
 
 
-@kernel
+@helper
 def _after_doctype(text: Bytes, at: int) -> int:
     in_subset = False
     while at < len(text):
@@ -168,21 +177,21 @@ def _after_doctype(text: Bytes, at: int) -> int:
     return len(text)
 
 
-@kernel
+@helper
 def opens_cdata(text: Bytes, at: int) -> bool:
     if at + 2 >= len(text) or text[at] != LESS:
         return False
     return bool(text[at + 1] == BANG and text[at + 2] == OPEN_BRACKET)
 
 
-@kernel
+@helper
 def _find(text: Bytes, at: int, byte: int) -> int:
     while at < len(text) and text[np.uint64(at)] != byte:
         at += 1
     return at
 
 
-@kernel
+@helper
 def _after(text: Bytes, at: int, mark: int, times: int) -> int:
     """The place after the next `>` that follows `mark`, once or twice."""
     at += times
@@ -193,7 +202,7 @@ def _after(text: Bytes, at: int, mark: int, times: int) -> int:
     return len(text)
 
 
-@kernel
+@helper
 def _word(text: Bytes, at: int) -> int:
     # With unsigned places, which cannot count from the end, LLVM makes this a single load.
     word = 0
@@ -202,7 +211,7 @@ def _word(text: Bytes, at: int) -> int:
     return word
 
 
-@kernel
+@helper
 def _hash(text: Bytes, start: int, end: int, salt: int) -> int:
     if end - start < 8:
         word = 0
@@ -215,7 +224,7 @@ def _hash(text: Bytes, start: int, end: int, salt: int) -> int:
     return mix(salt, _word(text, end - 8))
 
 
-@kernel
+@helper
 def same_bytes(first: Bytes, start: int, second: Bytes, other: int, length: int) -> bool:
     at = 0
     while at + 8 <= length and _word(first, start + at) == _word(second, other + at):
@@ -225,7 +234,7 @@ def same_bytes(first: Bytes, start: int, second: Bytes, other: int, length: int)
     return at == length
 
 
-@kernel
+@helper
 def copy_bytes(source: Bytes, start: int, target: Bytes, to: int, length: int) -> int:
     """Returns the place in `target` after the copy."""
     for at in range(length):

@@ -8,7 +8,7 @@ from siftstream.kernels import kernel
 from siftstream.xml.engine.alignment import align
 from siftstream.xml.engine.coding import CLOSE, FILLER, NAMESPACE, SPACE, TEXT, VALUE, same_bytes
 from siftstream.xml.engine.edits import Edits, find_edits
-from siftstream.xml.engine.primitives import SALT, Bytes, Ints, Longs
+from siftstream.xml.engine.primitives import SALT, Bytes, Ints, Longs, helper
 from siftstream.xml.engine.tree import AFTER, ENTRY, KIND, LENGTH, START, Tree, name_span
 
 INSERT, DELETE, UPDATE = range(3)
@@ -90,12 +90,12 @@ def _compare(
     return operations[:count], tally, find_edits(old, new, partners)
 
 
-@kernel
+@helper
 def _is_node(kind: int) -> bool:
     return kind != CLOSE and kind != FILLER and kind != VALUE
 
 
-@kernel
+@helper
 def _said(coded: Bytes, at: int, end: int, kind: int) -> tuple[int, int]:
     """The part of a piece that is no formatting."""
     if kind <= NAMESPACE:
@@ -107,7 +107,7 @@ def _said(coded: Bytes, at: int, end: int, kind: int) -> tuple[int, int]:
     return at, end
 
 
-@kernel
+@helper
 def _differ(first: Bytes, second: Bytes) -> bool:
     """Whether two values differ in more than their line ends."""
     at = to = 0

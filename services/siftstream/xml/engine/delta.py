@@ -14,7 +14,7 @@ from siftstream.xml.engine.comparison import Comparison, Tally, compare
 from siftstream.xml.engine.document import Document, checked
 from siftstream.xml.engine.edits import MAX_TEXT_BYTES, run_script
 from siftstream.xml.engine.source import Source, charset
-from siftstream.xml.engine.squeeze import squeeze, unsqueeze
+from siftstream.xml.engine.squeeze import squeeze, unsqueeze, unsqueezed_length
 
 DELTA = Format("xml-delta", 1)
 _LARGEST_PAYLOAD_BYTES = 8 * MAX_TEXT_BYTES
@@ -62,7 +62,7 @@ class Delta:
     def from_bytes(content: bytes) -> "Delta":
         squeezed = DELTA.unseal(content)
         try:
-            if zstandard.frame_content_size(squeezed) <= _LARGEST_PAYLOAD_BYTES:
+            if unsqueezed_length(squeezed) <= _LARGEST_PAYLOAD_BYTES:
                 return Delta(*msgspec.msgpack.decode(unsqueeze(squeezed), type=tuple[_Side, _Side]))
         except (zstandard.ZstdError, msgspec.DecodeError, UnicodeError):
             pass

@@ -6,7 +6,7 @@ from siftstream.xml.engine import coding, wellformed
 from siftstream.xml.engine.changes import name_of
 from siftstream.xml.engine.features import Bag, bag_of
 from siftstream.xml.engine.source import Source, read_source
-from siftstream.xml.engine.tree import KIND, Tree, read_tree
+from siftstream.xml.engine.tree import KIND, OFFSET, Tree, read_tree
 
 
 class Document(NamedTuple):
@@ -15,12 +15,18 @@ class Document(NamedTuple):
 
     def bag(self, by_content: bool) -> Bag:
         text = self.source.text
-        if (self.tree.pieces[:, KIND] == coding.DOCTYPE).any() and b"<!ENTITY" in text:
+        if text.find(b"<!ENTITY", 0, self.tree.pieces.item(self._root_piece(), OFFSET)) >= 0:
             return bag_of(tree_of(wellformed.expand_entities(text)), by_content)
         return bag_of(self.tree, by_content)
 
     def root(self) -> str:
-        return name_of(self.tree, int((self.tree.pieces[:, KIND] <= coding.EMPTY).argmax()))
+        return name_of(self.tree, self._root_piece())
+
+    def _root_piece(self) -> int:
+        piece = 0
+        while self.tree.pieces.item(piece, KIND) > coding.EMPTY:
+            piece += 1
+        return piece
 
 
 def tree_of(text: bytes) -> Tree:
@@ -44,5 +50,5 @@ def compress(xml: bytes | str) -> bytes:
     return checked(xml).tree.coded.tobytes()
 
 
-def decompress(compressed: bytes) -> str:
-    return read_tree(compressed).text().decode()
+def decompress(compressed: bytes) -> bytes:
+    return read_tree(compressed).text()

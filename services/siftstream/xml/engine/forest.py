@@ -3,21 +3,21 @@
 import numpy as np
 
 from siftstream.kernels import kernel
-from siftstream.xml.engine.primitives import Ints, Longs, slot_of, table_size, wide
+from siftstream.xml.engine.primitives import Ints, Longs, helper, slot_of, table_size, wide
 
 # Levels are in millionths, so that whether two bags are linked is decided in integers.
 SCALE = 1_000_000
 NONE = -1
 
 
-@kernel
+@helper
 def is_linked(overlap: int, size: int, other_size: int, level: int) -> bool:
     """Whether the Jaccard distance is below the level."""
     union = size + other_size - overlap
     return (union - overlap) * SCALE < level * union
 
 
-@kernel
+@helper
 def hang(parents: Ints, vertex: int, below: int) -> None:
     """Make `vertex` the root of its tree, and then a child of `below`."""
     while vertex != NONE:

@@ -1,12 +1,12 @@
 """A document's history: a record for each version, with the way back to the one before it."""
 
+import builtins
 from collections.abc import Sequence
-from typing import Any
 
 import msgspec
 
 from siftstream.formats import Format
-from siftstream.xml.engine.comparison import Comparison, Tally
+from siftstream.xml.engine.comparison import Comparison
 from siftstream.xml.engine.edits import run_script
 from siftstream.xml.engine.source import UTF8, Source
 from siftstream.xml.engine.squeeze import squeeze, unsqueeze
@@ -17,21 +17,24 @@ WHOLE_EVERY = 64
 
 _SCRIPT, _SQUEEZED_SCRIPT, _WHOLE = range(3)
 _WORTH_SQUEEZING_BYTES = 48
-_SCRIPT_LEVEL = 3
+_SHOWN = ("time", "bytes", "cluster", "inserts", "deletes", "updates", "size")
 
 
-class Entry(msgspec.Struct, array_like=True, omit_defaults=True):
+class Entry(msgspec.Struct, array_like=True):
     time: int
     bytes: int
     cluster: int
-    tally: Tally
+    inserts: int
+    deletes: int
+    updates: int
+    size: int
     packing: int = _SCRIPT
-    way_back: Any = b""
-    previous_encoding: str = UTF8
+    way_back: builtins.bytes = b""
+    # None for UTF-8.
+    previous_encoding: str | None = None
 
     def describe(self, version: int) -> dict[str, int]:
-        facts = {"time": self.time, "bytes": self.bytes, "cluster": self.cluster}
-        return {"version": version} | facts | self.tally._asdict()
+        return {"version": version} | {name: getattr(self, name) for name in _SHOWN}
 
 
 _decode = msgspec.msgpack.Decoder(Entry).decode
@@ -45,10 +48,10 @@ def write_entry(
     elif version > 1:
         entry.way_back = script = comparison.edits.backward()
         if len(script) > _WORTH_SQUEEZING_BYTES:
-            squeezed = squeeze(script, text, _SCRIPT_LEVEL)
+            squeezed = squeeze(script, text)
             if len(squeezed) < len(script):
                 entry.packing, entry.way_back = _SQUEEZED_SCRIPT, squeezed
-    entry.previous_encoding = previous_encoding
+    entry.previous_encoding = None if previous_encoding == UTF8 else previous_encoding
     return bytes([HISTORY.version]) + msgspec.msgpack.encode(entry)
 
 
@@ -71,5 +74,5 @@ def rewind(current: Source, records: Sequence[bytes]) -> Source:
             text = run_script(unsqueeze(entry.way_back, text), text)
         else:
             text = run_script(entry.way_back, text)
-        encoding = entry.previous_encoding
+        encoding = entry.previous_encoding or UTF8
     return Source(text, encoding)

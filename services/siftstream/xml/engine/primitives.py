@@ -19,6 +19,9 @@ SALT = secrets.randbits(62)
 # Numba compiles a kernel anew for each literal or narrower integer that it is called with.
 wide: Callable[[Any], int] = np.int64  # type: ignore[assignment]
 
+# For kernels that allocate nothing: counting references to their arrays would be most of the work.
+helper = kernel(_nrt=False, forceinline=True)
+
 _ODD = 0x2545F4914F6CDD1D
 
 
@@ -35,7 +38,7 @@ def grown(array: NDArray[Any], length: int) -> NDArray[Any]:
     return larger
 
 
-@kernel
+@helper
 def mix(first: int, second: int) -> int:
     """Combine two 64-bit values; their order matters."""
     value = (first * _ODD + second + 1) * _ODD
@@ -43,7 +46,7 @@ def mix(first: int, second: int) -> int:
     return value ^ ((value >> 29) & 0x7FFFFFFFF)
 
 
-@kernel
+@helper
 def table_size(keys: int) -> int:
     size = 8
     while size < 2 * keys:
@@ -51,7 +54,7 @@ def table_size(keys: int) -> int:
     return size
 
 
-@kernel
+@helper
 def slot_of(table: Longs, size: int, key: int, salt: int) -> int:
     """Where `key` is, or belongs, in the first `size` places of a table. 0 marks a free place."""
     slot = mix(key, salt) & (size - 1)
@@ -60,7 +63,7 @@ def slot_of(table: Longs, size: int, key: int, salt: int) -> int:
     return slot
 
 
-@kernel
+@helper
 def write_number(out: Bytes, at: int, number: int) -> int:
     """Seven bits a byte, the lowest first. Returns the place after it."""
     while number >= 128:
@@ -71,7 +74,7 @@ def write_number(out: Bytes, at: int, number: int) -> int:
     return at + 1
 
 
-@kernel
+@helper
 def read_number(content: Bytes, at: int) -> tuple[int, int]:
     """The number and the place after it; -1 for one that is cut short or too long."""
     number, shift = 0, 0

@@ -9,13 +9,15 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from siftstream.xml.engine.document import tree_of
+from siftstream.xml.engine.edits import run_script
 from siftstream.xml.engine.squeeze import squeeze, unsqueeze
 from siftstream.xml.engine.tree import Tree
 
 # These bound the work of reading a document, and of deleting one.
 _LONGEST_CHAIN, _MOST_DEPENDENTS, LARGEST_BASE_BYTES = 6, 32, 2**19
 _LEAST_SAVING = 0.1
-_FROZEN_LEVEL = 9
+# Compressing is the dearest step of a version, so a little space is spent to put it off.
+_MOST_SCRIPTS, _SLACK = 16, 0.05
 _CACHE_BYTES = 32 * 2**20
 NO_BASE = 0
 
@@ -23,6 +25,8 @@ NO_BASE = 0
 class Item(NamedTuple):
     base: int
     squeezed: bytes
+    # To be run, in order, on what was squeezed.
+    scripts: tuple[bytes, ...] = ()
 
 
 class Shelf:
@@ -45,7 +49,10 @@ class Shelf:
             return b""
         if isinstance(cached := self._cached(key), bytes):
             return cached
-        text = unsqueeze(self.items[key].squeezed, self.text(self.items[key].base))
+        item = self.items[key]
+        text = unsqueeze(item.squeezed, self.text(item.base))
+        for script in item.scripts:
+            text = run_script(script, text)
         if key < 0:
             self._remember(key, text, len(text))
         return text
@@ -57,24 +64,20 @@ class Shelf:
     def add(self, text: bytes, tree: Tree, similar: Iterable[int]) -> int:
         """Shelve a new document, given small ones that are like it. Returns its serial number."""
         serial = self._last_serial = self._last_serial + 1
-        item = Item(NO_BASE, squeeze(text))
         other = next(filter(self._can_be_base, similar), None)
-        if other and len(text) <= LARGEST_BASE_BYTES:
-            base = self.text(-other if -other in self.items else other)
-            squeezed = squeeze(text, base)
-            if len(squeezed) < (1 - _LEAST_SAVING) * len(item.squeezed):
-                if -other not in self.items:
-                    self._store(-other, base, self.items[other].base, _FROZEN_LEVEL)
-                    self._store(other, base, -other)
-                item = Item(-other, squeezed)
-        self._set(serial, item)
+        base = self._try_base(text, other) if other and len(text) <= LARGEST_BASE_BYTES else NO_BASE
+        self._store(serial, text, base)
         self._remember_tree(serial, tree)
         return serial
 
-    def replace(self, serial: int, text: bytes, tree: Tree) -> None:
-        self._store(
-            serial, text, self.items[serial].base if len(text) <= LARGEST_BASE_BYTES else NO_BASE
-        )
+    def replace(self, serial: int, text: bytes, tree: Tree, script: bytes) -> None:
+        """`script` makes the new text of the old. While scripts are few and short, they are kept."""
+        item = self.items[serial]
+        scripts = (*item.scripts, script)
+        if len(scripts) <= _MOST_SCRIPTS and sum(map(len, scripts)) <= _SLACK * len(item.squeezed):
+            self._set(serial, Item(item.base, item.squeezed, scripts))
+        else:
+            self._store(serial, text, item.base if len(text) <= LARGEST_BASE_BYTES else NO_BASE)
         self._remember_tree(serial, tree)
 
     def remove(self, serial: int) -> None:
@@ -86,14 +89,25 @@ class Shelf:
             self._set(-serial, None)
             del self._dependents[-serial]
 
+    def _try_base(self, text: bytes, serial: int) -> int:
+        """The key of that document's frozen copy, which is made now if it is worth having."""
+        if -serial in self.items:
+            return -serial
+        other = self.text(serial)
+        if len(squeeze(text, other, 1)) > (1 - _LEAST_SAVING) * len(squeeze(text, level=1)):
+            return NO_BASE
+        self._set(-serial, self.items[serial])
+        self._store(serial, other, -serial)
+        return -serial
+
     def _can_be_base(self, serial: int) -> bool:
         key, chain = -serial if -serial in self.items else serial, 0
         while key != NO_BASE:
             key, chain = self.items[key].base, chain + 1
         return chain <= _LONGEST_CHAIN and len(self._dependents.get(-serial, ())) < _MOST_DEPENDENTS
 
-    def _store(self, key: int, text: bytes, base: int, *level: int) -> None:
-        self._set(key, Item(base, squeeze(text, self.text(base), *level)))
+    def _store(self, key: int, text: bytes, base: int) -> None:
+        self._set(key, Item(base, squeeze(text, self.text(base))))
 
     def _set(self, key: int, item: Item | None) -> None:
         if old := self.items.pop(key, None):

@@ -12,7 +12,7 @@ import numpy as np
 from siftstream.kernels import kernel
 from siftstream.xml.engine.forest import NONE, SCALE, hang, is_linked
 from siftstream.xml.engine.postings import FILLED, FIRST, ROOM, Postings
-from siftstream.xml.engine.primitives import Ints, Longs, mix, slot_of, table_size, wide
+from siftstream.xml.engine.primitives import Ints, Longs, helper, mix, slot_of, table_size, wide
 
 # Below this many vertices, filtering the postings costs more than it saves.
 _LARGE_FRAGMENT = 8
@@ -124,7 +124,7 @@ def _search(
             marks[bag[row, 0]] = 0
 
 
-@kernel
+@helper
 def _tally(
     lists: Ints, entries: Ints, bag: Ints, harmless: int, tallies: Longs, touched: Longs
 ) -> tuple[int, int]:
@@ -169,7 +169,7 @@ def _postings_outside(postings: Postings, fragments: Longs, vertices: Longs) -> 
     return kept_lists, kept
 
 
-@kernel
+@helper
 def _leader(leaders: Longs, vertex: int) -> int:
     while leaders[vertex] != vertex:
         leaders[vertex] = leaders[leaders[vertex]]
@@ -177,7 +177,7 @@ def _leader(leaders: Longs, vertex: int) -> int:
     return vertex
 
 
-@kernel
+@helper
 def _join(parents: Ints, leaders: Longs, vertex: int, other: int) -> None:
     mine, theirs = _leader(leaders, vertex), _leader(leaders, other)
     if mine != theirs:

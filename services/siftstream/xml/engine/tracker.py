@@ -57,11 +57,11 @@ class Tracker:
         move = self.clusters.move(name, document.bag(self._by_content))
         size = len(source.text if isinstance(xml, str) else xml)
         if head:
-            self._shelf.replace(head.serial, source.text, document.tree)
+            self._shelf.replace(head.serial, source.text, document.tree, comparison.edits.forward())
         else:
             serial = self._shelf.add(source.text, document.tree, self._similar(name, size))
             head = self.heads[name] = Head(serial, 0, UTF8, 0)
-        entry = history.Entry(time, size, move.cluster or 0, comparison.tally)
+        entry = history.Entry(time, size, move.cluster or 0, *comparison.tally)
         record = history.write_entry(
             entry, head.version + 1, comparison, source.text, head.encoding
         )

@@ -30,7 +30,16 @@ from siftstream.xml.engine.coding import (
     copy_bytes,
     opens_cdata,
 )
-from siftstream.xml.engine.primitives import Bytes, Ints, Longs, mix, read_number, view, wide
+from siftstream.xml.engine.primitives import (
+    Bytes,
+    Ints,
+    Longs,
+    helper,
+    mix,
+    read_number,
+    view,
+    wide,
+)
 
 # Columns of `Tree.pieces`: the piece's entry and kind, the piece after the node that it starts,
 # and its place in the text.
@@ -80,7 +89,7 @@ def read_tree(coded: bytes) -> Tree:
     raise UserError("this is not a coded XML document")
 
 
-@kernel
+@helper
 def spell(
     coded: Bytes, pieces: Ints, entries: Longs, first: int, stop: int, out: Bytes, at: int
 ) -> int:
@@ -160,12 +169,12 @@ def _read_nodes(pieces: Ints, entries: Longs, digests: Longs) -> bool:
     return depth == 0
 
 
-@kernel
+@helper
 def is_attribute(kind: int) -> bool:
     return ATTRIBUTE <= kind <= NAMESPACE
 
 
-@kernel
+@helper
 def name_span(coded: Bytes, at: int, end: int) -> tuple[int, int]:
     """Where the name is in the piece of an element or attribute, with its prefix."""
     while at < end and (coded[at] <= SPACE or coded[at] == LESS):
@@ -178,7 +187,7 @@ def name_span(coded: Bytes, at: int, end: int) -> tuple[int, int]:
     return at, stop
 
 
-@kernel
+@helper
 def _meaning(coded: Bytes, at: int, end: int, kind: int) -> int:
     """Hash a local name, or a value with its references resolved and its blanks collapsed."""
     if kind in (CLOSE, FILLER):
@@ -218,7 +227,7 @@ def _meaning(coded: Bytes, at: int, end: int, kind: int) -> int:
     return trimmed
 
 
-@kernel
+@helper
 def _reference(coded: Bytes, at: int, end: int) -> tuple[int, int]:
     """The UTF-8 of the reference after an `&`, and its end. An entity's name stays as it is."""
     stop = at
@@ -245,7 +254,7 @@ def _reference(coded: Bytes, at: int, end: int) -> tuple[int, int]:
     return _AMPERSAND, at
 
 
-@kernel
+@helper
 def name_key(coded: Bytes, pieces: Ints, entries: Longs, piece: int) -> int:
     """A hash of a node's kind and, if it has one, of its name with the prefix."""
     kind, entry = pieces[piece, KIND], pieces[piece, ENTRY]

@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Mapping
 from html import escape
-from typing import Any
+from typing import Any, cast
 
 from lxml import etree
 
@@ -91,6 +91,10 @@ def _local(name: str) -> str:
 
 def expand_entities(text: bytes) -> bytes:
     """What the features see of a checked version: internal entities expanded, others left out."""
-    parser = _parser(_Rewriter(), resolve_entities="internal", recover=True)
-    expanded: Any = etree.fromstring(text, parser)
-    return bytes(expanded)
+    try:
+        expanded = etree.fromstring(text, _parser(_Rewriter(), resolve_entities="internal"))
+    except etree.XMLSyntaxError:
+        # That mode stops at an external or parameter entity. This one goes on, and expands all
+        # internal entities but those in attribute values.
+        expanded = etree.fromstring(text, _parser(_Rewriter(), resolve_entities=False))
+    return cast(bytes, expanded)

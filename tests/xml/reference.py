@@ -1,0 +1,60 @@
+"""Features, distances and clusters from scratch, with lxml and none of the lane's code."""
+
+from collections import Counter
+from fractions import Fraction
+from itertools import combinations
+
+from lxml import etree
+
+
+def _local(name):
+    return name.rpartition("}")[2]
+
+
+def features(xml, profile):
+    root = etree.fromstring(xml, etree.XMLParser(resolve_entities="internal", huge_tree=True))
+    nodes = list(_nodes(root, ()))
+    if profile == "structure":
+        return Counter({path[-1] for path, _ in nodes} - {"#text"})
+    return Counter(path for path, _ in nodes) + Counter(nodes)
+
+
+def _nodes(element, above):
+    path = (*above, _local(element.tag))
+    yield path, ""
+    for name, value in element.items():
+        yield (*path, "@" + _local(name)), _collapsed(value)
+    for text in [element.text, *(child.tail for child in element)]:
+        if _collapsed(text):
+            yield (*path, "#text"), _collapsed(text)
+    for child in element.iterchildren(etree.Element):
+        yield from _nodes(child, path)
+
+
+def _collapsed(text):
+    return b" ".join((text or "").encode().split())
+
+
+def distance(bag, other):
+    overlap = (bag & other).total()
+    return 1 - Fraction(overlap, bag.total() + other.total() - overlap)
+
+
+def components(names, is_linked):
+    part = {name: frozenset([name]) for name in names}
+    for name, other in combinations(names, 2):
+        if part[name] is not part[other] and is_linked(name, other):
+            joined = part[name] | part[other]
+            part.update(dict.fromkeys(joined, joined))
+    return set(part.values())
+
+
+def clusters(bags, level):
+    return components(bags, lambda a, b: distance(bags[a], bags[b]) < Fraction(str(level)))
+
+
+def partition(cluster_of):
+    groups = {}
+    for name, cluster in cluster_of.items():
+        groups.setdefault(cluster, set()).add(name)
+    return set(map(frozenset, groups.values()))
