@@ -9,6 +9,7 @@ from siftstream.docs.engine.kmeans import centres_of
 from siftstream.docs.engine.options import Link
 
 _SAME_POINT = 1e-5
+_PIECE = 2000
 
 
 def merges(points: Array, link: Link) -> Array:
@@ -44,19 +45,30 @@ class Tree:
                 break
             least /= 2
         forks = forks[max(0, len(forks) - (count - 1)) :]
-        branches = self._branches(forks[0] if len(forks) else len(self._children))
-        _, groups, sizes = np.unique(branches, return_inverse=True, return_counts=True)
-        ranks = np.argsort(np.argsort(-sizes, kind="stable"))[groups]
+        ranks = self._branches(forks[0] if len(forks) else len(self._children))
         return np.where(ranks < count, ranks, -1)
+
+    def cut_at(self, distance: float) -> Array:
+        return self._branches(int(np.count_nonzero(self._heights < distance)))
+
+    def extend(self, points: Array, cut: Array) -> Array:
+        """Label all points: as the cut does, or else as their nearest labelled neighbour is."""
+        known, labels = cut >= 0, np.full(len(points), -1)
+        labels[self.sample] = cut
+        rest = np.flatnonzero(labels < 0)
+        for piece in np.array_split(rest, len(rest) // _PIECE + 1):
+            labels[piece] = cut[known][(points[piece] @ self.points[known].T).argmax(1)]
+        return labels
 
     def centres(self, count: int, least_share: float) -> Array:
         return centres_of(self.points, self.cut(count, least_share), count)
 
     def _branches(self, merges_made: int) -> Array:
-        """The top node above each point, after the first merges."""
+        """Each point's branch after the first merges, numbered from the largest."""
         leaves = len(self.points)
         parents = np.arange(2 * leaves)
         parents[self._children[:merges_made]] = leaves + np.arange(merges_made)[:, None]
         for _ in range(leaves.bit_length()):
             parents = parents[parents]
-        return parents[:leaves]
+        _, groups, sizes = np.unique(parents[:leaves], return_inverse=True, return_counts=True)
+        return np.argsort(np.argsort(-sizes, kind="stable"))[groups]

@@ -4,12 +4,12 @@ import numpy as np
 from scipy import sparse
 
 from siftstream.docs.engine.arrays import Array, first_equal_rows, indicator, unit_rows
+from siftstream.docs.engine.granularity import number_of_clusters, with_islands
 from siftstream.docs.engine.hierarchy import Tree
-from siftstream.docs.engine.kmeans import centres_of
 from siftstream.docs.engine.options import Options
-from siftstream.docs.engine.partition import best_partition, number_of_clusters
+from siftstream.docs.engine.partition import best_partition
 from siftstream.docs.engine.refinement import refine
-from siftstream.docs.engine.sampler import ALPHA
+from siftstream.docs.engine.sampler import ALPHA, Tokens
 from siftstream.docs.engine.topics import TopicModels
 
 # A collection whose mean TF-IDF cosine is higher says one thing.
@@ -28,17 +28,20 @@ def label_documents(
     if count == 1 or distinct < 2 or (count is None and _mean_cosine(weights) > _ALL_ALIKE):
         return np.zeros(len(twins), int), np.ones((len(twins), 1), np.float32)
     models = TopicModels(counts, weights, options)
+    random = np.random.default_rng([options.seed, 2])
     if count is None:
-        points = models.space_for_any_number().points[twins]
-        count = number_of_clusters(points, distinct, np.random.default_rng([options.seed, 2]))
-    random = np.random.default_rng([options.seed, 3])
+        overview = models.space_for_any_number().points[twins]
+        count = number_of_clusters(overview, distinct, random)
     if options.method == "paper":
-        points, memberships = _paper(models, counts, twins, count, options, random)
+        points, labels = _paper(models, counts, twins, count, options, random)
+        memberships = indicator(labels, count).toarray()
     else:
-        space = models.space_for(count)
+        space = models.space_for(max(count, 2))
         points = space.points[twins]
         labels = best_partition(points, count, options.link, random)
-        memberships = refine(weights, space.shares, labels, count)
+        if options.clusters is None:
+            labels = with_islands(overview, labels, random)
+        memberships = refine(weights, space.shares, labels, max(count, labels.max() + 1))
     return _none_unused(memberships, twins, options.clusters is not None), points
 
 
@@ -51,14 +54,11 @@ def _paper(
     random: np.random.Generator,
 ) -> tuple[Array, Array]:
     """One chain with a topic per cluster, and a plain cut through the tree of its mixtures."""
-    chain = models.seeded_chain(counts, count)
+    chain = models.seeded_chain(Tokens(counts), count)
     chain.run(_PAPER_BURN_IN, options.uses_sugeno_step)
     points = unit_rows(chain.run(_PAPER_AVERAGED, options.uses_sugeno_step) + ALPHA)[twins]
     tree = Tree(points, options.link or "complete", _PAPER_LINKED_POINTS, random)
-    linked = tree.cut(count)
-    labels = (points @ centres_of(tree.points, linked, count).T).argmax(1)
-    labels[tree.sample] = linked
-    return points, indicator(labels, count).toarray()
+    return points, tree.extend(points, tree.cut(count))
 
 
 def _mean_cosine(weights: sparse.csr_array) -> float:

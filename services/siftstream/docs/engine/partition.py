@@ -1,4 +1,4 @@
-"""Chooses the number of clusters, and the best of several ways to cut that many."""
+"""The best of several ways to cut documents into a given number of clusters."""
 
 import numpy as np
 
@@ -7,11 +7,13 @@ from siftstream.docs.engine.hierarchy import Tree
 from siftstream.docs.engine.kmeans import k_means, settle
 from siftstream.docs.engine.options import Link
 
-_LINKED_POINTS = 2000
-_LEAST_SHARE = 0.25
-_TREES, _K_MEANS_STARTS = 3, 3
-_NUMBERS = (*range(2, 13), 14, 16, 18, 20, 23, 26, 30, 35, 40, 48, 56, 64, 80)
-_JUDGED_POINTS = 5000
+LINKED_POINTS = 2000
+# Of the mean cluster's size: the usual least size of a branch, and one for very unequal topics.
+LEAST_SHARE, _RARE_SHARE = 0.25, 0.03
+# Cuts through documents with no topics score less than this.
+NO_STRUCTURE = 0.2
+_TREES, _K_MEANS_STARTS = 4, 4
+_WORTH_OF_DETAIL = 0.0125
 
 
 def silhouette(points: Array, labels: Array) -> float:
@@ -26,30 +28,33 @@ def silhouette(points: Array, labels: Array) -> float:
     return float(np.mean(scores * (sizes[labels] > 1)))
 
 
+def with_detail(score: float, labels: Array, documents: int, worth: float) -> float:
+    """Add the entropy of the clusters' sizes to their silhouette, more so in a large collection.
+
+    The silhouette alone favours a few vast clusters beside small, tight ones. Clusters that are
+    only noise earn nothing for their number.
+    """
+    shares = np.unique(labels, return_counts=True)[1] / len(labels)
+    entropy, earned = -(shares @ np.log(shares)), np.clip(score / NO_STRUCTURE - 1, 0, 1)
+    return float(score + worth * earned * entropy * np.cbrt(documents))
+
+
 def best_partition(
     points: Array, count: int, link: Link | None, random: np.random.Generator
 ) -> Array:
     """Average link finds clusters of unequal size, and k-means those that touch. Without a
-    chosen link both are tried, and the silhouette decides."""
-    trees = _TREES if len(points) > _LINKED_POINTS else 1
-    candidates = [
-        settle(
-            points,
-            Tree(points, link or "average", _LINKED_POINTS, random).centres(count, _LEAST_SHARE),
-        )
-        for _ in range(trees)
-    ]
+    chosen link both are tried."""
+    # One early merge can change a whole tree, so each tree leaves other points out.
+    linked = min(LINKED_POINTS, max(10 * count, len(points) * 4 // 5))
+    trees = [Tree(points, link or "average", linked, random) for _ in range(_TREES)]
+    candidates = [settle(points, tree.centres(count, LEAST_SHARE)) for tree in trees]
+    # Lloyd's iteration would let a rare topic eat into a diffuse one.
+    candidates.append(trees[0].extend(points, trees[0].cut(count, _RARE_SHARE)))
     if link is None:
         candidates += [k_means(points, count, random) for _ in range(_K_MEANS_STARTS)]
-    return max(candidates, key=lambda labels: silhouette(points, labels))
-
-
-def number_of_clusters(points: Array, most: int, random: np.random.Generator) -> int:
-    judged = points[random.permutation(len(points))[:_JUDGED_POINTS]]
-    tree = Tree(judged, "average", _LINKED_POINTS, random)
-
-    def merit(count: int) -> float:
-        labels = settle(judged, tree.centres(count, _LEAST_SHARE))
-        return float(silhouette(judged, labels) - 0.5 * count / np.sqrt(len(points)))
-
-    return max((count for count in _NUMBERS if count <= most), key=merit, default=1)
+    return max(
+        candidates,
+        key=lambda labels: with_detail(
+            silhouette(points, labels), labels, len(points), _WORTH_OF_DETAIL
+        ),
+    )

@@ -8,13 +8,13 @@ import numpy as np
 from scipy import sparse
 
 from siftstream.docs.engine import vectors
-from siftstream.docs.engine.arrays import Array, sums_by_label
+from siftstream.docs.engine.arrays import Array, row_of_each_entry, sums_by_label
 from siftstream.docs.engine.vectors import WIDTH
 from siftstream.kernels import kernel
 
 ALPHA, BETA = 0.1, 0.01
-_PREFETCH_TOKENS = 6
-_ONE = np.float32(1)
+_SIDE_BY_SIDE = 16
+_ONE, _ALPHA, _BETA = np.float32(1), np.float32(ALPHA), np.float32(BETA)
 
 
 def term_frequency_start(counts: sparse.csr_array, seeds: Array, topics: int) -> Array:
@@ -24,45 +24,79 @@ def term_frequency_start(counts: sparse.csr_array, seeds: Array, topics: int) ->
     return start
 
 
+class Tokens:
+    """A matrix of counts as steps, each with one token from each of up to 16 documents.
+
+    A draw is a long chain of dependent instructions. The draws of a step do not see each other's
+    results, so the processor overlaps them. Each still sees its own document exactly.
+    """
+
+    def __init__(self, counts: sparse.csr_array) -> None:
+        self.counts, repeats = counts, counts.data.astype(np.int64)
+        documents = np.repeat(row_of_each_entry(counts), repeats)
+        lengths = np.bincount(documents, minlength=counts.shape[0])
+        longest_first = np.argsort(-lengths, kind="stable")
+        group_lengths = lengths[longest_first[::_SIDE_BY_SIDE]]
+        first_steps = (np.cumsum(group_lengths) - group_lengths)[
+            np.argsort(longest_first) // _SIDE_BY_SIDE
+        ]
+        steps = (
+            np.arange(len(documents)) + (first_steps - (np.cumsum(lengths) - lengths))[documents]
+        )
+        order = np.argsort(steps, kind="stable")
+        self.documents = documents[order].astype(np.uint32)
+        self.terms = np.repeat(counts.indices, repeats)[order].astype(np.uint32)
+        self.step_ends = np.cumsum(np.bincount(steps)).astype(np.uint64)
+
+
 class Chain:
-    """One Markov chain over the topic of every token in a matrix of counts."""
+    """One Markov chain over the topic of every token."""
 
     def __init__(
-        self,
-        counts: sparse.csr_array,
-        topics: int,
-        random: np.random.Generator,
-        start: Array | None = None,
-        alpha: float = ALPHA,
+        self, tokens: Tokens, topics: int, random: np.random.Generator, start: Array | None = None
     ) -> None:
         """`start` gives each term's first topic. Without it, each token's is random."""
-        repeats = counts.data.astype(np.int64)
-        self.topics, self._alpha, self._random = topics, alpha, random
-        self.terms = np.repeat(counts.indices, repeats).astype(np.uint32)
-        self.rows = np.concatenate([[0], np.cumsum(repeats)])[counts.indptr]
+        self.tokens, self.topics, self._random = tokens, topics, random
         first = (
-            random.integers(topics, size=len(self.terms)) if start is None else start[self.terms]
+            random.integers(topics, size=len(tokens.terms))
+            if start is None
+            else start[tokens.terms]
         )
-        self.assigned = first.astype(np.uint16)
-        self._width = -(-topics // WIDTH) * WIDTH
-        self._term_topics = _aligned_zeros(counts.shape[1] * self._width)
-        np.add.at(self._term_topics, self.terms * np.int64(self._width) + self.assigned, _ONE)
-        self._sizes = np.bincount(self.assigned, minlength=topics).astype(np.float64)
-        self._weights = _aligned_zeros(self._width)
+        self.assigned = first.astype(np.uint32)
+        self._width = width = -(-topics // WIDTH) * WIDTH
+        self._by_document = self._tally(tokens.documents, tokens.counts.shape[0])
+        self._by_term = self._tally(tokens.terms, tokens.counts.shape[1])
+        # Topics that only fill the last vector are infinitely large, so their odds are 0.
+        self._sizes = np.full(width, np.inf)
+        self._sizes[:topics] = (
+            np.bincount(self.assigned, minlength=topics) + BETA * tokens.counts.shape[1]
+        )
 
     def run(self, sweeps: int, fuzzy: bool = False) -> Array:
         """Sweep, and return each document's tokens per topic, averaged over these sweeps."""
-        tallies = np.zeros((len(self.rows) - 1, self.topics), np.float32)
-        tokens = self.terms, self.rows, self.assigned
-        counts = self._term_topics, self._sizes, self._weights
-        for _ in range(sweeps):
-            seed = np.uint64(self._random.integers(2**63))
-            _sweep(*tokens, *counts, tallies, np.float32(self._alpha), seed, fuzzy)
-        return tallies / np.float32(max(sweeps, 1))
+        tokens, width = self.tokens, self._width
+        # Odds are summed down each lane and then across lanes. Rounding may overshoot by one.
+        topic_at = np.append(np.arange(width).reshape(-1, WIDTH).T, width).astype(np.uint32)
+        layout = tokens.documents, tokens.terms, tokens.step_ends, topic_at
+        state = self.assigned, self._by_document, self._by_term, self._sizes
+        scratch = _aligned_zeros(width), _aligned_zeros(width), np.zeros(_SIDE_BY_SIDE, np.uint32)
+        totals = np.zeros_like(self._by_document)
+        for seed in self._random.integers(2**64, size=sweeps, dtype=np.uint64):
+            _sweep(*layout, *state, *scratch, self.topics, seed, fuzzy)
+            totals += self._by_document
+        return self._rows(totals) / np.float32(max(sweeps, 1))
 
     def term_counts(self) -> Array:
         """Each term's tokens per topic."""
-        return self._term_topics.reshape(-1, self._width)[:, : self.topics]
+        return self._rows(self._by_term)
+
+    def _rows(self, flat: Array) -> Array:
+        return flat.reshape(-1, self._width)[:, : self.topics]
+
+    def _tally(self, rows: Array, count: int) -> Array:
+        tally = _aligned_zeros(count * self._width)
+        np.add.at(tally, rows * np.int64(self._width) + self.assigned, _ONE)
+        return tally
 
 
 def _aligned_zeros(size: int) -> Array:
@@ -71,105 +105,77 @@ def _aligned_zeros(size: int) -> Array:
     return spare[-spare.ctypes.data // spare.itemsize % WIDTH :][:size]
 
 
-@kernel(error_model="numpy")
+@kernel(error_model="numpy", _nrt=False)
 def _sweep(
+    documents: Array,
     terms: Array,
-    rows: Array,
+    step_ends: Array,
+    topic_at: Array,
     assigned: Array,
-    term_topics: Array,
+    by_document: Array,
+    by_term: Array,
     sizes: Array,
-    weights: Array,
-    tallies: Array,
-    alpha: np.float32,
+    inverse_sizes: Array,
+    odds: Array,
+    drawn: Array,
+    topics: int,
     state: np.uint64,
     fuzzy: bool,
 ) -> None:
-    """Draw each token's topic with odds (term_topics + beta) * weights, leaving the token out.
-
-    Most tokens stay where they are. So the old topic is tried first, against a total that is
-    corrected for the token itself, and counts change only when the token moves.
-    """
-    topics, width = len(sizes), len(weights)
-    beta, smoothing = np.float32(BETA), len(term_topics) // width * BETA
-    here = np.empty(topics, np.float32)
-    odds = np.empty(topics, np.float32)
-    weights_without = np.empty(topics, np.float32)
-    for document in range(len(rows) - 1):
-        first, end = np.uint64(rows[document]), np.uint64(rows[document + 1])
-        for topic in range(topics):
-            here[topic] = 0
+    """Draw each token's topic with odds (by_document + alpha) * (by_term + beta) / sizes, all
+    three without the token itself. Indices are unsigned, which spares a test on each use."""
+    zero, width, lane_count = np.uint64(0), np.uint64(len(sizes)), np.uint64(WIDTH)
+    first = zero
+    for topic in range(width):
+        inverse_sizes[topic] = 1 / sizes[topic]
+    for end in step_ends:
         for token in range(first, end):
-            here[assigned[token]] += _ONE
-        for topic in range(topics):
-            weights[topic], weights_without[topic] = _weights(
-                here[topic], sizes[topic], alpha, smoothing
+            document, term, old = documents[token] * width, terms[token] * width, assigned[token]
+            own = (by_document[document + old] - _ONE + _ALPHA) * (
+                by_term[term + old] - _ONE + _BETA
             )
-        for token in range(first, end):
-            ahead = (
-                np.int64(terms[np.uint64(min(np.int64(token) + _PREFETCH_TOKENS, len(terms) - 1))])
-                * width
-            )
-            row, old = np.int64(terms[token]) * width, np.int64(assigned[token])
-            state = state * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
-            draw = np.float32(np.int32(state >> np.uint64(40))) * np.float32(2.0**-24)
-            count = term_topics[np.uint64(row + old)]
-            stay = (count - _ONE + beta) * weights_without[np.uint64(old)]
+            own /= np.float32(sizes[old] - 1)
+            ahead = token + np.uint64(_SIDE_BY_SIDE)
+            coming = terms[ahead if ahead < step_ends[-1] else token] * width
+            lanes = vectors.spread(np.float32(0))
+            for block in range(zero, width, lane_count):
+                vectors.prefetch(by_term, coming + block)
+                in_document = vectors.load(by_document, document + block) + vectors.spread(_ALPHA)
+                of_term = vectors.load(by_term, term + block) + vectors.spread(_BETA)
+                product = in_document * of_term * vectors.load(inverse_sizes, block)
+                product = vectors.with_lane(product, old - block, own)
+                vectors.store(odds, block, product)
+                lanes = lanes + product
             if fuzzy:
-                for topic in range(topics):
-                    odds[topic] = (term_topics[np.uint64(row + topic)] + beta) * weights[topic]
-                odds[old] = stay
-                new = _draw_after_sugeno(odds, draw)
-            else:
+                sugeno_step(odds[:topics])
                 lanes = vectors.spread(np.float32(0))
-                for block in range(0, width, WIDTH):
-                    vectors.prefetch(term_topics, ahead + block)
-                    smoothed = vectors.add(
-                        vectors.load(term_topics, row + block), vectors.spread(beta)
-                    )
-                    lanes = vectors.add(
-                        lanes, vectors.multiply(smoothed, vectors.load(weights, block))
-                    )
-                own = (count + beta) * weights[np.uint64(old)]
-                point = draw * (vectors.total(lanes) + (stay - own)) - stay
-                if point < 0:
-                    continue
-                # Find the lane among the other topics' odds, and then the topic in that lane.
-                lanes = vectors.without(lanes, old & (WIDTH - 1), own)
-                reach = vectors.running_sums(lanes)
-                new = lane = min(vectors.count_up_to(reach, point), WIDTH - 1)
-                point -= vectors.lane_of(reach, lane) - vectors.lane_of(lanes, lane)
-                for block in range(0, width - WIDTH, WIDTH):
-                    topic = block + lane
-                    share = (term_topics[np.uint64(row + topic)] + beta) * weights[np.uint64(topic)]
-                    point -= share * np.float32(topic != old)
-                    new += WIDTH * (point >= 0)
-            # Only rounding leads past the last topic.
-            if new == old or new >= topics:
-                continue
+                for block in range(zero, width, lane_count):
+                    lanes = lanes + vectors.load(odds, block)
+            state = state * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
+            uniform = np.float32(np.int32(state >> np.uint64(40))) * np.float32(2.0**-24)
+            reach = vectors.running_sums(lanes)
+            point, reach = (
+                vectors.spread_last(reach) * vectors.spread(uniform),
+                vectors.shifted(reach),
+            )
+            passed = zero
+            for block in range(zero, width, lane_count):
+                reach = reach + vectors.load(odds, block)
+                passed += vectors.count_up_to(reach, point)
+            drawn[token - first] = topic_at[passed] if topic_at[passed] < topics else old
+        for token in range(first, end):
+            document, term = documents[token] * width, terms[token] * width
+            old, new = assigned[token], drawn[token - first]
             assigned[token] = new
-            for moved, change in ((np.uint64(old), -_ONE), (np.uint64(new), _ONE)):
-                term_topics[np.uint64(row) + moved] += change
-                here[moved] += change
+            for moved, change in ((old, -_ONE), (new, _ONE)):
+                by_document[document + moved] += change
+                by_term[term + moved] += change
                 sizes[moved] += change
-                weights[moved], weights_without[moved] = _weights(
-                    here[moved], sizes[moved], alpha, smoothing
-                )
-        for topic in range(topics):
-            tallies[document, topic] += here[topic]
+                inverse_sizes[moved] = _ONE / np.float32(sizes[moved])
+        first = end
 
 
-@kernel(error_model="numpy", inline="always")
-def _weights(
-    in_document: np.float32, size: float, alpha: np.float32, smoothing: float
-) -> tuple[np.float32, np.float32]:
-    """A topic's factor in the odds: as the counts stand, and with one of its tokens left out."""
-    return (
-        (in_document + alpha) / np.float32(size + smoothing),
-        (in_document - _ONE + alpha) / np.float32(size - 1 + smoothing),
-    )
-
-
-@kernel(error_model="numpy")
+@kernel(error_model="numpy", _nrt=False)
 def sugeno_step(odds: Array) -> None:
     """Pull each value towards the mean, by triangular membership over minimum, mean, maximum."""
     low = high = odds[0]
@@ -183,14 +189,3 @@ def sugeno_step(odds: Array) -> None:
         for topic in range(len(odds)):
             membership = min((odds[topic] - low) * rise, (high - odds[topic]) * fall)
             odds[topic] += membership * (mean - odds[topic])
-
-
-@kernel(error_model="numpy")
-def _draw_after_sugeno(odds: Array, draw: np.float32) -> int:
-    sugeno_step(odds)
-    for topic in range(1, len(odds)):
-        odds[topic] += odds[topic - 1]
-    point, passed = draw * odds[-1], 0
-    for topic in range(len(odds)):
-        passed += odds[topic] <= point
-    return passed

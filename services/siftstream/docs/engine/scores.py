@@ -9,7 +9,7 @@ from siftstream.docs.engine.arrays import Array, row_of_each_entry, with_values
 from siftstream.docs.engine.clustering import Clustering, fitted_sample, selected_counts
 from siftstream.docs.engine.corpus import Corpus
 from siftstream.docs.engine.model import encoded
-from siftstream.docs.engine.sampler import ALPHA, BETA, Chain, term_frequency_start
+from siftstream.docs.engine.sampler import ALPHA, BETA, Chain, Tokens, term_frequency_start
 from siftstream.errors import UserError
 
 _HELD_OUT = 0.1
@@ -68,7 +68,7 @@ def perplexity(texts: Sequence[str | bytes], clustering: Clustering) -> float | 
         return None
     seen, topics = with_values(counts, counts.data - hidden), len(clustering.clusters)
     seeds = np.unique(np.array(clustering.labels)[sample], return_inverse=True)[1]
-    chain = Chain(seen, topics, random, term_frequency_start(seen, seeds, topics))
+    chain = Chain(Tokens(seen), topics, random, term_frequency_start(seen, seeds, topics))
     chain.run(_BURN_IN, options.uses_sugeno_step)
     mixtures = chain.run(_AVERAGED, options.uses_sugeno_step) + ALPHA
     words = chain.term_counts() + BETA

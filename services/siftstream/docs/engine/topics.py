@@ -13,7 +13,7 @@ from siftstream.docs.engine.kmeans import k_means
 from siftstream.docs.engine.lsa import latent_coordinates
 from siftstream.docs.engine.neighbours import nearest_neighbours, neighbour_shares, smooth
 from siftstream.docs.engine.options import Options
-from siftstream.docs.engine.sampler import Chain, term_frequency_start
+from siftstream.docs.engine.sampler import Chain, Tokens, term_frequency_start
 
 _SCALES = (2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128, 192, 256)
 _SCALES_FOR_ANY_NUMBER = (4, 8, 16, 32, 64)
@@ -38,7 +38,7 @@ class TopicModels:
     ) -> None:
         self._options = options
         # A word that a document repeats is little new evidence of its topic.
-        self._damped = with_values(counts, np.floor(1 + np.log2(counts.data)))
+        self._damped = Tokens(with_values(counts, np.floor(1 + np.log2(counts.data))))
         dimensions = max(_LEAST_LATENT_DIMENSIONS, min(2 * (options.clusters or 0), _SCALES[-1]))
         with ThreadPoolExecutor(1) as pool:
             neighbours = pool.submit(nearest_neighbours, weights)
@@ -46,11 +46,11 @@ class TopicModels:
         self._neighbours = neighbours.result()
         self._mixtures: dict[int, Array] = {}
 
-    def seeded_chain(self, counts: sparse.csr_array, topics: int) -> Chain:
+    def seeded_chain(self, tokens: Tokens, topics: int) -> Chain:
         """The term-frequency start, counted over k-means clusters of the latent coordinates."""
         random = self._random(topics)
         seeds = k_means(unit_rows(self._latent[:, : 2 * topics]), topics, random, _SEEDING_ROUNDS)
-        return Chain(counts, topics, random, term_frequency_start(counts, seeds, topics))
+        return Chain(tokens, topics, random, term_frequency_start(tokens.counts, seeds, topics))
 
     def space_for(self, clusters: int) -> Space:
         scales = [scale for scale in _SCALES if clusters <= scale <= 4 * clusters]

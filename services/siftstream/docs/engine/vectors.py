@@ -4,17 +4,19 @@ The sampler's loops are too short for LLVM to vectorise well by itself. These fe
 portable LLVM vector code, which becomes AVX-512, AVX2, SSE or NEON as the processor allows.
 """
 
+import operator
 from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, register_model
+from numba.extending import intrinsic, models, overload, register_model
 
 WIDTH = 16
 _FLOATS = ir.VectorType(ir.FloatType(), WIDTH)
 _INT = ir.IntType(32)
+_INTS = ir.VectorType(_INT, WIDTH)
 _ZEROS = ir.Constant(_FLOATS, [0.0] * WIDTH)
 
 
@@ -52,7 +54,7 @@ def _operation(returns: Any) -> Callable[[Callable[..., Any]], Any]:
 
 
 def _shuffle(builder: Any, first: Any, second: Any, order: list[int]) -> Any:
-    return builder.shuffle_vector(first, second, ir.Constant(ir.VectorType(_INT, WIDTH), order))
+    return builder.shuffle_vector(first, second, ir.Constant(_INTS, order))
 
 
 def _spread(builder: Any, value: Any) -> Any:
@@ -64,10 +66,28 @@ def spread(builder: Any, value: Any) -> Any:
     return _spread(builder, value)
 
 
+def _address(builder: Any, floats: Any, place: Any) -> Any:
+    return builder.bitcast(builder.gep(floats, [place]), _FLOATS.as_pointer())
+
+
+def _shifted(builder: Any, vector: Any, step: int) -> Any:
+    order = [lane - step if lane >= step else WIDTH for lane in range(WIDTH)]
+    return _shuffle(builder, vector, _ZEROS, order)
+
+
+@_operation(_VECTOR)
+def spread_last(builder: Any, vector: Any) -> Any:
+    return _shuffle(builder, vector, _ZEROS, [WIDTH - 1] * WIDTH)
+
+
 @_operation(_VECTOR)
 def load(builder: Any, floats: Any, place: Any) -> Any:
-    pointer = builder.bitcast(builder.gep(floats, [place]), _FLOATS.as_pointer())
-    return builder.load(pointer, align=4, typ=_FLOATS)
+    return builder.load(_address(builder, floats, place), align=4, typ=_FLOATS)
+
+
+@_operation(types.void)
+def store(builder: Any, floats: Any, place: Any, vector: Any) -> None:
+    builder.store(vector, _address(builder, floats, place), align=4)
 
 
 @_operation(types.void)
@@ -79,47 +99,46 @@ def prefetch(builder: Any, floats: Any, place: Any) -> None:
 
 
 @_operation(_VECTOR)
-def add(builder: Any, first: Any, second: Any) -> Any:
-    return builder.fadd(first, second)
-
-
-@_operation(_VECTOR)
-def multiply(builder: Any, first: Any, second: Any) -> Any:
-    return builder.fmul(first, second)
+def shifted(builder: Any, vector: Any) -> Any:
+    """Move each value up one lane, and put 0 in the first."""
+    return _shifted(builder, vector, 1)
 
 
 @_operation(_VECTOR)
 def running_sums(builder: Any, vector: Any) -> Any:
     for step in (1, 2, 4, 8):
-        order = [lane - step if lane >= step else WIDTH for lane in range(WIDTH)]
-        vector = builder.fadd(vector, _shuffle(builder, vector, _ZEROS, order))
+        vector = builder.fadd(vector, _shifted(builder, vector, step))
     return vector
 
 
-@_operation(types.float32)
-def total(builder: Any, vector: Any) -> Any:
-    for step in (8, 4, 2, 1):
-        order = [lane ^ step for lane in range(WIDTH)]
-        vector = builder.fadd(vector, _shuffle(builder, vector, _ZEROS, order))
-    return builder.extract_element(vector, _INT(0))
-
-
-@_operation(types.float32)
-def lane_of(builder: Any, vector: Any, lane: Any) -> Any:
-    return builder.extract_element(vector, lane)
-
-
 @_operation(_VECTOR)
-def without(builder: Any, vector: Any, lane: Any, amount: Any) -> Any:
-    """Subtract an amount from one lane."""
-    lanes = ir.Constant(_FLOATS, [float(each) for each in range(WIDTH)])
-    chosen = builder.fcmp_ordered(
-        "==", lanes, _spread(builder, builder.sitofp(lane, ir.FloatType()))
+def with_lane(builder: Any, vector: Any, lane: Any, value: Any) -> Any:
+    """Replace one lane's value, if there is such a lane."""
+    lanes = ir.Constant(_INTS, list(range(WIDTH)))
+    wanted = _shuffle(
+        builder,
+        builder.insert_element(lanes, builder.trunc(lane, _INT), _INT(0)),
+        lanes,
+        [0] * WIDTH,
     )
-    return builder.select(chosen, builder.fsub(vector, _spread(builder, amount)), vector)
+    return builder.select(builder.icmp_signed("==", lanes, wanted), _spread(builder, value), vector)
 
 
-@_operation(types.int64)
-def count_up_to(builder: Any, vector: Any, limit: Any) -> Any:
-    reached = builder.fcmp_ordered("<=", vector, _spread(builder, limit))
-    return builder.zext(builder.ctpop(builder.bitcast(reached, ir.IntType(WIDTH))), ir.IntType(64))
+@_operation(types.uint64)
+def count_up_to(builder: Any, vector: Any, limits: Any) -> Any:
+    reached = builder.bitcast(builder.fcmp_ordered("<=", vector, limits), ir.IntType(WIDTH))
+    return builder.ctpop(builder.zext(reached, ir.IntType(64)))
+
+
+def _define_operator(symbol: Callable[[Any, Any], Any], instruction: str) -> None:
+    operation = _operation(_VECTOR)(lambda builder, *both: getattr(builder, instruction)(*both))
+
+    @overload(symbol)  # type: ignore[untyped-decorator]
+    def choose(first, second):  # type: ignore[no-untyped-def]
+        return (
+            (lambda first, second: operation(first, second)) if first == second == _VECTOR else None
+        )
+
+
+_define_operator(operator.add, "fadd")
+_define_operator(operator.mul, "fmul")
