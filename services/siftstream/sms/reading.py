@@ -1,10 +1,10 @@
 """Files of messages: `label<TAB>text`, CSV, JSON Lines, or one message a line."""
 
-import csv
-import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +16,9 @@ _TEXT_NAMES = (
     *("text", "message", "body", "sms", "msg", "content", "smses", "messages", "texts"),
     *("messagetext", "messagebody", "smstext", "teks", "v2"),
 )
-_LABEL_NAMES = ("label", "labels", "class", "target", "spam", "isspam", "v1")
+_LABEL_NAMES = ("label", "labels", "isspam", "spam", "v1")
+# These name a label only above labels: a target may as well be a phone number.
+_VAGUE_LABEL_NAMES = ("class", "category", "type", "target")
 _FIELD_OF_COLUMN = {
     **dict.fromkeys(("id", "messageid"), "id"),
     **dict.fromkeys(("sender", "from"), "sender"),
@@ -28,13 +30,13 @@ _LABEL_WORDS = {
     **dict.fromkeys(("spam", "smishing", "smish", "phishing", "fraud", "scam", "junk"), "spam"),
     **dict.fromkeys(("promo", "promotion"), "spam"),
 }
-_LABELS = {
-    **_LABEL_WORDS,
-    **dict.fromkeys(("0", "0.0", "false", "no"), "ham"),
-    **dict.fromkeys(("1", "1.0", "2", "2.0", "true", "yes"), "spam"),
-}
+_LABEL_NUMBERS = {"0": "ham", "0.0": "ham", **dict.fromkeys(("1", "1.0", "2", "2.0"), "spam")}
+_LABELS = (
+    _LABEL_WORDS | _LABEL_NUMBERS | {"false": "ham", "no": "ham", "true": "spam", "yes": "spam"}
+)
 _SWALLOWED_ROW = re.compile(r"[\r\n](ham|spam)[,;|\t]|[,;|\t](ham|spam)[\r\n]", re.IGNORECASE)
 _SAMPLE_ROWS = 200
+_SAMPLE_CHARACTERS = 2**18
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,20 +73,38 @@ def _entries(content: str, path: Path) -> Iterable[_Entry]:
         return []
     if suffix in (".json", ".jsonl", ".ndjson") or re.match(r'\s*(\[\s*)?\{\s*"', content):
         return _json_entries(content, path)
-    table = _table(content, path)
-    if (layout := _layout(table)) is not None:
-        return _table_entries(table, layout, path)
-    if suffix in (".csv", ".tsv") and sum(map(bool, table.header)) > 1:
-        raise UserError(f"{path}: cannot tell which column has the messages; name it 'text'")
+    if suffix in (".csv", ".tsv") or _is_table(content[:_SAMPLE_CHARACTERS], path):
+        table = _table(content, path)
+        if (layout := _layout(table)) is not None:
+            return _table_entries(table, layout, content, path)
+        if sum(map(bool, table.header)) > 1:
+            raise UserError(f"{path}: cannot tell which column has the messages; name it 'text'")
+        if suffix == ".csv" and all(len(row) == 1 for row in table.rows):
+            rows = enumerate([table.header, *table.rows], 1)
+            return ((n, Message(n, row[0], None, {}), None) for n, row in rows)
     return ((n, Message(n, line, None, {}), None) for n, line in files.numbered_lines(content))
 
 
-def _key(name: object) -> str:
-    return re.sub(r"[\s_]|(?<=\D)-", "", str(name)[:40]).casefold()
+def _is_table(sample: str, path: Path) -> bool:
+    """Without its quotes too, so that a table with a stray one is not taken for plain lines."""
+    for text in (sample, sample.replace('"', "")):
+        with suppress(UserError):
+            if _layout(parse_table(text, path)):
+                return True
+    return False
+
+
+@lru_cache(maxsize=256)
+def _key(name: str) -> str:
+    return re.sub(r"[\s_]|(?<=\D)-", "", name).casefold()
+
+
+def _label(written: object) -> str | None:
+    return _LABELS.get(_key(str(written)[:40]))
 
 
 def _find(names: Sequence[str], wanted: Sequence[str]) -> int | None:
-    keys = [_key(name) for name in names]
+    keys = [_key(name[:40]) for name in names]
     return next((keys.index(name) for name in wanted if name in keys), None)
 
 
@@ -97,26 +117,19 @@ def _json_entries(content: str, path: Path) -> Iterator[_Entry]:
         text, label = (None if at is None else fields.pop(names[at]) for at in places[names])
         if not isinstance(text, str):
             raise UserError(f"{path}, line {line}: 'text' is missing or not a string")
-        yield line, Message(fields.pop("id", line), text, _LABELS.get(_key(label)), fields), label
+        yield line, Message(fields.pop("id", line), text, _label(label), fields), label
 
 
 def _table(content: str, path: Path) -> Table:
-    """Tab-separated messages are seldom quoted, so there a stray quote is part of the text."""
-    sample = [line for _, line in files.numbered_lines(content[: 2**16])]
-    if sum("\t" in line for line in sample) * 2 > len(sample) and not _is_quoted(content):
-        content = "\n".join(
-            '"' + line.replace('"', '""').replace("\t", '"\t"') + '"'
-            for line in re.split(r"\r\n?|\n", content)
-        )
-    return parse_table(content, path)
-
-
-def _is_quoted(content: str) -> bool:
-    rows = csv.reader(io.StringIO(content, newline=""), delimiter="\t", strict=True)
-    try:
-        return not any("\t" in cell and "\n" in cell for row in rows for cell in row)
-    except csv.Error:
-        return False
+    """Tab-separated messages are seldom quoted. Two stray quotes must not join their rows."""
+    table = parse_table(content, path)
+    cells = (cell for row in (table.header, *table.rows) for cell in row)
+    if any("\n" in cell and "\t" in cell for cell in cells):
+        lines = [line.rstrip("\r\n").replace('"', '""') for line in files.raw_lines(content)]
+        if 2 * sum("\t" in line for line in lines) > len(lines):
+            quoted = ('"' + line.replace("\t", '"\t"') + '"\n' for line in lines)
+            return parse_table("".join(quoted), path)
+    return table
 
 
 @dataclass(frozen=True)
@@ -134,8 +147,16 @@ def _layout(table: Table) -> _Layout | None:
     in_words = _label_column(columns, _LABEL_WORDS, len(rows) / 2)
     is_data = in_words is not None and _key(table.header[in_words]) in _LABEL_WORDS
     if text is not None and not is_data:
-        return _Layout(True, text, in_words if label is None else label)
-    label = in_words if in_words is not None else _label_column(columns, _LABELS, len(rows) * 0.9)
+        vague = _find(table.header, _VAGUE_LABEL_NAMES)
+        if vague is not None and not all(map(_label, columns[vague])):
+            vague = None
+        return _Layout(
+            True, text, next((n for n in (label, in_words, vague) if n is not None), None)
+        )
+    if label is None or is_data:
+        label = in_words
+    if label is None:
+        label = _label_column(columns, _LABEL_NUMBERS, len(rows) * 0.9)
     if label is None or len(columns) < 2:
         return None
     others = (place for place in range(len(columns)) if place != label)
@@ -144,11 +165,11 @@ def _layout(table: Table) -> _Layout | None:
 
 
 def _label_column(columns: list[list[str]], labels: dict[str, str], least: float) -> int | None:
-    counts = [sum(_key(cell) in labels for cell in column) for column in columns]
+    counts = [sum(_key(cell[:40]) in labels for cell in column) for column in columns]
     return counts.index(max(counts)) if max(counts) > least else None
 
 
-def _table_entries(table: Table, layout: _Layout, path: Path) -> Iterator[_Entry]:
+def _table_entries(table: Table, layout: _Layout, content: str, path: Path) -> Iterator[_Entry]:
     rows = list(zip(table.lines, table.rows, strict=True))
     if not layout.has_header:
         rows.insert(0, (table.lines[0] - 1 if table.lines else 1, table.header))
@@ -158,17 +179,27 @@ def _table_entries(table: Table, layout: _Layout, path: Path) -> Iterator[_Entry
         if name and place not in (layout.text, layout.label)
     }
     text_is_last = layout.text >= max([*named, layout.label or 0])
-    width = len(table.header)
+    width, source = len(table.header), cache(lambda: list(files.raw_lines(content)))
     for number, (line, row) in enumerate(rows, 1):
         row += [""] * (width - len(row))
         text = row[layout.text]
-        if text_is_last:
-            # Unquoted commas spill a message into the cells beyond it.
-            text = ",".join([text, *filter(None, row[layout.text + 1 :])])
+        if text_is_last and any(row[layout.text + 1 :]):
+            text = _rejoined(row, layout.text, source()[line - 1])
         elif any(row[width:]):
             raise UserError(f"{path}, line {line}: more cells than columns; quote the message")
         if "\n" in text and _SWALLOWED_ROW.search(text):
             raise UserError(f"{path}, line {line}: a quote is not closed")
         label = None if layout.label is None else row[layout.label]
         fields = {name: row[place] for place, name in named.items() if row[place]}
-        yield line, Message(fields.pop("id", number), text, _LABELS.get(_key(label)), fields), label
+        yield line, Message(fields.pop("id", number), text, _label(label), fields), label
+
+
+def _rejoined(row: list[str], first: int, line: str) -> str:
+    """A message that its unquoted separators spilt into the cells beyond it."""
+    pieces = [cell for cell in row[first:] if cell]
+    if '"' in line:
+        return ",".join(pieces)
+    start = 0
+    for cell in row[:first]:
+        start = line.find(cell, start) + len(cell)
+    return line[line.find(pieces[0], start) : line.rfind(pieces[-1]) + len(pieces[-1])]

@@ -11,7 +11,7 @@ _LEAST_SLOPE = 0.05
 
 
 def probability(log_odds: Floats) -> Floats:
-    return 1 / (1 + np.exp(np.minimum(-log_odds, 700)))
+    return np.asarray(1 / (1 + np.exp(np.minimum(-log_odds, 700))))
 
 
 def log_loss(log_odds: Floats, spam: Flags, weights: Floats) -> float:

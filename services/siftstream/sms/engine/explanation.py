@@ -9,8 +9,6 @@ import numpy as np
 from siftstream.sms.engine import links, meta
 from siftstream.sms.engine.alphabet import spell
 from siftstream.sms.engine.families import FIRST_SLOTS, Family, family_of
-from siftstream.sms.engine.features import LONGEST_GRAM
-from siftstream.sms.engine.lexicon import SENSES
 from siftstream.sms.engine.meaning import CONCEPT, ROOT, TOKEN
 from siftstream.sms.engine.network import NO_PARENT, NODES
 from siftstream.sms.engine.scoring import SCALE_BITS, Scan
@@ -110,12 +108,13 @@ class _Reading:
 
     def _places(self, family: Family, count: int) -> Any:
         """The character at which each of a family's features stands."""
-        if family < LONGEST_GRAM:
-            return np.arange(count) + family // 2
+        if family < Family.WORDS:
+            return np.arange(count) + family
         if family < Family.ROOTS:
             return self.tokens[:, START]
         places = self.tokens[self.terms[:, TOKEN], START]
-        return np.repeat(places, SENSES) if family == Family.CONCEPTS else places
+        senses = np.count_nonzero(self.parts.lexicon.concepts[self.terms[:, ROOT]], axis=1)
+        return np.repeat(places, senses) if family == Family.CONCEPTS else places
 
     def _name(self, family: Family, place: int) -> str:
         namers: dict[Family, Callable[[], str]] = {

@@ -10,21 +10,19 @@ from siftstream.sms.engine.compiled import Ints, bounds_of, subroutine, top_bits
 
 
 class Family(IntEnum):
-    CHARS1 = 0
-    CHARS2 = 1
-    CHARS3 = 2
-    CHARS4 = 3
-    WORDS = 4
-    SHAPES = 5
-    SHAPE_PAIRS = 6
-    ROOTS = 7
-    PAIRS = 8
-    CONTACT = 9
-    CONCEPTS = 10
-    SENSES = 11
-    LINKS = 12
-    META = 13
-    NETWORK = 14
+    CHARS2 = 0
+    CHARS3 = 1
+    WORDS = 2
+    SHAPES = 3
+    SHAPE_PAIRS = 4
+    ROOTS = 5
+    PAIRS = 6
+    CONTACT = 7
+    CONCEPTS = 8
+    SENSES = 9
+    LINKS = 10
+    META = 11
+    NETWORK = 12
 
 
 # The merging rule: each switch, and the families that it puts into the text to be classified.
@@ -35,7 +33,7 @@ SWITCHES = {
     "senses": [Family.SENSES],
 }
 FAMILIES = len(Family)
-BITS = np.array([10, 13, 15, 16, 15, 12, 14, 15, 16, 15, 13, 13, 13, 8, 10])
+BITS = np.array([13, 15, 15, 12, 14, 15, 16, 15, 13, 13, 13, 8, 10])
 # Slot 0 stands for no feature.
 FIRST_SLOTS = bounds_of(1 << BITS) + 64
 SLOTS = int(FIRST_SLOTS[-1])

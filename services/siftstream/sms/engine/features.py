@@ -15,9 +15,8 @@ from siftstream.sms.engine.lexicon import MAX_MEANING_WORDS, MAX_ROOTS, SENSES, 
 from siftstream.sms.engine.links import link_features
 from siftstream.sms.engine.meaning import CONCEPT, IDENTITY, ROOT, disambiguate, normalise
 from siftstream.sms.engine.meta import meta_features
-from siftstream.sms.engine.tokens import HASH, SHAPE, ends_chunk, tokenise
+from siftstream.sms.engine.tokens import CHUNK, HASH, SHAPE, ends_chunk, tokenise
 
-LONGEST_GRAM = 4
 _GRAM_MULTIPLIER = 0x9E3779B1
 
 
@@ -25,13 +24,12 @@ class Workspace(NamedTuple):
     """Room for one message at a time. After `analyse`, it holds the result of each step."""
 
     text: Cells
-    grams: Cells
     tokens: Ints
     terms: Ints
     present: NDArray[np.uint8]  # by root; all 0 between messages
     found: Cells  # each family's slots in the order of the text, repeats and all
     spans: Ints  # by family: where its slots start and end in `found`
-    seen: Ints  # a bit for each slot; all 0 between messages
+    seen: NDArray[np.uint8]  # by slot: the stamp of the last message that had it; at 0, the latest
     slots: Cells  # the distinct slots
     sizes: Ints  # how many characters, tokens and terms
 
@@ -39,16 +37,15 @@ class Workspace(NamedTuple):
 def workspace(characters: int) -> Workspace:
     length = characters + 2
     terms = length * MAX_MEANING_WORDS
-    found = length * (LONGEST_GRAM + 3) + terms * (4 + SENSES) + 128
+    found = length * (5) + terms * (4 + SENSES) + 128
     return Workspace(
         text=np.empty(length, np.int32),
-        grams=np.empty((2, length), np.int32),
         tokens=np.empty((length, tokens.COLUMNS), np.int64),
         terms=np.empty((terms, meaning.COLUMNS), np.int64),
         present=np.zeros(MAX_ROOTS, np.uint8),
         found=np.empty(found, np.int32),
         spans=np.zeros((FAMILIES, 2), np.int64),
-        seen=np.zeros(SLOTS // 64, np.int64),
+        seen=np.zeros(SLOTS, np.uint8),
         slots=np.empty(min(found, SLOTS) + 64, np.int32),
         sizes=np.zeros(3, np.int64),
     )
@@ -56,13 +53,14 @@ def workspace(characters: int) -> Workspace:
 
 @subroutine
 def analyse(codes: Cells, alphabet: Cells, lexicon: Lookup, work: Workspace) -> int:
-    """Gives the number of distinct slots, which stay marked in `seen`."""
+    """Gives the number of distinct slots."""
     length, disguised = clean(codes, alphabet, lexicon.buckets, work.text)
     text = work.text[:length]
     words = work.tokens[: tokenise(text, work.tokens)]
     # Other work is put between asking for the lexicon's entries and using them, to hide the wait.
     for token in range(len(words)):
         expect(lexicon.buckets, words[token, HASH])
+        expect(lexicon.buckets, words[token, CHUNK])
     links, contact = link_features(text, words, work.found)
     measures, contact = meta_features(text, words, contact, disguised, work.found[links:])
     _claim(work, Family.LINKS.value, 0, links)
@@ -84,21 +82,29 @@ def _claim(work: Workspace, family: int, start: int, count: int) -> Cells:
 
 @subroutine
 def _character_features(text: Cells, work: Workspace, used: int) -> int:
-    """Runs of 1 to 4 characters, with every digit as 0."""
-    characters, hashes = work.grams[0], work.grams[1]
-    for place in range(len(text)):
-        characters[place] = ord("0") if text[place] & DIGIT else text[place] & CODE
-        hashes[place] = 0
-    for family in range(LONGEST_GRAM):
-        slots = _claim(work, family, used, max(len(text) - family, 0))
-        latest = characters[family:]
-        first, shift = np.uint32(FIRST_SLOTS[family]), np.uint32(32 - BITS[family])
-        for place in range(len(slots)):
-            hashed = np.uint32((hashes[place] + latest[place]) * _GRAM_MULTIPLIER)
-            hashes[place] = hashed ^ hashed >> np.uint32(15)
-            slots[place] = first + (hashed >> shift)
-        used += len(slots)
-    return used
+    """Runs of two and of three characters. Single ones and longer runs added only time."""
+    twos = _claim(work, Family.CHARS2.value, used, len(text) - 1)
+    threes = _claim(work, Family.CHARS3.value, used + len(twos), max(len(text) - 2, 0))
+    second, third = text[1:], text[2:]
+    for place in range(len(twos)):
+        twos[place] = _extend(_extend(0, text[place]), second[place])
+    for place in range(len(threes)):
+        threes[place] = _gram_slot(Family.CHARS3.value, _extend(twos[place], third[place]))
+    for place in range(len(twos)):
+        twos[place] = _gram_slot(Family.CHARS2.value, twos[place])
+    return used + len(twos) + len(threes)
+
+
+@subroutine
+def _extend(hashed: int, cell: int) -> int:
+    """A 32-bit hash, which compiles to vector instructions. Every digit counts as 0."""
+    character = ord("0") if cell & DIGIT else cell & CODE
+    return int(np.uint32(((hashed ^ np.uint32(hashed) >> 15) + character) * _GRAM_MULTIPLIER))
+
+
+@subroutine
+def _gram_slot(family: int, hashed: int) -> int:
+    return int(FIRST_SLOTS[family] + (np.uint32(hashed) >> (32 - BITS[family])))
 
 
 @subroutine
@@ -124,8 +130,7 @@ def _term_features(terms: Ints, lexicon: Lookup, contact: int, work: Workspace, 
     pairs = _claim(work, Family.PAIRS.value, used + count, count)
     with_contact = _claim(work, Family.CONTACT.value, used + 2 * count, count)
     senses = _claim(work, Family.SENSES.value, used + 3 * count, count)
-    concepts = _claim(work, Family.CONCEPTS.value, used + 4 * count, SENSES * count)
-    previous = 1
+    concepts, kept, previous = work.found[used + 4 * count :], 0, 1
     for term in range(count):
         identity = terms[term, IDENTITY]
         roots[term] = slot_of(Family.ROOTS.value, identity)
@@ -134,9 +139,11 @@ def _term_features(terms: Ints, lexicon: Lookup, contact: int, work: Workspace, 
         senses[term] = _concept_slot(Family.SENSES.value, terms[term, CONCEPT])
         for sense in range(SENSES):
             concept = lexicon.senses[np.uint16(terms[term, ROOT]), sense, 0]
-            concepts[SENSES * term + sense] = _concept_slot(Family.CONCEPTS.value, concept)
+            concepts[np.uint64(kept)] = _concept_slot(Family.CONCEPTS.value, concept)
+            kept += concept != 0
         previous = identity
-    return used + (4 + SENSES) * count
+    _claim(work, Family.CONCEPTS.value, used + 4 * count, kept)
+    return used + 4 * count + kept
 
 
 @subroutine
@@ -145,13 +152,15 @@ def _concept_slot(family: int, concept: int) -> int:
 
 
 @subroutine
-def _keep_distinct(found: Cells, seen: Ints, slots: Cells) -> int:
-    count = 0
-    seen[0] = 1
+def _keep_distinct(found: Cells, seen: NDArray[np.uint8], slots: Cells) -> int:
+    if seen[0] == 255:
+        for place in range(len(seen)):
+            seen[place] = 0
+    seen[0] += 1
+    count, stamp = 0, seen[0]
     for place in range(len(found)):
         slot = np.uint32(found[place])
-        word, bit = slot >> 6, slot & 63
         slots[np.uint64(count)] = slot
-        count += ~seen[word] >> bit & 1
-        seen[word] |= 1 << bit
+        count += seen[slot] != stamp
+        seen[slot] = stamp
     return count

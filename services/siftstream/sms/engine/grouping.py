@@ -19,7 +19,9 @@ def near_duplicate_groups(texts: Sequence[str]) -> Ints:
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
 
-    multipliers = np.random.default_rng(0).integers(2**32, size=_HASHES, dtype=np.uint32) | 1
+    multipliers = np.random.default_rng(0).integers(
+        2**32, size=_HASHES, dtype=np.uint32
+    ) | np.uint32(1)
     signatures = np.full((len(texts), _HASHES), 2**32 - 1, np.uint32)
     _sign(*code_points(texts), build_alphabet(), multipliers, signatures)
     links = []

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,11 +24,13 @@ MAX_MEANING_WORDS = 7
 MAX_ROOTS = 2**16
 MAX_CONCEPTS = 2**13
 MAX_FORMS = 2**18
-_MAX_PROBES = 64
+_LINE_BYTES = 64
+_BUCKET = _LINE_BYTES // 8
+_MAX_PROBES = 8
 
 
 class Lookup(NamedTuple):
-    """The lexicon as kernels read it. A bucket is a form's check bits, then its meaning."""
+    """The lexicon as kernels read it. A bucket is a cache line of entries: hash, then meaning."""
 
     buckets: Ints
     meanings: NDArray[np.uint16]
@@ -49,46 +51,54 @@ class Lexicon:
 
     @cached_property
     def lookup(self) -> Lookup:
-        buckets = np.zeros(2 ** (2 * len(self.forms) + 1).bit_length(), np.int64)
+        buckets = _aligned(2 ** (2 * len(self.forms) + _BUCKET).bit_length(), np.int64)
         _fill(buckets, *code_points(self.forms), self.meaning_lengths)
-        room = np.empty(self.concepts.size * (1 + CLUES) + 32, np.uint16)
-        aligned = room[-room.ctypes.data % 64 // 2 :][: len(room) - 32]
-        senses = aligned.reshape(-1, SENSES, 1 + CLUES)
+        senses = _aligned(self.concepts.size * (1 + CLUES), np.uint16).reshape(
+            -1, SENSES, 1 + CLUES
+        )
         senses[:, :, 0], senses[:, :, 1:] = self.concepts, self.clues
         return Lookup(buckets, self.meanings, senses)
 
 
+def _aligned(size: int, kind: type[np.integer]) -> NDArray[Any]:
+    room = np.zeros(size + _LINE_BYTES, kind)
+    return room[-room.ctypes.data % _LINE_BYTES // room.itemsize :][:size]
+
+
 @subroutine
-def _place(buckets: Ints, hashed: int) -> int:
-    """The bucket that has this form, or else the free one where it belongs; -1 if crowded."""
-    for probe in range(_MAX_PROBES):
-        place = ((hashed >> 40) + probe) & (len(buckets) - 1)
-        if buckets[place] == 0 or buckets[place] >> 24 == hashed >> 24:
-            return place
-    return -1
+def _bucket(buckets: Ints, hashed: int, probe: int) -> int:
+    return (((hashed >> 44) + probe) * _BUCKET) & (len(buckets) - 1)
 
 
 @lean_kernel
 def _fill(buckets: Ints, codes: Cells, bounds: Ints, lengths: NDArray[np.uint8]) -> None:
     start = 0
     for form in range(len(lengths)):
-        hashed, length = 0, lengths[form]
+        hashed = 0
         for code in codes[bounds[form] : bounds[form + 1]]:
             hashed = mix(hashed, code)
-        place = _place(buckets, hashed)
-        if place >= 0:
-            buckets[place] = hashed >> 24 << 24 | start << 3 | length
-        start += length
+        for step in range(_MAX_PROBES * _BUCKET):
+            place = _bucket(buckets, hashed, step // _BUCKET) + step % _BUCKET
+            if buckets[place] == 0:
+                buckets[place] = hashed >> 24 << 24 | start << 3 | lengths[form]
+                break
+        start += lengths[form]
 
 
 @subroutine
 def expect(buckets: Ints, hashed: int) -> None:
-    prefetch(buckets, (hashed >> 40) & (len(buckets) - 1))
+    prefetch(buckets, _bucket(buckets, hashed, 0))
 
 
 @subroutine
 def meaning_of(buckets: Ints, hashed: int) -> tuple[int, int]:
     """Where a form's roots start in `meanings`, and how many they are: 0 if it is unknown."""
-    place = _place(buckets, hashed)
-    entry = buckets[place] & 0xFFFFFF if place >= 0 else 0
-    return entry >> 3, entry & 7
+    found = 0
+    for probe in range(_MAX_PROBES):
+        first = _bucket(buckets, hashed, probe)
+        for place in range(_BUCKET):
+            entry = buckets[np.uint64(first + place)]
+            found = max(found, entry & 0xFFFFFF if entry >> 24 == hashed >> 24 else 0)
+        if buckets[np.uint64(first + _BUCKET - 1)] == 0:
+            break
+    return found >> 3, found & 7

@@ -4,19 +4,17 @@ import copy
 import hashlib
 from collections.abc import Sequence
 from functools import cached_property
-from itertools import pairwise
 from pathlib import Path
 from typing import Any, Self
 
 from siftstream import files
 from siftstream.errors import UserError
 from siftstream.sms.engine import storage
-from siftstream.sms.engine.alphabet import spell
 from siftstream.sms.engine.calibration import probability
-from siftstream.sms.engine.compiled import Floats, Ints, Rows
+from siftstream.sms.engine.compiled import Floats, Ints
 from siftstream.sms.engine.explanation import explain
 from siftstream.sms.engine.families import SWITCHES, Family
-from siftstream.sms.engine.scoring import Tables, cleaned, damping, scan
+from siftstream.sms.engine.scoring import Tables, damping, scan
 
 STARTER = Path(__file__).parent / "data" / "starter.model"
 
@@ -32,6 +30,7 @@ class Model:
 
     def __init__(self, parts: storage.Parts, content: bytes | None = None) -> None:
         self.threshold = parts.threshold
+        self.alphabet = parts.alphabet
         self._parts, self._content = parts, content
         self._tables = Tables(parts.alphabet, parts.lexicon.lookup, parts.network, parts.weights)
 
@@ -89,17 +88,6 @@ class Model:
     def margins(self, texts: Sequence[str]) -> Floats:
         """The log-odds that each text is spam."""
         return self._log_odds(scan(texts, self._tables).sums)
-
-    def judge(self, texts: Sequence[str]) -> tuple[Floats, Rows]:
-        """Each text's log-odds and its distinct hashed features."""
-        sums, rows, _ = scan(texts, self._tables, keep_features=True)
-        return self._log_odds(sums), rows
-
-    def clean(self, texts: Sequence[str]) -> list[str]:
-        """Each text in lower case, with single spaces and with obfuscation undone."""
-        cells, bounds = cleaned(texts, self._tables)
-        joined, places = spell(cells), bounds.tolist()
-        return [joined[start + 1 : end - 1] for start, end in pairwise(places)]
 
     def explain(self, text: str) -> dict[str, Any]:
         """The result of each step, and evidence whose weights add up to the log-odds."""

@@ -43,7 +43,7 @@ def table_entry(state: int, node: int, parents: Cells) -> int:
     entry = state >> node & 1
     for place in range(FEATURE_PARENTS):
         entry |= (state >> (parents[node, place] & 63) & 1) << (place + 1)
-    return FIRST_SLOT + node * ENTRIES + entry
+    return int(FIRST_SLOT + node * ENTRIES + entry)
 
 
 def learn_network(rows: Rows, spam: Flags, chosen: Ints, counts: Floats, totals: Floats) -> Network:
@@ -115,7 +115,7 @@ def climb(states: Ints, counts: Ints) -> list[Parents]:
     @cache
     def bic(node: int, parents: Parents) -> float:
         bits = np.array([node, NODES + 1, *sorted(parents)])
-        return _log_likelihood(states, counts, bits, cells) - penalty * 2 ** len(parents)
+        return _log_likelihood(states, counts, bits, cells) - penalty * (1 << len(parents))
 
     @cache
     def toggled(node: int, parents: Parents) -> list[float]:

@@ -2,12 +2,11 @@
 
 import threading
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from siftstream.sms.engine.cleaning import clean
 from siftstream.sms.engine.compiled import Cells, Floats, Ints, Rows, code_points, lean_kernel
 from siftstream.sms.engine.families import SLOTS
 from siftstream.sms.engine.features import Workspace, analyse, workspace
@@ -16,7 +15,7 @@ from siftstream.sms.engine.network import NODES, Network, table_entry
 
 SCALE_BITS = 5
 _USUAL_ROOM = 2048
-_USUAL_SLOTS_A_CHARACTER = 7
+_USUAL_SLOTS_A_CHARACTER = 5
 _threads = threading.local()
 
 
@@ -31,9 +30,9 @@ def blank_weights() -> NDArray[np.int16]:
     return np.zeros(SLOTS, np.int16)
 
 
-def damping(squares: Floats) -> Floats:
+def damping(squares: NDArray[np.floating]) -> Floats:
     """What a message's sum is divided by. Its full length would let padding dilute spam."""
-    return np.cbrt(squares + 1)
+    return np.cbrt(squares + 1, dtype=np.float64)
 
 
 class Scan(NamedTuple):
@@ -46,12 +45,14 @@ def scan(texts: Sequence[str], tables: Tables, keep_features: bool = False) -> S
     if isinstance(texts, str):
         raise TypeError("expected a list of texts, not one text")
     codes, bounds = code_points(texts)
-    work = _workspace(int(np.diff(bounds).max(initial=0)))
+    work = _workspace(len(codes) if len(codes) <= _USUAL_ROOM else int(np.diff(bounds).max()))
     sums = np.empty((len(texts), 3), np.int64)
     room = (_USUAL_SLOTS_A_CHARACTER * len(codes) + 64 * len(bounds)) * keep_features
     while True:
-        rows = Rows(np.zeros_like(bounds), np.empty(room, np.int32))
-        _scan(codes, bounds, tables, work, sums, rows)
+        rows = Rows(np.zeros(len(bounds), np.int64), np.empty(room, np.int32))
+        # Numba finds the type of a plain tuple in a microsecond, that of a named one in hundreds.
+        groups = map(tuple, (tables.lexicon, tables.network, work, rows))
+        _scan(codes, bounds, (tables.alphabet, tables.weights, *groups), sums)
         if not keep_features or rows.bounds[-1] <= room:
             return Scan(sums, Rows(rows.bounds, rows.slots[: rows.bounds[-1]]), work)
         room = int(rows.bounds[-1])
@@ -67,46 +68,25 @@ def _workspace(characters: int) -> Workspace:
 
 
 @lean_kernel
-def _scan(
-    codes: Cells, bounds: Ints, tables: Tables, work: Workspace, sums: Ints, rows: Rows
-) -> None:
-    weights, seen = tables.weights, work.seen
+def _scan(codes: Cells, bounds: Ints, arrays: Any, sums: Ints) -> None:
+    alphabet, weights = arrays[0], arrays[1]
+    lexicon, network = Lookup(*arrays[2]), Network(*arrays[3])
+    work, rows = Workspace(*arrays[4]), Rows(*arrays[5])
     for text in range(len(sums)):
-        count = analyse(
-            codes[bounds[text] : bounds[text + 1]], tables.alphabet, tables.lexicon, work
-        )
-        state = 0
+        count = analyse(codes[bounds[text] : bounds[text + 1]], alphabet, lexicon, work)
+        state, entries = 0, work.slots[count:]
         for node in range(NODES):
-            slot = np.uint32(tables.network.features[node])
-            state |= (seen[slot >> 6] >> (slot & 63) & 1) << node
+            state |= (work.seen[np.uint32(network.features[node])] == work.seen[0]) << node
         for node in range(NODES):
-            work.slots[count + node] = table_entry(state, node, tables.network.parents)
+            entries[node] = table_entry(state, node, network.parents)
         total = square = 0
         for place in range(count + NODES):
-            slot = np.uint32(work.slots[place])
-            total += weights[slot] >> SCALE_BITS
-            square += (weights[slot] & (1 << SCALE_BITS) - 1) ** 2
-            seen[slot >> 6] = 0
+            packed = weights[np.uint32(work.slots[place])]
+            total += packed >> SCALE_BITS
+            square += (packed & (1 << SCALE_BITS) - 1) ** 2
         sums[text, 0], sums[text, 1], sums[text, 2] = total, square, state
         rows.bounds[text + 1] = rows.bounds[text] + count
         if rows.bounds[text + 1] <= len(rows.slots):
             kept = rows.slots[rows.bounds[text] :]
             for place in range(count):
                 kept[place] = work.slots[place]
-
-
-def cleaned(texts: Sequence[str], tables: Tables) -> tuple[Cells, Ints]:
-    """The cleaned texts in one array, each with a space at both ends, and their bounds."""
-    codes, bounds = code_points(texts)
-    cells, ends = np.empty(len(codes) + 2 * len(texts), np.int32), np.zeros_like(bounds)
-    _clean_all(codes, bounds, tables.alphabet, tables.lexicon.buckets, cells, ends)
-    return cells[: ends[-1]], ends
-
-
-@lean_kernel
-def _clean_all(
-    codes: Cells, bounds: Ints, alphabet: Cells, buckets: Ints, cells: Cells, ends: Ints
-) -> None:
-    for text in range(len(bounds) - 1):
-        source = codes[bounds[text] : bounds[text + 1]]
-        ends[text + 1] = ends[text] + clean(source, alphabet, buckets, cells[ends[text] :])[0]

@@ -135,6 +135,7 @@ def _lexicon(stored: _Stored) -> Lexicon:
     roots = _words(stored.roots, lexicon.MAX_ROOTS)
     names = _words(stored.concept_names, lexicon.MAX_CONCEPTS)
     lengths = _array(stored.meaning_lengths, np.uint8, (len(forms),), lexicon.MAX_MEANING_WORDS + 1)
+    _require(lengths.min() > 0, "a form has no meaning")
     senses = (len(roots), lexicon.SENSES)
     return Lexicon(
         forms=forms,

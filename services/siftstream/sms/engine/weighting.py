@@ -86,7 +86,8 @@ class Statistics:
 def count(examples: Examples, chosen: Ints, bayesian: bool) -> Statistics:
     """Count in the real messages among those chosen. Unless `bayesian`, classes set no scale."""
     rows, spam, chosen = examples.rows, examples.spam, chosen[chosen < examples.real]
-    counts, totals = np.zeros((SLOTS, 2)), np.bincount(spam[chosen], examples.weights[chosen], 2)
+    counts = np.zeros((SLOTS, 2))
+    totals = np.bincount(spam[chosen], examples.weights[chosen], 2).astype(float)
     _add_counts(rows, spam, examples.weights, chosen, counts)
     network = learn_network(rows, spam, chosen, counts, totals)
     nodes = node_slots(rows, network)

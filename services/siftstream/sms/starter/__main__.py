@@ -3,10 +3,9 @@
 import sys
 from pathlib import Path
 
-from siftstream.sms.starter.recipe import samples, train_starter
-
 from siftstream.errors import UserError
 from siftstream.sms.engine.model import STARTER
+from siftstream.sms.starter.recipe import samples, train_starter
 from siftstream.terminal import note, progress
 
 

@@ -63,9 +63,9 @@ def _synsets(folder: Path) -> dict[Key, Synset]:
 def _senses(folder: Path) -> dict[str, list[Key]]:
     """Each word's synsets over all parts of speech, the one most often met in tagged text first."""
     tagged = {}
-    for key, number, count in map(str.split, _lines(folder / "cntlist.rev")):
+    for key, place, count in map(str.split, _lines(folder / "cntlist.rev")):
         word, rest = key.split("%")
-        tagged[word, _PART_OF_SENSE_KEY[rest[0]], int(number)] = int(count)
+        tagged[word, _PART_OF_SENSE_KEY[rest[0]], int(place)] = int(count)
     ranked = defaultdict(list)
     for part, name in _PARTS.items():
         for cells in map(str.split, _lines(folder / f"index.{name}")):
