@@ -18,12 +18,13 @@ def build(settings: Settings) -> PeriodicLane:
     rings = settings.graph_rings
     usual = Window(settings.graph_window_seconds, settings.graph_window_items)
     own = {RINGS: Window(settings.graph_rings_seconds, settings.graph_rings_items)} if rings else {}
+    options = Options(objective=settings.graph_objective, seed=settings.graph_seed)
     method = Method(
         lane="graph",
         input=GRAPH_EDGES,
         probe=b'{"source": "a", "target": "b"}',
         parse=parse_edge,
-        run=partial(recluster, options=Options(objective=settings.graph_objective), rings=rings),
+        run=partial(recluster, options=options, rings=rings),
         results=GRAPH_CLUSTERS,
         assignments=GRAPH_ASSIGNMENTS,
         member_field="node",

@@ -16,7 +16,7 @@ def parse_edge(fields: dict[str, Any]) -> tuple[str, bytes | None]:
     source, target = identifier(fields, "source"), identifier(fields, "target")
     if SEPARATOR in source or SEPARATOR in target:
         raise Refused("invalid_field", "a node's name must not hold U+0000")
-    edge = f"{source}\0{target}" if source < target else f"{target}\0{source}"
+    edge = f"{source}{SEPARATOR}{target}" if source < target else f"{target}{SEPARATOR}{source}"
     if "deleted" in fields and is_deletion(fields):
         return edge, None
     weight = fields.get("weight")

@@ -23,7 +23,7 @@ _IDS_AT_ONCE = 50_000
 
 def recluster(job: Job, options: Options, rings: bool) -> Result:
     if rings and job.collection == RINGS:
-        result, summary = _find_rings(job)
+        result, summary = _find_rings(job, options.seed)
     else:
         result = _cluster(job, graph_of(job), options)
         summary = result.summary(_LISTED_CLUSTERS)
@@ -50,11 +50,11 @@ def _cluster(job: Job, graph: Graph, options: Options, cautious: bool = False) -
     return replace(result, labels=result.labels + first, next_id=result.next_id + first)
 
 
-def _find_rings(job: Job) -> tuple[Clustering, dict[str, Any]]:
+def _find_rings(job: Job, seed: int) -> tuple[Clustering, dict[str, Any]]:
     from siftstream.graph.engine.rings import describe_ring, ring_graph
 
     graph, common = ring_graph(graph_of(job))
-    result = _cluster(job, graph, Options(), cautious=True)
+    result = _cluster(job, graph, Options(seed=seed), cautious=True)
     summary = result.summary(_LISTED_CLUSTERS)
     for ring, members in zip(
         summary["clusters"], result.ranked_members(_LISTED_CLUSTERS), strict=True

@@ -28,6 +28,7 @@ class Clustering:
     components: int
     # No earlier run has used this id, or any above it.
     next_id: int
+    objective: str
 
     def assignments(self) -> dict[str, int]:
         return dict(zip(self.graph.names, self.labels.tolist(), strict=True))

@@ -18,6 +18,9 @@ _INERTIA = 0.005
 # Below this many edges every candidate is worth refining.
 _CHEAP_EDGES = 100_000
 _FINALISTS = 3
+# Below this many nats, a split must also reach this share of the best modularity.
+_DECISIVE_EVIDENCE = 20
+_SHARE_OF_MODULARITY = 0.8
 
 
 def find_communities(
@@ -43,15 +46,19 @@ def find_communities(
     if all(finalist is not candidates[-1] for finalist in finalists):
         finalists.append(candidates[-1])
     candidates += map(refiner.raise_evidence, finalists)
-    best = max(candidates, key=_merit)
-    if best.evidence() <= 0:
-        # Where no split pays for itself, the evidence favours the one that changes least, such as
-        # cutting off a few nodes. So it only says how many clusters, and modularity says which.
-        alike = [candidate for candidate in candidates if candidate.count == best.count]
-        return max(alike, key=Partition.modularity)
+    least_modularity = -np.inf
+    if max(map(_merit, candidates)) < _DECISIVE_EVIDENCE:
+        # Where no split clearly pays for itself, the evidence favours the one that changes least,
+        # such as cutting off a few nodes.
+        if cheap:
+            candidates.append(refiner.raise_modularity(candidates[-1], 1))
+        most = max(candidate.modularity() for candidate in candidates)
+        least_modularity = min(most, most * _SHARE_OF_MODULARITY)
+    best = max((each for each in candidates if each.modularity() >= least_modularity), key=_merit)
     if earlier is not None:
         kept = refiner.raise_evidence(refiner.partition(earlier))
-        if _merit(kept) >= _merit(best) - _INERTIA * abs(best.evidence()):
+        margin = _INERTIA * abs(best.evidence()) + 1
+        if kept.modularity() >= least_modularity and _merit(kept) >= _merit(best) - margin:
             return kept
     return best
 

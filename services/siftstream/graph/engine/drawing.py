@@ -65,7 +65,8 @@ def svg(result: Clustering) -> bytes:
         for x, y, radius, label, name in zip(xs, ys, radii, labels.tolist(), names, strict=True)
     )
     written: list[tuple[float, float]] = []
-    for first in np.cumsum([0, *map(len, shown)])[:-1][:_SVG_CAPTIONS]:
+    captioned = [len(members) for members in shown[:_SVG_CAPTIONS] if len(members) > 1]
+    for first in np.cumsum([0, *captioned])[:-1]:
         name, x, y = names[first], xs[first], ys[first] - radii[first] - 5
         if all(abs(x - other_x) > 170 or abs(y - other_y) > 18 for other_x, other_y in written):
             written.append((x, y))

@@ -12,6 +12,8 @@ from siftstream.kernels import kernel
 # The columns of a table of totals, which has a row for each node or cluster.
 INNER, VOLUME, SIZE = range(3)
 _LEAST_GAIN = 1e-7
+# For each node on average; rounding errors could otherwise keep two nodes moving for ever.
+_MOST_VISITS = 100
 
 
 class Goal(NamedTuple):
@@ -24,9 +26,24 @@ class Goal(NamedTuple):
 
 
 @kernel(error_model="numpy")
+def crowding(inner: float, expected: float, size: float) -> float:
+    """What a dense cluster's edges say beyond their count, since no pair is joined twice.
+
+    It is the binomial log-likelihood ratio less the Poisson one, and near 0 if edges are sparse.
+    """
+    pairs = size * (size - 1) / 2
+    joined = min(inner, pairs)
+    if joined <= expected:
+        return 0.0
+    apart = pairs - joined
+    return joined - expected + (apart * math.log(apart / (pairs - expected)) if apart else 0)
+
+
+@kernel(error_model="numpy")
 def _worth(inner: float, volume: float, size: float, goal: Goal) -> float:
     """A cluster's term in the goal. `quality.evidence` explains the planted partition's."""
-    expected = goal.rate * volume * volume / (2 * goal.volume)
+    by_chance = volume * volume / (2 * goal.volume)
+    expected = goal.rate * by_chance
     if not goal.planted:
         return inner - expected
     if size < 0.5:
@@ -35,7 +52,7 @@ def _worth(inner: float, volume: float, size: float, goal: Goal) -> float:
     worth = (size - 0.5) * math.log(size) - size + 1 - 0.5 * math.log(1 + inner)
     if inner > expected > 0:
         worth += inner * math.log(inner / expected) - inner + expected
-    return worth
+    return worth + crowding(inner, by_chance, size)
 
 
 @kernel
@@ -61,7 +78,7 @@ def move_nodes(
             unused_count += 1
     resting = np.zeros(size, np.int32)
     head, tail = 0, size
-    while head < tail:
+    while head < min(tail, _MOST_VISITS * size):
         node = queue[head % size]
         head += 1
         resting[node] = 1

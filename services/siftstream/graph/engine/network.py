@@ -9,6 +9,7 @@ from scipy import sparse
 
 Labels = NDArray[np.int32]
 Floats = NDArray[np.float64]
+Mask = NDArray[np.bool_]
 Points = NDArray[np.float32]
 
 
@@ -51,7 +52,7 @@ class Network(NamedTuple):
 
     def normalised(self) -> "Network":
         """With a mean weight of 1, so that the unit of the weights changes nothing."""
-        if not self.edges:
+        if not self.edges or self.weights.min() == self.weights.max() == 1:
             return self
         weights = np.maximum(self.weights / self.weights.max(), 1e-12)
         return self._replace(weights=weights / weights.mean())
@@ -98,4 +99,5 @@ def by_size(labels: NDArray[np.integer]) -> Labels:
     _, firsts, inverse, sizes = np.unique(
         labels, return_index=True, return_inverse=True, return_counts=True
     )
-    return np.asarray(np.argsort(np.lexsort((firsts, -sizes)))[inverse], np.int32)
+    numbers: Labels = np.argsort(np.lexsort((firsts, -sizes))).astype(np.int32)[inverse]
+    return numbers

@@ -10,7 +10,7 @@ Places = NDArray[np.complex128]
 
 _GOLDEN_ANGLE = np.pi * (3 - np.sqrt(5))
 # Smaller clusters than these go round the outside, wherever their ties lead.
-_PLACED_CLUSTERS = 200
+_PLACED_CLUSTERS = 500
 # In units of the space that one node takes.
 _GAP = 0.8
 
@@ -75,13 +75,15 @@ def _pack(wanted: Places, radii: Floats) -> Places:
     wanted = wanted - wanted[0]
     wanted *= 0.4 * extent / (np.median(np.abs(wanted[:count])) + 1e-9)
     wanted *= np.minimum(1, extent / (np.abs(wanted) + 1e-9))
-    steps = np.arange(20_000)
+    steps = np.arange(12_000)
     spots = 3 * extent * np.sqrt(steps / len(steps)) * np.exp(1j * _GOLDEN_ANGLE * steps)
+    spots, wanted = spots.astype(np.complex64), wanted.astype(np.complex64)
+    outwardness = 0.9 * np.abs(spots)
     room, centres = np.full(len(spots), np.inf), np.zeros(len(radii), np.complex128)
     for disc in range(count):
-        cost = np.abs(spots - wanted[disc]) + np.abs(spots) * 0.9
+        cost = np.abs(spots - wanted[disc]) + outwardness
         centres[disc] = spots[np.where(room >= radii[disc], cost, np.inf).argmin()]
-        room = np.minimum(room, np.abs(spots - centres[disc]) - radii[disc])
+        room = np.minimum(room, np.abs(spots - complex(centres[disc])) - radii[disc])
     rim, first = (np.abs(centres) + radii)[:count].max(), count
     while first < len(radii):
         radius = radii[first]

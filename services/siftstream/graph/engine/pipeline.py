@@ -15,8 +15,7 @@ from siftstream.graph.engine.options import Options
 from siftstream.graph.engine.paper import cluster_flat
 from siftstream.graph.engine.quality import Partition, node_totals
 from siftstream.graph.engine.refinement import Refiner
-from siftstream.graph.engine.start import Start
-from siftstream.graph.engine.vectors import DIMENSIONS
+from siftstream.graph.engine.start import Start, dimensions_of
 from siftstream.periodic.identities import stable_ids
 
 _LEAST_NODES_TO_SPLIT = 6
@@ -25,22 +24,27 @@ _LEAST_MODULARITY = 0.1
 # A large component is searched afresh once this share of its edges has changed.
 _MOST_DRIFT = 0.1
 _ALWAYS_SEARCHED_EDGES = 20_000
-_TOUCH_UP_SWEEPS = 5
+_TOUCH_UP_SWEEPS = 4
 
 
 def cluster(
     graph: Graph | Iterable[Sequence[Any]], *, previous: Clustering | None = None, **options: Any
 ) -> Clustering:
-    """Find the communities of a graph or of a list of edges. `options` are those of `Options`.
+    """Find the communities of a `Graph`, a NetworkX graph or a list of edges.
 
-    With `previous`, start from that result's layout and keep the ids of clusters that live on.
+    `options` are those of `Options`. With `previous`, start from that result's layout and keep
+    the ids of clusters that live on.
 
     >>> triangles = ["ab", "bc", "ca", "cd", "de", "ef", "fd"]
     >>> cluster(map(tuple, triangles)).assignments()
     {'a': 0, 'b': 0, 'c': 0, 'd': 1, 'e': 1, 'f': 1}
     """
     chosen = Options(**options)
-    return run(graph if isinstance(graph, Graph) else Graph.from_edges(graph), chosen, previous)
+    if not isinstance(graph, Graph):
+        given: Any = graph
+        is_networkx = hasattr(given, "nodes")
+        graph = Graph.from_edges(*((given.edges(data="weight"), given) if is_networkx else [given]))
+    return run(graph, chosen, previous)
 
 
 def run(
@@ -49,8 +53,8 @@ def run(
     """With `cautious`, no component is split without evidence."""
     random = np.random.default_rng(options.seed)
     network, flat = graph.network.normalised(), options.method == "paper"
-    dimensions = (options.dimensions or 2) if flat else DIMENSIONS
-    start = Start.of(graph, previous, dimensions, random)
+    dimensions = dimensions_of(options)
+    start = Start.of(graph, previous, options, random)
     components = by_size(network.components())
     if flat:
         labels = cluster_flat(network, start.points, dimensions, options, random)
@@ -59,6 +63,8 @@ def run(
         if options.objective == "modularity" and network.edges:
             labels = raise_modularity(network, labels, options.resolution, random, start.labels)
         labels = network.within(labels).components()
+        if options.objective == "evidence":
+            labels = _adopt_strays(network, labels)
     labels, points = by_size(labels), start.points[:, :dimensions]
     judged = np.arange(network.size) if flat else np.flatnonzero(components == 0)
     is_split = len(np.unique(labels[judged])) > 1
@@ -75,6 +81,7 @@ def run(
         significant=_is_significant(network, components, labels),
         components=int(components.max(initial=-1)) + 1,
         next_id=next_id,
+        objective=options.objective,
     )
 
 
@@ -89,6 +96,10 @@ def _split_components(
     """Also moves `start.points`, and clears `start.drift` where it searched."""
     labels, used = components.copy(), network.size
     for nodes, part in network.parts(components, _LEAST_NODES_TO_SPLIT):
+        is_main = not cautious and part.edges > network.edges / 2
+        if part.edges < part.size and not is_main:
+            # A tree, such as the senders of one link, has no denser parts to find.
+            continue
         part, points = part.normalised(), start.points[nodes]
         earlier = None if start.labels is None else by_size(start.labels[nodes])
         refiner = Refiner(part, random)
@@ -97,17 +108,32 @@ def _split_components(
             found = refiner.partition(earlier)
         elif earlier is not None and is_large and start.drift[nodes].mean() < _MOST_DRIFT:
             layout.relax(part, points, _TOUCH_UP_SWEEPS, random, first_step=4 * layout.LAST_STEP)
-            found = refiner.raise_evidence(refiner.partition(earlier))
+            drifts = np.bincount(earlier, start.drift[nodes]) / np.bincount(earlier)
+            settled = (drifts < _MOST_DRIFT / 2)[earlier]
+            found = refiner.raise_evidence(refiner.partition(earlier), settled)
         else:
             layout.relax(part, points, layout.sweeps_for(part), random)
             found = find_communities(part, points, options.optimiser, random, earlier)
             start.drift[nodes] = 0
         start.points[nodes] = points
-        is_main = not cautious and part.edges > network.edges / 2
         if found.evidence() > 0 or (is_main and found.modularity() >= _LEAST_MODULARITY):
             labels[nodes] = used + found.labels
             used += found.count
     return compact(labels)
+
+
+def _adopt_strays(network: Network, labels: Labels) -> Labels:
+    """A node that has edges but is alone joins its strongest tie.
+
+    A dense cluster has more evidence without its leaves, but one node is no community.
+    """
+    is_alone = np.bincount(labels) == 1
+    for node in np.flatnonzero(is_alone[labels] & (np.diff(network.starts) > 0)):
+        if is_alone[labels[node]]:
+            ties = slice(network.starts[node], network.starts[node + 1])
+            labels[node] = labels[network.neighbours[ties][network.weights[ties].argmax()]]
+            is_alone[labels[node]] = False
+    return labels
 
 
 def _is_significant(network: Network, components: Labels, labels: Labels) -> bool:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from siftstream.graph.engine.moves import INNER, SIZE, VOLUME, Goal, add_up
+from siftstream.graph.engine.moves import INNER, SIZE, VOLUME, Goal, add_up, crowding
 from siftstream.graph.engine.network import Floats, Labels, Network
 
 
@@ -44,6 +44,7 @@ class Partition:
         rates = np.maximum(inner / self._expected, outer_rate)
         edges = inner @ np.log(rates) + (self._weight - inner.sum()) * math.log(outer_rate)
         edges += self._weight * (1 - outer_rate) - (rates - outer_rate) @ self._expected
+        edges += sum(map(crowding, inner.tolist(), self._expected.tolist(), sizes.tolist()))
         labels = sum(map(math.lgamma, sizes.tolist())) - math.lgamma(sizes.sum())
         return float(edges + labels - np.log1p(inner).sum() / 2)
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from siftstream.graph.engine import moves
 from siftstream.graph.engine.moves import VOLUME, Goal
-from siftstream.graph.engine.network import Floats, Labels, Network, compact
+from siftstream.graph.engine.network import Floats, Labels, Mask, Network, compact
 from siftstream.graph.engine.quality import Partition, node_totals
 
 _MOST_ROUNDS = 20
@@ -27,10 +27,14 @@ class Refiner:
         goal = start.planted_goal()
         return self.partition(self._move(self._network, self._totals, start.labels, goal))
 
-    def raise_evidence(self, best: Partition) -> Partition:
-        """Never merges everything into one cluster: the caller decides whether to split at all."""
+    def raise_evidence(self, best: Partition, settled: Mask | None = None) -> Partition:
+        """Never merges everything into one cluster: the caller decides whether to split at all.
+
+        Nodes that are `settled` may move singly or with their whole cluster, which is far cheaper
+        than trying its parts.
+        """
         for _ in range(_MOST_ROUNDS):
-            found = self._round(best.labels, best.planted_goal())
+            found = self._round(best.labels, best.planted_goal(), settled)
             gain = found.evidence() - best.evidence()
             if gain > 0 and found.count > 1:
                 best = found
@@ -46,20 +50,20 @@ class Refiner:
                 break
         return best
 
-    def _round(self, labels: Labels, goal: Goal) -> Partition:
+    def _round(self, labels: Labels, goal: Goal, settled: Mask | None = None) -> Partition:
         network, totals = self._network, self._totals
         places = np.arange(network.size, dtype=np.int32)
         while True:
             labels = self._move(network, totals, labels, goal)
             if labels.max() + 1 == network.size:
                 return self.partition(labels[places])
-            blocks = self._blocks(network, totals, labels, goal)
+            blocks = self._blocks(network, totals, labels, goal, settled)
             count = int(blocks.max()) + 1
             totals = moves.add_up(network, totals, blocks, count)
             network = moves.contract(network, blocks, np.argsort(blocks, kind="stable"), count)
             lifted = np.empty(count, np.int32)
             lifted[blocks] = labels
-            labels, places = lifted, blocks[places]
+            labels, places, settled = lifted, blocks[places], None
 
     def _move(self, network: Network, totals: Floats, labels: Labels, goal: Goal) -> Labels:
         labels, order = labels.copy(), self._random.permutation(network.size)
@@ -67,7 +71,9 @@ class Refiner:
         moves.move_nodes(network, totals, labels, clusters, order, goal)
         return compact(labels)
 
-    def _blocks(self, network: Network, totals: Floats, labels: Labels, goal: Goal) -> Labels:
+    def _blocks(
+        self, network: Network, totals: Floats, labels: Labels, goal: Goal, settled: Mask | None
+    ) -> Labels:
         """Fewer blocks than nodes, none of which spans two clusters."""
         volumes = totals[:, VOLUME].copy()
         if goal.planted:
@@ -75,10 +81,11 @@ class Refiner:
             resolutions = 0.5 / np.bincount(labels, volumes)
         else:
             resolutions = np.full(network.size, goal.rate / goal.volume)
-        blocks, order = (
-            np.arange(network.size, dtype=np.int32),
-            self._random.permutation(len(labels)),
-        )
+        blocks = np.arange(network.size, dtype=np.int32)
+        order = self._random.permutation(network.size)
+        if settled is not None:
+            whole = (np.bincount(labels, settled) > np.bincount(labels) / 2)[labels]
+            blocks[whole], order = network.size + labels[whole], order[~whole[order]]
         moves.gather_blocks(network, volumes, labels, order, resolutions, blocks)
         blocks = compact(blocks)
         return blocks if blocks.max() + 1 < network.size else labels

@@ -9,6 +9,8 @@ from siftstream.graph.engine import layout
 from siftstream.graph.engine.clustering import Clustering
 from siftstream.graph.engine.graph import Graph
 from siftstream.graph.engine.network import Floats, Labels, Points, compact
+from siftstream.graph.engine.options import Options
+from siftstream.graph.engine.vectors import DIMENSIONS
 
 
 @dataclass(frozen=True)
@@ -22,9 +24,9 @@ class Start:
 
     @classmethod
     def of(
-        cls, graph: Graph, last: Clustering | None, dimensions: int, random: np.random.Generator
+        cls, graph: Graph, last: Clustering | None, options: Options, random: np.random.Generator
     ) -> "Start":
-        size = graph.network.size
+        size, dimensions = graph.network.size, dimensions_of(options)
         points = layout.scatter(size, dimensions, random)
         if last is None or not last.graph.names or last.layout.shape[1] != dimensions:
             return cls(points, None, np.ones(size), np.ones(size))
@@ -38,10 +40,15 @@ class Start:
         # A new node starts near the mean of its known neighbours.
         ties = graph.network.matrix()[~known][:, known]
         points[~known] += ties @ points[known] / np.maximum(ties.sum(axis=1), 1e-300)[:, None]
-        change = _change(graph, last.graph, places)
+        same_aim = last.objective == options.objective
+        change = _change(graph, last.graph, places) if same_aim else np.ones(size)
         drift = change.copy()
         drift[places[stays]] += last.drift[stays]
         return cls(points, compact(labels), change, drift)
+
+
+def dimensions_of(options: Options) -> int:
+    return (options.dimensions or 2) if options.method == "paper" else DIMENSIONS
 
 
 def _places(old: list[str], new: list[str]) -> Labels:
@@ -64,4 +71,4 @@ def _change(graph: Graph, old: Graph, places: Labels) -> Floats:
     now = graph.network.matrix()
     now.resize(size, size + 1)
     moved: Floats = abs(now - before).sum(axis=1)
-    return np.minimum(moved / np.maximum(graph.network.strengths(), 1e-300), 1)
+    return moved / (np.maximum(graph.network.strengths(), moved) + 1e-300)

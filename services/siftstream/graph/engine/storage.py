@@ -10,7 +10,7 @@ from siftstream.graph.engine.graph import Graph
 from siftstream.graph.engine.network import Network
 
 CLUSTERING = Format("graph-clustering", 1)
-_FIGURES = ("modularity", "davies_bouldin", "significant", "components", "next_id")
+_FIGURES = ("modularity", "davies_bouldin", "significant", "components", "next_id", "objective")
 _ARRAYS = {
     "starts": "<i4",
     "neighbours": "<i4",

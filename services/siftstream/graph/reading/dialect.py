@@ -6,6 +6,8 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from siftstream.errors import UserError
+
 _SOURCES = frozenset(["source", "src", "from", "origin", "start", "sender", "head", "u"])
 _TARGETS = frozenset(
     ["target", "dst", "dest", "destination", "to", "end", "recipient", "receiver", "tail", "v"]
@@ -14,7 +16,8 @@ _WEIGHTS = ("weight", "weights", "w", "strength", "value", "count", "score")
 _NOT_WEIGHTS = re.compile(r"time|date|year|^ts$|id$|type|label|class|group|kind|key")
 _NUMBERED_COLUMN = re.compile(r"(node|vertex|id|user|name|person|protein|gene|author)[12abijuv]")
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
-_TRAILING_COMMENT = re.compile(r"\s#(\s.*)?$")
+_TRAILING_COMMENT = re.compile(r"(\s)#.*")
+_COMMENT_AFTER_NUMBER = re.compile(r"((?:[\t,;|] ?)[\d.]+) +# .*")
 _MOST_TITLE_ROWS = 20
 
 Row = tuple[int, list[str]]
@@ -55,10 +58,17 @@ class Dialect:
         if '"' in line:
             if self.separator is None:
                 line = line.replace("\t", " ").strip()
-            cells = next(csv.reader([line], delimiter=self.separator or " ", skipinitialspace=True))
+            quoted = csv.reader(
+                [line + "\n"], delimiter=self.separator or " ", skipinitialspace=True
+            )
+            cells = next(quoted)
+            if cells[-1].endswith("\n"):
+                raise UserError("a quote is not closed; a name cannot span lines")
             return [cell.strip() for cell in cells]
         if "#" in line:
-            line = _TRAILING_COMMENT.sub("", line)
+            # Where names may hold spaces and `#`, a comment can only follow a number.
+            plain = self.separator is None and not self.hashtags
+            line = (_TRAILING_COMMENT if plain else _COMMENT_AFTER_NUMBER).sub(r"\1", line)
         if self.separator is None:
             return line.split()
         return list(map(str.strip, line.split(self.separator)))
@@ -85,6 +95,13 @@ class Columns:
             if ends and (_names_weight(cells) or not _recurs(cells, ends, rows[place + 1 :])):
                 weight = _weight_column(cells, ends, rows[place + 1 :])
                 return cls(line, *ends, weight, len(cells))
+            if (
+                len(cells) in (2, 3)
+                and all(mentions[cell] > 2 for cell in cells[:2] if cell)
+                and cells[1]
+            ):
+                # The edges have begun.
+                break
         numbered = [all(map(_NUMBER.fullmatch, cells[:2])) for _, cells in rows]
         headings = numbered.index(True) if any(numbered[:_MOST_TITLE_ROWS]) else 0
         lone = all(mentions[cell] == 1 for _, cells in top[:headings] for cell in cells[:2] if cell)
@@ -130,12 +147,16 @@ def _word(cell: str) -> str:
 
 def _end_columns(cells: list[str], is_first: bool) -> tuple[int, int] | None:
     """The source's and the target's place, if these cells read like a header."""
+    if any(cell[:1] == "{" or _NUMBER.fullmatch(cell) for cell in cells):
+        return None
     words = [_word(cell) for cell in cells]
     stems = [re.sub(r"(node|vertex)?(id|name)?$", "", word, count=1) for word in words]
     source = next((place for place, stem in enumerate(stems) if stem in _SOURCES), None)
     target = next((place for place, stem in enumerate(stems) if stem in _TARGETS), None)
     if source is not None and target is not None:
         return (source, target) if is_first or len(stems[source]) > 1 else None
+    if is_first and (source, target) != (None, None) and words[1:] == ["weight"]:
+        raise UserError("the header names a weight, but only one of source and target")
     if is_first and len(cells) > 2 and _names_weight(cells):
         others = [place for place, word in enumerate(words) if word and word not in _WEIGHTS]
         return (others[0], others[1]) if len(others) > 1 else None

@@ -4,8 +4,12 @@ import csv
 import itertools
 import math
 import re
+import unicodedata
 from array import array
+from contextlib import suppress
 from pathlib import Path
+
+import numpy as np
 
 from siftstream.errors import UserError
 from siftstream.files import numbered_lines
@@ -14,7 +18,7 @@ from siftstream.graph.engine.weights import checked_weight
 from siftstream.graph.reading.dialect import Columns, Dialect
 
 _SAMPLE_LINES = 1000
-# Enough of a line to tell its form.
+# Longer lines are read, but have no say in how.
 _SAMPLE_CHARACTERS = 4096
 _NETWORKX_WEIGHT = re.compile(r"""['"]weight['"]:\s*([^,}]*)""")
 
@@ -26,14 +30,19 @@ def read_edge_list(text: str, path: Path) -> Graph:
         raise UserError(f"{path} has more than the limit of {MAX_EDGES:,} edges")
     text = re.sub(r"\Asep=.(?=[\r\n])", "", text)
     first_lines = itertools.islice(numbered_lines(text), _SAMPLE_LINES)
-    sample = [(number, line[:_SAMPLE_CHARACTERS]) for number, line in first_lines]
+    sample = [(number, line) for number, line in first_lines if len(line) <= _SAMPLE_CHARACTERS]
     dialect = Dialect.of([line for _, line in sample])
-    columns = Columns.of([(number, dialect.split(line)) for number, line in sample])
+    rows = {}
+    for number, line in sample:
+        # The line is refused below, with its number.
+        with suppress(UserError):
+            rows[number] = dialect.split(line)
+    columns = Columns.of(list(rows.items()))
     numbers, ends, weights = numbering(), array("i"), array("d")
     split, source_at, target_at = dialect.split, columns.source, columns.target
     weight_at = 2**31 if columns.weight is None else columns.weight
     last_end = max(source_at, target_at)
-    header = split(dict(sample)[columns.last_heading]) if columns.width else None
+    header = rows[columns.last_heading] if columns.width else None
     for number, line in numbered_lines(text):
         try:
             cells = split(line)
@@ -49,11 +58,29 @@ def read_edge_list(text: str, path: Path) -> Graph:
                 weights.append(_weight(cells[weight_at], line) if weighted else math.nan)
                 ends.append(numbers[source])
                 ends.append(numbers[target])
-            elif any(cells):
+            elif any(cells) and not _is_aside(cells, is_first=not numbers):
                 numbers[_lone_node(cells, columns, dialect)]
         except (UserError, csv.Error) as error:
             raise UserError(f"{path}, line {number}: {error}") from None
-    return Graph.from_numbered(list(numbers), ends, weights)
+    # Each name keeps the first of its spellings.
+    spellings: dict[str, str] = {}
+    nodes = numbering()
+    places = [nodes[spellings.setdefault(_usual_form(name), name)] for name in numbers]
+    return Graph.from_numbered(list(nodes), np.array(places, np.int32)[np.asarray(ends)], weights)
+
+
+def _usual_form(name: str) -> str:
+    """Undoes what programs do unasked: `7.0` for `7`, split accents and no-break spaces."""
+    if name.endswith(".0") and name[:-2].isdigit():
+        return name[:-2]
+    return name if name.isascii() else unicodedata.normalize("NFC", name).replace("\xa0", " ")
+
+
+def _is_aside(cells: list[str], is_first: bool) -> bool:
+    """Whether a row that is no edge gives a spreadsheet's units or its total."""
+    if len(cells) < 3 or cells[1]:
+        return False
+    return cells[0].casefold() in ("total", "sum") or (is_first and not cells[0])
 
 
 def _weight(cell: str, line: str) -> float:

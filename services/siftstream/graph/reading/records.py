@@ -17,7 +17,7 @@ _FIELDS = ("collection", "source", "target", "weight", "deleted")
 
 
 def holds_records(text: str) -> bool:
-    return bool(re.match(r'\s*(\[\s*)?\{\s*"|\s*\[\s*\]\s*$', text))
+    return bool(re.match(r'(?:(?:#|//|```).*\n)*\s*(\[\s*)?\{\s*"|\s*\[\s*\]\s*$', text))
 
 
 def checked_records(text: str, path: Path) -> Iterator[dict[str, Any]]:

@@ -1,0 +1,133 @@
+from pathlib import Path
+
+import networkx
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from siftstream.errors import UserError
+from siftstream.graph import read_graph
+from siftstream.graph.reading import parse_graph
+from tests.support.deployment import json_lines, siftstream
+
+PLAIN = [("1", "2", 1), ("2", "3", 1)]
+WEIGHTED = [("a", "b", 0.5), ("b", "c", 2)]
+CITIES = [("Los Angeles", "New York", 1), ("New York", "Rome", 1)]
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read_content(content, name="graph.txt"):
+        (tmp_path / name).write_text(content)
+        return read_graph(tmp_path / name)
+
+    return read_content
+
+
+@pytest.mark.parametrize(
+    ("content", "edges"),
+    [
+        ("1 2\n2 3", PLAIN),
+        ("# a, b\n#FromNodeId\tToNodeId\n1\t2\r\n\r\n3\t2\r\n2\t1\r\n", PLAIN),
+        ("% sym\n  1   2 # first\n2\t3\n", PLAIN),
+        ("My graph,\n,\nFROM,TO\n1,2\n,\n2,3\n", PLAIN),
+        ("pupil friend\n1 2\n2 3\n", PLAIN),
+        ("source,target,timestamp\n1,2,1700000000\n2,3,1700000001\n", PLAIN),
+        ("1 2 {}\n2 3 {}\n", PLAIN),
+        ("\ufeffsep=;\nnode1;node2\n1;2\n2;3\n", PLAIN),
+        ("a b 0.5\nb c 2\nc b 2\n", WEIGHTED),
+        ("a b 0,5\nb c 2,0\n", WEIGHTED),
+        ("a;b;0,5\nb;c;1\nb;c;1\n", WEIGHTED),
+        ("a b {'weight': 0.5}\nb c {'colour': 'red', 'weight': 2}\n", WEIGHTED),
+        ("Id,Target,Source,Type,Weight\n0,a,b,Directed,0.5\n1,c,b,Directed,2\n", WEIGHTED),
+        ("caller,callee,count\na,b,.5\nb,c,2\n", WEIGHTED),
+        (
+            '{"source":"a","target":"b","weight":0.5}\n{"source":"c","target":"b","weight":2}',
+            WEIGHTED,
+        ),
+        ("New York,Los Angeles\nRome, New York\n", CITIES),
+        ("New York\tLos Angeles\nRome\tNew York\n", CITIES),
+        ('"New York" "Los Angeles"\nRome "New York"\n', CITIES),
+        ('"Lee, Ann",Bo\n', [("Bo", "Lee, Ann", 1)]),
+        ("# tags\n#a #b\n#b #c\n", [("#a", "#b", 1), ("#b", "#c", 1)]),
+        ("node1 node2\nnode2 node3\n", [("node1", "node2", 1), ("node2", "node3", 1)]),
+        ("1,2.0\n2,3 # last\n", [("1", "2.0", 1), ("3", "2.0", 1)]),
+        ("from,to,weight\n,,kg\na,b,0.5\nb,c,2\nTotal,,2.5\n", WEIGHTED),
+        ("Bo,Room # 5\n", [("Bo", "Room # 5", 1)]),
+        ("w,x,3\n", [("w", "x", 3)]),
+        ("", []),
+        ("source,target\n", []),
+    ],
+)
+def test_edge_lists_as_people_save_them(read, content, edges):
+    graph = read(content)
+    assert list(graph.edges()) == edges
+    assert set(graph.names) == {node for edge in edges for node in edge[:2]}
+
+
+def test_a_name_alone_is_a_node(read):
+    assert read("a b\nc\nd d\n").names == ["a", "b", "c", "d"]
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("a b 1\n\nb c -2\n", "line 3: the weight '-2' is negative"),
+        ("a,b,heavy\nb,c,1\n", "line 1: the weight 'heavy' is not a number"),
+        ("from,to,weight\na,b,nan\n", "line 2: the weight 'nan' is not a number"),
+        ("a;b;1,234\n", "line 1: the comma .* is ambiguous"),
+        ('a,b\nc,"two\nlines"\n', "line 2: a quote is not closed"),
+        ("target,weight\na,1\n", "only one of source and target"),
+        ("a,b,1\n,c,2\n", "line 2: an edge needs both"),
+        ('{"source":1,"target":2}\n{"source":1,"target":2,"weight":-1}', "line 2: `weight`"),
+        ("graph [\nnode [ id 1 ]\nedge [ source 1 target 1\nvalue -3 ] ]", "line 4: .*negative"),
+        ("graph [ node [ id 1 ] edge [ source 1 target 2 ] ]", "not readable as GML"),
+        ("<graphml><graph>", "not readable as GraphML"),
+        ("digraph { a -> b }", "not an edge list"),
+    ],
+)
+def test_a_bad_file_is_refused_with_its_cause(read, content, cause):
+    with pytest.raises(UserError, match=cause):
+        read(content)
+
+
+@pytest.mark.parametrize("kind", ["gml", "graphml", "gexf"])
+def test_graph_formats(read, kind):
+    source = networkx.MultiDiGraph()
+    source.add_weighted_edges_from([("a", "b", 0.5), ("b", "é", 1.25), ("b", "é", 1.25)])
+    source.add_node("lone")
+    content = "\n".join(getattr(networkx, f"generate_{kind}")(source))
+    graph = read(content)
+    assert graph.names == ["a", "b", "lone", "é"]
+    assert list(graph.edges()) == [("a", "b", 0.5), ("b", "é", 2.5)]
+    line = content[: content.index("0.5")].count("\n") + 1
+    for bad in ("-0.5", '"heavy"' if kind == "gml" else "heavy"):
+        with pytest.raises(UserError, match=f"line {line}: .*(negative|not a number)"):
+            read(content.replace("0.5", bad))
+
+
+PIECES = [*' \t,;|"#%\n\r{}[]<-.', "1", "a", "source", "to", "weight", "graph", "sep=", "\x1c"]
+
+
+@given(st.lists(st.sampled_from(PIECES)).map("".join))
+def test_any_text_is_read_or_refused(text):
+    try:
+        graph = parse_graph(text, Path("graph.txt"))
+    except UserError as error:
+        assert "\n" not in str(error)
+    else:
+        assert all(graph.names) and len(set(graph.names)) == graph.network.size
+
+
+def test_the_command(tmp_path):
+    triangles = "a b\nb c\nc a\nc d\nd e\ne f\nf d\n"
+    files = "--svg", tmp_path / "g.svg", "--gexf", tmp_path / "g.gexf"
+    done = siftstream("graph", "cluster", "-", *files, input=triangles)
+    expected = [{"node": node, "cluster": place // 3} for place, node in enumerate("abcdef")]
+    assert json_lines(done.stdout) == expected
+    assert "clusters 2, modularity 0.3571" in done.stderr
+    assert (tmp_path / "g.svg").read_text().count("<circle") == 6
+    summary = json_lines(siftstream("graph", "cluster", tmp_path / "g.gexf", "--summary").stdout)
+    assert [(row["size"], len(row["central"])) for row in summary] == [(3, 3), (3, 3)]
+    refused = siftstream("graph", "cluster", "-", input="a b -1", check=False)
+    assert (refused.returncode, refused.stderr.count("\n")) == (2, 1)

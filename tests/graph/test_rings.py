@@ -1,0 +1,70 @@
+import random
+
+import orjson
+
+from siftstream.graph.edges import parse_edge
+from siftstream.graph.engine.options import Options
+from siftstream.graph.job import recluster
+from siftstream.graph.spam import SpamEdges
+from siftstream.periodic.job import Job
+from siftstream.stream import Forwarded
+
+
+def verdicts(messages):
+    values = (orjson.dumps({"sender": sender, "text": text}) for sender, text in messages)
+    return [Forwarded("", None, value, [], 0, "sms.spam", 0, 0) for value in values]
+
+
+def summary_of(messages):
+    items = dict(sorted(parse_edge(edge) for _, edge in SpamEdges(500)(verdicts(messages), 0)))
+    job = Job("rings", list(items), list(items.values()), [0] * len(items), 0, {}, {}, 0)
+    return recluster(job, Options(), rings=True).summary
+
+
+def rings_of(messages):
+    return sorted(sorted(ring["senders"]) for ring in summary_of(messages)["clusters"])
+
+
+def test_shorteners_known_or_not_do_not_join_rings():
+    messages = [
+        (f"ring{ring}-{n}", f"See scam{ring}.example, https://bit.ly/{ring}x{n} or lnk.example/{n}")
+        for ring in range(4)
+        for n in range(3 + ring)
+    ]
+    loners = [(f"loner{n}", f"Go to https://bit.ly/l{n} or lnk.example/l{n}") for n in range(30)]
+    expected = [[f"ring{ring}-{n}" for n in range(3 + ring)] for ring in range(4)]
+    assert rings_of(messages + loners) == expected
+    assert summary_of(messages + loners)["common_links"] == ["lnk.example"]
+
+
+def test_a_ring_that_rotates_its_domains_stays_whole():
+    generator = random.Random(0)
+    messages = [
+        (f"sender{n}", f"Pay at fee{domain}.example")
+        for n in range(100)
+        for domain in generator.sample(range(20), 2)
+    ]
+    [ring] = summary_of(messages)["clusters"]
+    assert (ring["sender_count"], ring["link_count"]) == (100, 20)
+
+
+def test_numbers_tie_senders_however_they_are_spelled():
+    messages = [
+        ("Alpha", "Call +44 7700 900123"),
+        ("ALPHA", "Visit win.example"),
+        ("beta", "Ring 0044 7700-900123 now"),
+        ("447700900123", "Visit other.example"),
+        ("alone", "Visit alone.example"),
+        (None, "Visit win.example"),
+    ]
+    assert rings_of(messages) == [["+447700900123", "alpha", "beta"]]
+
+
+def test_a_flood_is_sampled_evenly_at_the_set_rate():
+    now = 0
+    derive = SpamEdges(10, clock=lambda: now)
+    flood = verdicts((f"s{n}", "win.example") for n in range(1000))
+    assert [len(derive(flood, 0)) for _ in range(2)] == [200, 0]
+    now = 1
+    senders = [edge["source"] for _, edge in derive(flood, 0)]
+    assert senders == [f"sender:s{n}" for n in range(0, 1000, 100)]
