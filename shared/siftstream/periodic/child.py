@@ -35,12 +35,18 @@ def main() -> None:
 
 def _run(inbox: "queue.Queue[Any]") -> object:
     run, fields = inbox.get()
-    items: dict[str, bytes] = {}
+    ids: list[str] = []
+    times: list[float] = []
+    payloads: list[bytes] = []
     while piece := inbox.get():
-        items.update(piece)
-    ids = sorted(items)
-    times = [item_time(items[item_id]) / 1000 for item_id in ids]
-    payloads = [items.pop(item_id)[TIME_BYTES:] for item_id in ids]
+        piece_ids, items = piece
+        ids += piece_ids
+        times += [item_time(item) / 1000 for item in items]
+        payloads += [item[TIME_BYTES:] for item in items]
+    if fields.pop("sorted"):
+        order = sorted(range(len(ids)), key=ids.__getitem__)
+        ids, times = [ids[place] for place in order], [times[place] for place in order]
+        payloads = [payloads[place] for place in order]
     return run(Job(ids=ids, payloads=payloads, times=times, **fields))
 
 

@@ -9,7 +9,7 @@ from siftstream.periodic.identities import stable_ids
 
 @dataclass(frozen=True)
 class Job:
-    """A snapshot of one collection. Items are sorted by id, so arrival order changes nothing."""
+    """A snapshot of one collection. Items are sorted by id, unless `Method.sorts_items` is off."""
 
     collection: str
     ids: list[str]

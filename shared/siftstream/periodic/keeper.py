@@ -184,6 +184,7 @@ class Keeper(Processor):
             "members": collection.members.copy(),
             "attachments": collection.attachments,
             "next_cluster_id": collection.head.next_cluster_id,
+            "sorted": self._method.sorts_items,
         }
         method = self._method
         run = Run(method.run, fields, collection.items.copy(), method.timeout_seconds, self._wake)

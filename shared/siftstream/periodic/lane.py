@@ -98,13 +98,15 @@ class _Router(Processor):
     work: Topic
 
     def process(self, records: Sequence[Record], out: Output) -> None:
+        parse, routed = self.method.parse, []
         for record in records:
             try:
                 fields = parse_object(record.value)
-                self.method.parse(fields)
-                out.forward(self.work, collection_of(fields), record)
+                parse(fields)
+                routed.append((collection_of(fields), record))
             except Refused as refusal:
                 out.reject(record, refusal)
+        out.forward_all(self.work, routed)
 
 
 @dataclass

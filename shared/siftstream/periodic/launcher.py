@@ -101,9 +101,12 @@ class Launcher:
         requests, replies = self._child.stdin, self._child.stdout
         assert requests and replies
         pickle.dump((run.function, run.fields), requests)
-        items = iter(run.items.items())
-        while piece := list(itertools.islice(items, _PIECE_ITEMS)):
-            pickle.dump(piece, requests)
+        ids, items = iter(run.items), iter(run.items.values())
+        while piece := list(itertools.islice(ids, _PIECE_ITEMS)):
+            pickler = pickle.Pickler(requests)
+            # Nothing here repeats, so remembering every object would only cost time.
+            pickler.fast = True
+            pickler.dump((piece, list(itertools.islice(items, _PIECE_ITEMS))))
         pickle.dump(None, requests)
         requests.flush()
         reply: Result | str = pickle.load(replies)

@@ -29,4 +29,6 @@ class Method:
     member_field: str = "id"
     # If the items are the members: the current cluster, or None, of each of these new payloads.
     place: Callable[[Collection, Sequence[bytes]], Sequence[int | None]] | None = None
+    # Sorting a million items takes seconds; a run whose result ignores their order can skip it.
+    sorts_items: bool = True
     max_record_bytes: int = 2**20

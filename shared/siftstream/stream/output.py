@@ -2,7 +2,7 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from siftstream.stream.records import Forwarded, Headers, Record, Refused
 from siftstream.topics import Topic
@@ -41,6 +41,10 @@ class Output:
     def forward(self, work: Topic, route: str, record: Record, value: bytes | None = None) -> None:
         """Pass a record, or `value` in its place, to the one processor that handles `route`."""
         self.forwarded[work].append(self._with_origin(route, record, value))
+
+    def forward_all(self, work: Topic, routed: Sequence[tuple[str, Record]]) -> None:
+        """`forward` for many records at once, each after its route."""
+        self.forwarded[work] += [self._with_origin(route, record, None) for route, record in routed]
 
     def reject(self, record: Record, refusal: Refused) -> None:
         """Make a dead letter of a record."""
