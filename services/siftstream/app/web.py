@@ -1,4 +1,4 @@
-"""The worker's HTTP server: health, metrics and each lane's routes."""
+"""The worker's HTTP server: health, metrics, the console and each lane's routes."""
 
 from collections.abc import Mapping
 from functools import partial
@@ -7,12 +7,15 @@ from importlib.metadata import version
 import aiohttp
 from aiokafka.errors import KafkaError
 from fastapi import APIRouter, FastAPI, HTTPException, Request, Response
-from fastapi.responses import JSONResponse
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse, PlainTextResponse
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 from yarl import URL
 
+from siftstream.app.console.routes import add_console
 from siftstream.app.guard import Guard
 from siftstream.app.lanes import LANES
+from siftstream.app.openapi import describe
 from siftstream.errors import UserError
 from siftstream.settings import WorkerSettings
 from siftstream.stream.owner import Unavailable
@@ -26,23 +29,25 @@ _ABOUT_CONTENT = ("content-type", "content-disposition", "retry-after")
 
 def web_app(runtime: Runtime, worker: WorkerSettings, routers: Mapping[str, APIRouter]) -> FastAPI:
     api = FastAPI(title="siftstream", version=version("siftstream"), docs_url=None, redoc_url=None)
+    api.openapi = partial(describe, api)  # type: ignore[method-assign]
 
     @api.get("/healthz", tags=["worker"])
     async def health() -> dict[str, str]:
         """Answers while the worker runs. An outage of Kafka is no reason to restart it."""
         return {"status": "alive"}
 
-    @api.get("/readyz", tags=["worker"])
+    @api.get("/readyz", tags=["worker"], responses={503: {"description": "A lane is not ready."}})
     async def readiness() -> Response:
         """200 when every lane is at work; 503, with each lane's reason, when not."""
         problems = runtime.problems()
         return JSONResponse({"ready": not problems, "problems": problems}, 503 if problems else 200)
 
-    @api.get("/metrics", tags=["worker"])
+    @api.get("/metrics", tags=["worker"], response_class=PlainTextResponse)
     async def metrics() -> Response:
         """This worker's metrics, for Prometheus."""
         return Response(generate_latest(), media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
+    add_console(api, runtime)
     for lane, router in routers.items():
         api.include_router(router, prefix=f"/v1/{lane}", tags=[lane])
     for lane in set(LANES) - set(routers):
@@ -52,6 +57,7 @@ def web_app(runtime: Runtime, worker: WorkerSettings, routers: Mapping[str, APIR
             )
     api.add_middleware(Guard, worker=worker)
     api.add_exception_handler(UserError, _bad_request)
+    api.add_exception_handler(RequestValidationError, _wrong_shape)
     api.add_exception_handler(OwnedElsewhere, _pass_to_owner)
     for outage in (Unavailable, KafkaError, TimeoutError):
         api.add_exception_handler(outage, _unavailable)
@@ -68,6 +74,14 @@ async def _find_lane(runtime: Runtime, lane: str, _: Request) -> Response:
 async def _bad_request(_: Request, error: Exception) -> Response:
     too_large = getattr(error, "cause", None) == "too_large"
     return JSONResponse({"detail": str(error)}, 413 if too_large else 400)
+
+
+async def _wrong_shape(_: Request, error: Exception) -> Response:
+    """One line like every other error. FastAPI's own answer is a list that repeats the input."""
+    assert isinstance(error, RequestValidationError)
+    first = error.errors()[0]
+    place = ".".join(map(str, first["loc"])).encode(errors="replace").decode()
+    return JSONResponse({"detail": f"{place}: {first['msg']}"}, 422)
 
 
 async def _unavailable(_: Request, error: Exception) -> Response:

@@ -1,0 +1,1 @@
+"""The operator's console: its pages, and the routes that speak for the whole deployment."""

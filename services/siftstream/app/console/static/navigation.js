@@ -1,0 +1,68 @@
+import { h } from "./lib/dom.js";
+import { compact, counted } from "./lib/format.js";
+import { link, session } from "./lib/session.js";
+import campaigns from "./pages/campaigns.js";
+import corrections from "./pages/corrections.js";
+import deadLetters from "./pages/dead-letters.js";
+import documents from "./pages/documents.js";
+import graph from "./pages/graph.js";
+import overview, { concerns } from "./pages/overview.js";
+import rings from "./pages/rings.js";
+import rules, { whySpam } from "./pages/rules.js";
+import senders from "./pages/senders.js";
+import verdicts from "./pages/verdicts.js";
+import xml from "./pages/xml.js";
+
+const ring = (x, y, r) => `M${x - r} ${y}a${r} ${r} 0 1 0 ${2 * r} 0a${r} ${r} 0 1 0 ${-2 * r} 0`;
+
+// Each entry is the page's name in the address, the page, and its icon on a grid of 16.
+const MENU = {
+  Deployment: [
+    ["overview", overview, "M1.5 8.5h3l2-5.5 3 10 2-4.5h3"],
+    ["dead-letters", deadLetters, "M2 3.5h12v9H2zM2 4l6 5 6-5"],
+  ],
+  SMS: [
+    ["verdicts", verdicts, "M2 3h12v8H7l-3 3v-3H2z"],
+    ["corrections", corrections, "M2.5 13.5l1-3.5 7.5-7.5 2.5 2.5-7.5 7.5zM9.5 4l2.5 2.5"],
+    ["senders", senders, "M8 1.5l5.5 2v4c0 3.5-2.5 6-5.5 7-3-1-5.5-3.5-5.5-7v-4z"],
+    ["campaigns", campaigns, "M2 6v4h3l8 3.5v-11L5 6zM5 10l1 4"],
+    ["rings", rings, ring(5.5, 8, 4) + ring(10.5, 8, 4)],
+    ["why-spam", whySpam, `${ring(8, 8, 6.5)}M6 6.5a2 2 0 1 1 2 2v.5M8 11.5v.1`],
+  ],
+  Collections: [
+    ["documents", documents, "M3.5 1.5h6l3 3v10h-9zM6 8h4M6 11h4"],
+    ["xml", xml, "M5 4.5L1.5 8 5 11.5M11 4.5L14.5 8 11 11.5M9 3l-2 10"],
+    ["graph", graph, `${ring(3.5, 8, 2) + ring(12, 3.5, 2) + ring(12, 12.5, 2)}M5.3 7l5-2.5M5.3 9l5 2.5`],
+    ["rules", rules, "M2 3.5h.5M5.5 3.5H14M2 8h.5M5.5 8H14M2 12.5h.5M5.5 12.5H11"],
+  ],
+};
+
+export const PAGES = new Map(Object.values(MENU).flat());
+
+export function sidebar(current, unreachable) {
+  const waiting = session.overview?.dead_letters?.letters;
+  const entry = ([name, page, icon]) =>
+    h("a", { key: name, href: link(name), "aria-current": name === current && "page" },
+      h("svg", { viewBox: "0 0 16 16", "aria-hidden": "true" }, h("path", { d: icon })),
+      page.title,
+      page === deadLetters && waiting > 0 && h("span.tally", compact(waiting)),
+    );
+  return [
+    h("button.skip", { onclick: () => document.getElementById("page").focus() }, "Skip to the page"),
+    h("a.brand", { href: link("overview") }, h("img", { src: "console/logo.svg", alt: "" }), "siftstream"),
+    h("nav", Object.entries(MENU).map(([group, entries]) => [h("p", group), entries.map(entry)])),
+    h("footer",
+      health(unreachable),
+      h("p", h("a", { href: "openapi.json" }, "OpenAPI"), " · ", h("a", { href: "metrics" }, "Metrics")),
+    ),
+  ];
+}
+
+function health(unreachable) {
+  const state = (tone, label) => h("a.health", { href: link("overview"), class: tone }, label);
+  if (unreachable) return state("bad", "No answer");
+  if (!session.overview) return null;
+  const { length } = concerns(session.overview);
+  if (length) return state("warn", counted(length, "concern"));
+  return state("good", `${counted(session.overview.workers.length, "worker")} ready`);
+}
