@@ -94,7 +94,9 @@ def test_rows_and_verdicts_become_rules(deployment):
     deployment.send("rules.records", [{"collection": "sizes", "id": 1199, "deleted": True}])
     before = latest("sizes", 199)
     assert before["rules"][0]["confidence"] == before["rules"][1]["confidence"] == 1
-    shown = siftstream("rules", "show", "sizes", "--run", "--url", worker.url).stdout
+    shown = siftstream(
+        "rules", "result", "--collection", "sizes", "--run", "--url", worker.url
+    ).stdout
     assert json_lines(shown) == before["rules"]
     assert worker.http.get("/v1/rules/status?collection=sizes").json()["run"] > before["run"]
     asked = [{"attributes": {"size": 3}}, {"attributes": {"size": 2}}]

@@ -1,4 +1,5 @@
 import json
+import math
 
 import pytest
 
@@ -54,12 +55,13 @@ def test_a_table_is_the_same_however_it_was_saved(saved, text):
 
 
 @pytest.mark.parametrize("mark", ".,")
-def test_long_numeric_columns_read_like_short_ones(saved, mark):
-    numbers = [n / 8 for n in range(2000)]
-    text = "".join(f"{n};a\n".replace(".", mark) for n in [*numbers, "?", "1", "NaN"])
+@pytest.mark.parametrize(("late", "read"), [([], []), (["about 3", "9 000"], [math.nan, 9000])])
+def test_long_numeric_columns_read_like_short_ones(saved, mark, late, read):
+    numbers = [n / 8 for n in range(3000)]
+    text = "".join(f"{n};a\n".replace(".", mark) for n in [*numbers, "?", "1", "NaN", *late])
     [column] = read_table(saved("x;d\n" + text)).attributes
-    assert cells(column) == [*numbers, None, 1, None]
-    assert len(column.values) == 2000
+    assert cells(column) == pytest.approx([*numbers, None, 1, None, *read], nan_ok=True)
+    assert len(column.values) == 3000 + len(late)
 
 
 def test_columns_are_chosen_by_name_in_any_case(saved):

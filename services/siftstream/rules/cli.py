@@ -104,7 +104,7 @@ def apply(
     _notes([*table.notes, *(f"There is no column {name!r}; it is missing" for name in lacking)])
     answers = [
         {"decision": rule.decision, "rule": number, "confidence": rule.confidence}
-        | {"because": rule.premise()}
+        | {"premise": rule.premise()}
         for number, rule in enumerate(mined.rules, 1)
     ]
     fired = zip(table.row_ids(), mined.fired(table).tolist(), strict=True)
@@ -187,9 +187,9 @@ def analyse(
 
 @app.command()
 @with_settings(service=Service)
-def show(
+def result(
     service: Service,
-    collection: Annotated[str, typer.Argument(help="Such as why-spam.")] = "default",
+    collection: Annotated[str, typer.Option(help="Such as why-spam.")] = "default",
     run: Annotated[bool, typer.Option("--run", help="Mine the collection now, and wait.")] = False,
     out: Out = None,
     as_json: JsonFlag = False,

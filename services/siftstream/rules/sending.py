@@ -1,6 +1,5 @@
 """A file as records for rules.records."""
 
-import math
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -42,8 +41,7 @@ def _cells(column: Column) -> Iterator[Any]:
     if column.is_numeric():
         for code, number in enumerate(column.numbers.tolist()):
             # Digits alone may be a code, whose leading zeros and last digits count.
-            if not math.isnan(number) and not str(values[code]).isdigit():
-                values[code] = number
-            elif number < 2**53 and str(values[code]) == f"{number:.0f}":
-                values[code] = int(number)
+            is_code = str(values[code]).isdigit() and str(values[code]) != f"{number:.0f}"
+            if abs(number) < 2**53 and not is_code:
+                values[code] = int(number) if number.is_integer() else number
     return map(values.__getitem__, column.codes.tolist())

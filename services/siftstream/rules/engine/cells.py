@@ -96,7 +96,7 @@ def doubtful_number(values: Sequence[Value | None], usual_mark: str | None) -> s
     return next(filter(re.compile(doubtful).fullmatch, texts), None) if usual_mark != "," else None
 
 
-def plain_numbers(column: list[Any], decimal_mark: str) -> NDArray[np.float64] | None:
+def plain_numbers(column: Sequence[Any], decimal_mark: str) -> NDArray[np.float64] | None:
     """All at once, if every cell is missing or a finite number without thousands separators."""
     column = [None if cell in _MISSING else cell for cell in column]
     if decimal_mark == ",":

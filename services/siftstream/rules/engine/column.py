@@ -1,10 +1,11 @@
 """One column, with each cell as the code of its value."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import count
+from itertools import compress, count, islice
 from typing import Any
 
 import numpy as np
@@ -58,42 +59,62 @@ class Coder:
     def __init__(self, name: str, rows_before: int = 0) -> None:
         self.name = name
         self._distinct: defaultdict[Any, int] = defaultdict(count(1).__next__, {None: 0})
-        self._places = [np.zeros(rows_before, np.int32)]
+        # Places in `_distinct`, or the numbers themselves once the column has shown many.
+        self._pieces: list[NDArray[Any]] = [np.zeros(rows_before, np.int32)]
 
     def add(self, piece: Sequence[Any]) -> "Coder":
         try:
-            self._places.append(np.fromiter(map(self._distinct.__getitem__, piece), np.int32))
+            mark = self._mark_of_measurements if len(self._distinct) > _FEW_VALUES else None
+            coded: NDArray[Any] | None = cells.plain_numbers(piece, mark) if mark else None
+            if coded is None:
+                coded = np.fromiter(map(self._distinct.__getitem__, piece), np.int32, len(piece))
         except TypeError:
             raise UserError(f"{self.name!r} holds a list or an object, not a plain value") from None
+        self._pieces.append(coded)
         return self
 
     def sample(self) -> list[Value | None]:
-        return [cells.tidy(c) for c, _ in zip(self._distinct, range(_FEW_VALUES), strict=False)]
+        return list(map(cells.tidy, islice(self._distinct, _FEW_VALUES)))
+
+    @cached_property
+    def _mark_of_measurements(self) -> str | None:
+        """The decimal mark, if it is beyond doubt and no spelling matters, as that of 007 does."""
+        sample = self.sample()
+        texts = [value for value in sample if isinstance(value, str)]
+        if not all(cells.is_number(text) and not re.match(r"\+|0\d", text) for text in texts):
+            return None
+        unmarked = not any("." in text or "," in text for text in texts)
+        return "." if unmarked else cells.decimal_mark(sample)
 
     def finish(self, decimal_mark: str) -> Column:
-        distinct, places = list(self._distinct), np.concatenate(self._places)
-        self._distinct.clear()
-        if len(distinct) > _FEW_VALUES:
-            numbers = cells.plain_numbers(distinct, decimal_mark)
-            if numbers is not None:
-                return self._of_numbers(distinct, numbers, places)
         values: list[Value] = []
         code_of: dict[str, int] = {}
-        codes = [0] * len(distinct)
-        for place, value in enumerate(map(cells.tidy, distinct)):
+        code_of_place = np.zeros(len(self._distinct), np.int32)
+        for place, value in enumerate(map(cells.tidy, self._distinct)):
             if value is not None:
-                codes[place] = code_of.setdefault(cells.identity(value), len(values) + 1)
-                if codes[place] > len(values):
+                code = code_of_place[place] = code_of.setdefault(
+                    cells.identity(value), len(values) + 1
+                )
+                if code > len(values):
                     values.append(value)
         numbers = np.array([np.nan, *(cells.number(value, decimal_mark) for value in values)])
-        return Column(self.name, values, np.array(codes, np.int32)[places], numbers)
+        if all(piece.dtype == np.int32 for piece in self._pieces):
+            return Column(self.name, values, code_of_place[np.concatenate(self._pieces)], numbers)
+        return self._with_numbers(values, numbers, code_of_place)
 
-    def _of_numbers(
-        self, distinct: list[Any], numbers: NDArray[np.float64], places: NDArray[np.int32]
+    def _with_numbers(
+        self, values: list[Value], numbers: NDArray[np.float64], code_of_place: NDArray[np.int32]
     ) -> Column:
-        known = np.flatnonzero(~np.isnan(numbers))
-        unique, first, inverse = np.unique(numbers[known], return_index=True, return_inverse=True)
-        codes = np.zeros(len(distinct), np.int32)
-        codes[known] = inverse + 1
-        values = [distinct[place] for place in known[first].tolist()]
-        return Column(self.name, values, codes[places], np.append(np.nan, unique))
+        """Words keep the first codes, and the numbers of all pieces follow in order."""
+        is_word = np.isnan(numbers)
+        word_codes = (np.cumsum(is_word, dtype=np.int32) - 1)[code_of_place]
+        row_numbers, row_codes = [], []
+        for piece in self._pieces:
+            is_places = piece.dtype == np.int32
+            row_numbers.append(numbers[code_of_place[piece]] if is_places else piece)
+            row_codes.append(word_codes[piece] if is_places else np.zeros(len(piece), np.int32))
+        each, codes = np.concatenate(row_numbers), np.concatenate(row_codes)
+        distinct, places = np.unique(each[~np.isnan(each)], return_inverse=True)
+        codes[~np.isnan(each)] = places + is_word.sum()
+        values = [*compress(values, is_word[1:]), *distinct.tolist()]
+        return Column(self.name, values, codes, np.append(numbers[is_word], distinct))

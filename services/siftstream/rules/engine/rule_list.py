@@ -149,7 +149,8 @@ class RuleList:
             "training_accuracy": right / rows if rows else 0,
             **msgspec.to_builtins(self),
             "rules": [
-                {"rule": number, "text": rule.text(wording), **msgspec.to_builtins(rule)}
+                {"rule": number, "text": rule.text(wording), "premise": rule.premise(wording)}
+                | msgspec.to_builtins(rule)
                 for number, rule in enumerate(self.rules, 1)
             ],
         }

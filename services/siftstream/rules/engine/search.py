@@ -20,7 +20,8 @@ from siftstream.rules.engine.seeds import Seeds
 _PENALTY = 0.015
 _RULE_BITS = 3
 _NEAR_TIE_BITS = 6
-# A rule stands only if it tells this many bits about the decision for each bit of its own.
+# A rule must tell this many bits about the decision for each bit of its own. A list needs one
+# rule that pays in full, or pure noise would give rules.
 _EVIDENCE_PER_BIT = 0.75
 _SEEDS_A_ROUND = 16
 _FRUITLESS_ROUNDS = 8
@@ -61,7 +62,7 @@ class Search:
         self._decisions, self._seeds = decisions, seeds
         # Errors spread over many decisions leave each rule fewer to contend with.
         self._penalty = penalty * _PENALTY / math.pow(max(int(decisions.max()), 1), 0.25)
-        self._evidence_per_bit = _EVIDENCE_PER_BIT * min(penalty, 1)
+        self._doubt = min(penalty, 1)
         self._random = np.random.default_rng(seed)
 
     def best(self, defaults: list[int], max_rules: int) -> DraftList:
@@ -88,7 +89,11 @@ class Search:
                     break
             else:
                 break
-        return best
+        convincing = (
+            self._evidence(rule, best.fired >= place) >= self._doubt * rule.bits
+            for place, rule in enumerate(best.rules)
+        )
+        return best if any(convincing) else self._listed([], default)
 
     def _listed(self, rules: list[Draft], default: int) -> DraftList:
         fired = np.full(len(self._decisions), len(rules))
@@ -167,15 +172,18 @@ class Search:
 
     def _gain(self, rule: Draft, reached: Flags, fallback: Indices, price: float) -> float:
         """The errors that a rule saves beyond its price; 0 if chance could explain it."""
-        wanted, fires = self._decisions == rule.decision, reached & rule.covered
-        total, good = np.count_nonzero(fires), np.count_nonzero(fires & wanted)
-        all_total, all_good = np.count_nonzero(reached), np.count_nonzero(reached & wanted)
-        evidence = _entropy(all_good, all_total) - _entropy(good, total)
-        evidence -= _entropy(all_good - good, all_total - total)
-        if evidence < self._evidence_per_bit * rule.bits:
+        if self._evidence(rule, reached) < self._doubt * _EVIDENCE_PER_BIT * rule.bits:
             return 0
-        saved = int(good - np.count_nonzero(fires & (fallback == self._decisions)))
+        fires = reached & rule.covered
+        right = np.count_nonzero(fires & (self._decisions == rule.decision))
+        saved = int(right - np.count_nonzero(fires & (self._decisions == fallback)))
         return saved - price * (rule.bits + _RULE_BITS)
+
+    def _evidence(self, rule: Draft, reached: Flags) -> float:
+        """The bits that a rule tells about which of the rows that reach it have its decision."""
+        wanted, fires = self._decisions == rule.decision, reached & rule.covered
+        parts = _entropy(fires, wanted) + _entropy(reached ^ fires, wanted)
+        return _entropy(reached, wanted) - parts
 
     def _revised(self, draft: DraftList) -> DraftList:
         """From the last rule up, polish each among the others, and drop it if it does not pay."""
@@ -199,6 +207,7 @@ def _bits(space: Space, masks: dict[int, Flags]) -> float:
     return sum(conditions.condition_bits(space, *condition) for condition in masks.items())
 
 
-def _entropy(part: int | np.intp, whole: int | np.intp) -> float:
-    """The bits that say which rows of the whole are in the part."""
-    return -sum(float(n) * math.log2(n / whole) for n in (part, whole - part) if n)
+def _entropy(rows: Flags, wanted: Flags) -> float:
+    """The bits that say which of these rows are wanted."""
+    whole, part = int(np.count_nonzero(rows)), int(np.count_nonzero(rows & wanted))
+    return -sum(count * math.log2(count / whole) for count in (part, whole - part) if count)

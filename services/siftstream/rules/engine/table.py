@@ -14,7 +14,7 @@ from siftstream.rules.engine.column import Coder, Column, Indices
 
 MAX_ATTRIBUTES = 1000
 MAX_CELLS = 50_000_000
-_ROWS_AT_A_TIME = 2000
+_ROWS_AT_A_TIME = 1000
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,12 @@ class Table:
         if len(sizes) > 1:
             raise UserError("the columns differ in length")
         check_size(size := max(sizes, default=0), len(columns))
-        return cls._coded([Coder(name).add(column) for name, column in columns.items()], size)
+        coders = list(map(Coder, columns))
+        # Across the columns in pieces, since the cells of a row lie together in memory.
+        for start in range(0, size, _ROWS_AT_A_TIME):
+            for coder, column in zip(coders, columns.values(), strict=True):
+                coder.add(column[start : start + _ROWS_AT_A_TIME])
+        return cls._coded(coders, size)
 
     @classmethod
     def from_rows(cls, rows: Iterable[Mapping[str, Any]]) -> "Table":
