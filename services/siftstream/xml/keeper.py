@@ -152,10 +152,12 @@ class Keeper(Processor):
         self._shelf.changed.clear()
         for name, documents in batch.touched.items():
             tracker = self._tracker(name)
-            documents |= tracker.clusters.reanchored
-            tracker.clusters.reanchored.clear()
+            documents |= tracker.clusters.ids.reanchored
+            tracker.clusters.ids.reanchored.clear()
             if tracker.heads:
-                out.put(state.key(state.COLLECTION, name), state.value(tracker.clusters.next_id))
+                out.put(
+                    state.key(state.COLLECTION, name), state.value(tracker.clusters.ids.next_id)
+                )
                 summary = {"collection": name} | tracker.summary()
                 out.emit(COLLECTIONS, name.encode(), orjson.dumps(summary))
             else:
@@ -177,7 +179,7 @@ class Keeper(Processor):
                 trail = self.trails[head.serial]
                 kept = StoredDocument(
                     collection, name, head.version, head.encoding, head.bytes,
-                    cluster if tracker.clusters.anchors[cluster] == name else 0,
+                    cluster if tracker.clusters.ids.anchors[cluster] == name else 0,
                     trail.stamp, trail.partition,
                     trail.offsets[head.version // _PAGE * _PAGE :].tolist(),
                 )  # fmt: skip

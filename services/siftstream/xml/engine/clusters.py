@@ -1,9 +1,8 @@
-"""Single-link clusters, kept current as documents come, change and go, under ids that last."""
+"""Single-link clusters, kept current as documents come, change and go."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import islice
-from typing import NamedTuple
 
 import numpy as np
 
@@ -11,21 +10,13 @@ from siftstream.xml.engine import forest, splits
 from siftstream.xml.engine.distances import Distances
 from siftstream.xml.engine.features import Bag
 from siftstream.xml.engine.forest import NONE, SCALE
+from siftstream.xml.engine.ids import ClusterIds, Move, Part
 from siftstream.xml.engine.primitives import Ints, Longs
 from siftstream.xml.engine.profiles import check_level
 
 _NO_OVERLAPS = np.empty(0, np.int32)
 # Cluster ids count from 1.
 _UNLABELLED = 0
-
-
-class Move(NamedTuple):
-    previous_cluster: int | None
-    cluster: int | None
-    # Clusters that have become part of `cluster`, and so ended.
-    merges: Sequence[int] = ()
-    # For each part that broke off `previous_cluster`: where it is now, and its documents.
-    splits: Sequence[tuple[int, int]] = ()
 
 
 @dataclass(slots=True)
@@ -37,26 +28,10 @@ class _Vertex:
     documents: dict[str, None]
 
 
-class _Part(NamedTuple):
-    """What is left together of a document's old cluster, not counting that document."""
-
-    documents: int
-    # None while the cluster is whole.
-    vertices: Longs | None
-    joined: bool
-    first: str = ""
-
-
 class Clusters:
     def __init__(self, level: float) -> None:
         check_level(level)
-        # The documents in each cluster.
-        self.sizes: dict[int, int] = {}
-        self.next_id = 1
-        # One member of each cluster: all that must be stored for the ids to outlast a restart.
-        self.anchors: dict[int, str] = {}
-        # Documents that became, or ceased to be, an anchor. Whoever stores them clears this.
-        self.reanchored: set[str] = set()
+        self.ids = ClusterIds()
         self._level = round(level * SCALE)
         self._distances = Distances()
         self._vertices: list[_Vertex] = []
@@ -106,32 +81,28 @@ class Clusters:
         parts, mended = None, False
         if old and previous:
             del old.documents[document]
-            self.sizes[previous] -= 1
             if not old.documents:
                 parts, mended = self._remove_vertex(old, previous, document, overlaps)
         reached = self._reach(new, overlaps, previous if mended else None)
+        if new and reached == [previous] and parts is None:
+            self._labels[new.number] = reached[0]
+            return Move(previous, previous)
         if parts is None:
             joined = previous in reached or (mended and len(overlaps) > 0)
-            parts = [_Part(self.sizes[previous], None, joined)] if previous else []
-        others = [cluster for cluster in reached if cluster != previous]
-        return self._relabel(document, new, previous, parts, others)
+            parts = [Part(self.ids.sizes[previous] - 1, joined)] if previous else []
+        met = [cluster for cluster in reached if cluster != previous] if new else None
+        move, renamed = self.ids.settle(document, previous, parts, met)
+        self._relabel(move, renamed, new)
+        return move
 
     def rename(self, anchors: Mapping[str, int], next_id: int) -> None:
-        """After a restart, give each cluster the id that one of its documents is anchor of."""
-        stored = {
-            self.of(document): document
-            for document in sorted(anchors, key=lambda name: -anchors[name])
-        }
-        names, old_anchors = np.zeros(self.next_id, np.int64), self.anchors
-        self.next_id, self.anchors = next_id, {}
-        for cluster, fallback in old_anchors.items():
-            name = names[cluster] = (
-                anchors[stored[cluster]] if cluster in stored else self._new_id()
-            )
-            self.anchors[name] = stored.get(cluster, fallback)
-        self.sizes = {int(names[cluster]): size for cluster, size in self.sizes.items()}
-        self._labels = names[self._labels]
-        self.reanchored = set(self.anchors.values()) ^ set(anchors)
+        """After a restart, give each cluster the least id that is anchored in it."""
+        by_age = sorted(((cluster, name) for name, cluster in anchors.items()), reverse=True)
+        labels = np.zeros(self.ids.next_id, np.int64)
+        names = self.ids.adopt({self.of(anchor[1]): anchor for anchor in by_age}, next_id)
+        labels[list(names)] = list(names.values())
+        self._labels = labels[self._labels]
+        self.ids.reanchored = set(self.ids.anchors.values()) ^ set(anchors)
 
     def _add_vertex(self, bag: Bag, predecessor: _Vertex | None) -> tuple[_Vertex, Ints]:
         if not self._distances.has_room(bag):
@@ -154,7 +125,7 @@ class Clusters:
 
     def _remove_vertex(
         self, vertex: _Vertex, cluster: int, mover: str, overlaps: Ints
-    ) -> tuple[list[_Part] | None, bool]:
+    ) -> tuple[list[Part] | None, bool]:
         """The cluster's parts, unless it is plainly whole; and whether a new vertex was tried."""
         gone, held = vertex.number, self._distances.postings
         del self._by_fingerprint[vertex.fingerprint]
@@ -162,22 +133,20 @@ class Clusters:
         self._labels[gone] = _UNLABELLED
         heir = len(overlaps) - 1
         parents = self._parents[: len(self._vertices)]
-        done, replaced = forest.bypass(parents, held.sizes, gone, heir, overlaps, self._level)
-        if done:
-            return None, replaced
+        if forest.bypass(held, parents, gone, self._level):
+            return None, False
         members = np.flatnonzero(self._labels == cluster)
         members = members if heir == NONE else np.append(members, heir)
         leaders = splits.mend(held, parents, members, gone, overlaps, self._level)
         if (leaders == leaders[0]).all():
             return None, True
-        home = self._by_document.get(mover)
         order = leaders.argsort(kind="stable")
         parts = []
         for vertices in np.split(members[order], np.flatnonzero(np.diff(leaders[order])) + 1):
             documents = list(self._documents(vertices))
-            if joined := home is not None and mover in documents:
+            if joined := mover in documents:
                 documents.remove(mover)
-            parts.append(_Part(len(documents), vertices, joined, min(documents, default="")))
+            parts.append(Part(len(documents), joined, min(documents, default=""), vertices))
         return parts, True
 
     def _reach(self, vertex: _Vertex | None, overlaps: Ints, skipped: int | None) -> list[int]:
@@ -190,68 +159,20 @@ class Clusters:
         ).tolist()
         return reached
 
-    def _relabel(
-        self,
-        document: str,
-        vertex: _Vertex | None,
-        previous: int | None,
-        parts: list[_Part],
-        others: list[int],
-    ) -> Move:
-        """An id stays with most of its documents; of ids that meet, the largest cluster's stays.
-
-        Ties never hang on the forest's shape, so a worker that restarted decides as any other.
-        """
-        if vertex and not any(part.joined for part in parts):
-            parts.append(_Part(0, np.empty(0, np.int64), True))
-        parts.sort(key=lambda part: (-part.documents - part.joined, part.joined, part.first))
-        cluster, merges, broken_off = None, [], []
+    def _relabel(self, move: Move, renamed: list[tuple[Part, int]], vertex: _Vertex | None) -> None:
+        previous = move.previous_cluster
+        for part, name in renamed:
+            self._labels[self._labels == previous if part.vertices is None else part.vertices] = (
+                name
+            )
+        if absorbed := [cluster for cluster in move.merges if cluster != previous]:
+            self._labels[np.isin(self._labels, absorbed)] = move.cluster
         if vertex:
-            claims = [(-self.sizes[other], False, other) for other in others]
-            if previous and parts[0].joined:
-                claims.append((-parts[0].documents - 1, True, previous))
-            cluster = min(claims)[2] if claims else self._new_id()
-            merges = sorted(claim[2] for claim in claims if claim[2] != cluster)
+            self._labels[vertex.number] = move.cluster
         if previous:
-            del self.sizes[previous]
-        for rank, part in enumerate(parts):
-            if part.documents or part.joined:
-                name = (cluster if part.joined else None if rank else previous) or self._new_id()
-                self.sizes[name] = self.sizes.get(name, 0) + part.documents + part.joined
-                if name != previous and part.documents:
-                    whole = self._labels == previous if part.vertices is None else part.vertices
-                    self._labels[whole] = name
-                if (
-                    previous
-                    and rank
-                    and (part.documents or (not others and name not in self.anchors))
-                ):
-                    broken_off.append((name, part.documents + part.joined))
-                if name not in self.anchors:
-                    self._anchor(name, document if part.joined else part.first)
-        if vertex and cluster:
-            self._labels[vertex.number] = cluster
-            if absorbed := [other for other in merges if other != previous]:
-                self._labels[np.isin(self._labels, absorbed)] = cluster
-            for other in absorbed:
-                self.sizes[cluster] += self.sizes.pop(other)
-                self._anchor(other, None)
-        if previous:
-            anchor = self.anchors[previous]
+            anchor = self.ids.anchors[previous]
             if anchor not in self._by_document or self.of(anchor) != previous:
-                self._anchor(previous, next(self.members(previous), None))
-        return Move(previous, cluster, merges, broken_off)
-
-    def _anchor(self, cluster: int, document: str | None) -> None:
-        if cluster in self.anchors:
-            self.reanchored.add(self.anchors.pop(cluster))
-        if document is not None:
-            self.anchors[cluster] = document
-            self.reanchored.add(document)
-
-    def _new_id(self) -> int:
-        self.next_id += 1
-        return self.next_id - 1
+                self.ids.anchor(previous, next(self.members(previous), None))
 
     def _documents(self, vertices: Longs) -> Iterator[str]:
         for number in vertices.tolist():

@@ -3,11 +3,13 @@
 import numpy as np
 
 from siftstream.kernels import kernel
+from siftstream.xml.engine.postings import Postings, mark, marked_overlap
 from siftstream.xml.engine.primitives import Ints, Longs, helper, slot_of, table_size, wide
 
 # Levels are in millionths, so that whether two bags are linked is decided in integers.
 SCALE = 1_000_000
 NONE = -1
+_ANCESTORS_TRIED = 8
 
 
 @helper
@@ -27,31 +29,34 @@ def hang(parents: Ints, vertex: int, below: int) -> None:
 
 
 @kernel
-def bypass(
-    parents: Ints, sizes: Longs, gone: int, heir: int, overlaps: Ints, level: int
-) -> tuple[bool, bool]:
-    """Take a vertex out if its tree plainly stays whole: as a leaf, or with `heir` in its place.
-
-    Returns whether it is out, and whether the heir, the newest vertex or none, is in the tree.
-    """
-    above, children = parents[gone], 0
-    for vertex in range(len(parents)):
-        children += parents[vertex] == gone
-    is_leaf = children + (above != NONE) <= 1
-    if not is_leaf:
-        if heir == NONE:
-            return False, False
-        for vertex in range(heir):
-            if (vertex == above or parents[vertex] == gone) and not is_linked(
-                wide(overlaps[vertex]), sizes[vertex], sizes[heir], level
-            ):
-                return False, False
-        parents[heir] = above
-    for vertex in range(len(parents) if children else 0):
-        if parents[vertex] == gone:
-            parents[vertex] = NONE if is_leaf else heir
+def bypass(postings: Postings, parents: Ints, gone: int, level: int) -> bool:
+    """Hang a vertex's children on its ancestors or on each other. False if some are left."""
+    _, _, _, bounds, bags, sizes, marks = postings
+    hosts, count, above = np.empty(2 * _ANCESTORS_TRIED, np.int64), 0, parents[gone]
+    while above != NONE and count < _ANCESTORS_TRIED:
+        hosts[count], above = above, parents[above]
+        count += 1
+    whole = True
+    for child in range(len(parents)):
+        if parents[child] != gone:
+            continue
+        bag, size = bags[bounds[child] : bounds[child + 1]], sizes[child]
+        mark(marks, bag, True)
+        for host in hosts[:count]:
+            overlap = marked_overlap(marks, bags[bounds[host] : bounds[host + 1]])
+            if is_linked(overlap, size, sizes[host], level):
+                parents[child] = host
+                break
+        mark(marks, bag, False)
+        if count == 0:
+            parents[child] = NONE
+        if parents[child] == gone:
+            whole = False
+        elif count < len(hosts):
+            hosts[count] = child
+            count += 1
     parents[gone] = NONE
-    return True, not is_leaf
+    return whole
 
 
 @kernel
@@ -61,15 +66,18 @@ def attach(
     """Join the newest vertex to its nearest in each cluster it reaches, and list those clusters."""
     newest = len(overlaps) - 1
     own = sizes[newest]
-    linked, count = np.empty(newest, np.int32), 0
+    too_little = (SCALE - level) * own // SCALE
+    close, count = np.empty(newest, np.int32), 0
     for vertex in range(newest):
-        linked[count] = vertex
-        count += is_linked(wide(overlaps[vertex]), sizes[vertex], own, level)
+        close[np.uint64(count)] = vertex
+        count += overlaps[vertex] > too_little
     size = table_size(count)
     table, nearest = np.zeros(size, np.int64), np.empty(size, np.int64)
     slots, reached, slot = np.empty(count, np.int64), 0, 0
-    for vertex in linked[:count]:
+    for vertex in close[:count]:
         if sizes[vertex] == 0 or labels[vertex] == skipped:
+            continue
+        if not is_linked(wide(overlaps[vertex]), sizes[vertex], own, level):
             continue
         if table[slot] != labels[vertex]:
             slot = slot_of(table, size, labels[vertex], wide(0))

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from siftstream.kernels import kernel
-from siftstream.xml.engine.primitives import SALT, Ints, Longs, slot_of, table_size
+from siftstream.xml.engine.primitives import SALT, Ints, Longs, helper, slot_of, table_size
 
 # Columns of `Postings.lists`.
 FIRST, FILLED, ROOM = range(3)
@@ -135,8 +135,7 @@ def apply_delta(postings: Postings, overlaps: Ints, old: int, new: int) -> None:
     """
     _, lists, entries, bounds, bags, _, marks = postings
     before = bags[bounds[old] : bounds[old + 1]] if old >= 0 else bags[:0]
-    for row in range(len(before)):
-        marks[before[row, 0]] = before[row, 1]
+    mark(marks, before, True)
     after = bags[bounds[new] : bounds[new + 1]]
     for row in range(len(after) + len(before)):
         slot = after[row, 0] if row < len(after) else before[row - len(after), 0]
@@ -147,3 +146,17 @@ def apply_delta(postings: Postings, overlaps: Ints, old: int, new: int) -> None:
             for at in range(len(listed)):
                 count = listed[at, 1]
                 overlaps[np.uint32(listed[at, 0])] += min(now, count) - min(was, count)
+
+
+@helper
+def mark(marks: Ints, bag: Ints, on: bool) -> None:
+    for row in range(len(bag)):
+        marks[bag[row, 0]] = bag[row, 1] if on else 0
+
+
+@helper
+def marked_overlap(marks: Ints, bag: Ints) -> int:
+    overlap = 0
+    for row in range(len(bag)):
+        overlap += min(marks[bag[row, 0]], bag[row, 1])
+    return overlap

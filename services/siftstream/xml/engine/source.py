@@ -53,7 +53,8 @@ def read_source(xml: bytes | str) -> Source:
     try:
         source = Source(content.decode(encoding).encode(), encoding)
         if source.original() == content:
-            return source
+            # ASCII is the same version whether it came as text or as bytes.
+            return Source(content) if source.text == content else source
     except UnicodeDecodeError as error:
         before = content[: error.start].decode(encoding, "replace").encode(errors="replace")
         raise BadXml("ill_formed", f"{place(before)}: these bytes are not {encoding}") from None

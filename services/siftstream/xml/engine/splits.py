@@ -11,7 +11,7 @@ import numpy as np
 
 from siftstream.kernels import kernel
 from siftstream.xml.engine.forest import NONE, SCALE, hang, is_linked
-from siftstream.xml.engine.postings import FILLED, FIRST, ROOM, Postings
+from siftstream.xml.engine.postings import FILLED, FIRST, ROOM, Postings, mark, marked_overlap
 from siftstream.xml.engine.primitives import Ints, Longs, helper, mix, slot_of, table_size, wide
 
 # Below this many vertices, filtering the postings costs more than it saves.
@@ -29,7 +29,6 @@ def mend(
     sizes = postings.sizes
     leaders = np.empty(len(parents), np.int64)
     leaders[:] = NONE
-    parents[gone] = NONE
     for vertex in members:
         if parents[vertex] == gone:
             parents[vertex] = NONE
@@ -103,8 +102,7 @@ def _search(
             alike * (sizes[vertex] + smallest_bag) // (SCALE + alike),
         )
         count, left_out = _tally(lists, entries, bag, harmless, tallies, touched)
-        for row in range(len(bag)):
-            marks[bag[row, 0]] = bag[row, 1]
+        mark(marks, bag, True)
         for other in touched[:count]:
             overlap = min(tallies[other] + left_out, sizes[other])
             tallies[other] = 0
@@ -115,13 +113,10 @@ def _search(
             ):
                 continue
             if left_out:
-                overlap = 0
-                for row in range(bounds[other], bounds[other + 1]):
-                    overlap += min(marks[bags[row, 0]], bags[row, 1])
+                overlap = marked_overlap(marks, bags[bounds[other] : bounds[other + 1]])
             if is_linked(overlap, sizes[vertex], sizes[other], level):
                 _join(parents, leaders, vertex, other)
-        for row in range(len(bag)):
-            marks[bag[row, 0]] = 0
+        mark(marks, bag, False)
 
 
 @helper

@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 
 from siftstream.errors import UserError
 from siftstream.xml.engine import history
-from siftstream.xml.engine.clusters import Clusters, Move
+from siftstream.xml.engine.clusters import Clusters
 from siftstream.xml.engine.comparison import compare
 from siftstream.xml.engine.document import checked, coded, tree_of
+from siftstream.xml.engine.ids import Move
 from siftstream.xml.engine.profiles import is_by_content
 from siftstream.xml.engine.shelf import LARGEST_BASE_BYTES, Shelf
 from siftstream.xml.engine.source import UTF8, Source
@@ -103,11 +104,11 @@ class Tracker:
 
     def summary(self) -> dict[str, int]:
         sizes = {"documents": len(self.heads), "versions": self._versions}
-        return sizes | {"clusters": len(self.clusters.sizes), "bytes": self._bytes}
+        return sizes | {"clusters": len(self.clusters.ids.sizes), "bytes": self._bytes}
 
     def families(self, limit: int, offset: int = 0) -> list[dict[str, Any]]:
         """The clusters, largest first, each with its commonest root element and a few members."""
-        ranked = sorted(self.clusters.sizes.items(), key=lambda item: (-item[1], item[0]))
+        ranked = sorted(self.clusters.ids.sizes.items(), key=lambda item: (-item[1], item[0]))
         rows = []
         for cluster, size in ranked[offset : offset + limit]:
             some = list(islice(self.clusters.members(cluster), _ROOTS_COUNTED))
@@ -116,7 +117,7 @@ class Tracker:
         return rows
 
     def members(self, cluster: int | None, limit: int, offset: int = 0) -> list[dict[str, Any]]:
-        if cluster is not None and cluster not in self.clusters.sizes:
+        if cluster is not None and cluster not in self.clusters.ids.sizes:
             raise NotFound("there is no such cluster")
         names = sorted(self.heads if cluster is None else self.clusters.members(cluster))
         return [
