@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from siftstream.sms.records import OUR_FIELDS, endings, opened, parse_message
+from siftstream.sms.records import OUR_FIELDS, REASON, elements, endings, opened, parse_message
 from siftstream.stream import Refused
 
 ENDING = endings("m", 0.5)[5000]
@@ -21,8 +21,19 @@ def test_our_fields_are_added_once_and_all_others_kept(fields, text, indent, ens
     fields["text"] = text
     value = json.dumps(fields, indent=indent, ensure_ascii=ensure_ascii).encode() + b" \n"
     judged = opened(value, parse_message(value)) + ENDING
-    assert json.loads(judged) == fields | {"verdict": "spam", "score": 0.5, "model": "m"}
-    assert len(json.loads(judged, object_pairs_hook=list)) == len(fields.keys() | OUR_FIELDS)
+    fields.pop(REASON, None)
+    expected = fields | {"verdict": "spam", "score": 0.5, "model": "m"}
+    assert json.loads(judged) == expected
+    assert len(json.loads(judged, object_pairs_hook=list)) == len(expected)
+
+
+@given(st.lists(values, max_size=4), st.sampled_from([None, 1]))
+def test_a_list_is_cut_into_its_elements(items, indent):
+    array = json.dumps(items, indent=indent).encode()
+    assert [json.loads(element) for element in elements(array)] == items
+    for broken in (array[:-1], array + b"]", array[:-1] + b",]", array[:-1] + b" 1 2]"):
+        with pytest.raises(Refused):
+            list(elements(broken))
 
 
 @pytest.mark.parametrize("value", [b'{"text": NaN}', b'{"text":"a","b":' + b"[" * 100_000])

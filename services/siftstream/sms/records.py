@@ -14,6 +14,7 @@ REASON = "siftstream_reason"
 OUR_FIELDS = frozenset({"verdict", "score", "model", REASON})
 
 _COLON = re.compile(r"\s*:\s*")
+_PUNCTUATION = re.compile(r"\s*([\[,\]]?)\s*")
 
 
 def _refuse_constant(name: str) -> None:
@@ -53,6 +54,22 @@ def parse_fields(value: bytes | None) -> dict[str, Any]:
         if not isinstance(fields, dict):
             raise
         return fields
+
+
+def elements(array: bytes) -> Iterator[bytes]:
+    """Each element of a JSON array, as written."""
+    try:
+        text, end, expected = array.decode(), 0, ("[",)
+        if re.fullmatch(r"\s*\[\s*\]\s*", text):
+            return
+        while (mark := _PUNCTUATION.match(text, end)) and mark[1] in expected:
+            _, end = _LENIENT.raw_decode(text, mark.end())
+            yield text[mark.end() : end].encode()
+            expected = (",",)
+        if text[end:].strip() != "]":
+            raise ValueError(f"expected , or ] at character {end}")
+    except (ValueError, RecursionError) as error:
+        raise Refused("not_json", f"the list is not JSON: {error}") from None
 
 
 def opened(value: bytes, fields: dict[str, Any]) -> bytes:

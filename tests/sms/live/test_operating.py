@@ -60,7 +60,9 @@ def test_shared_state_reaches_every_worker_and_outlives_them(deployment, tmp_pat
     # Only something other than `publish` can put a damaged model on the topic.
     deployment.send("siftstream.sms-models.shared", [b"junk"], key=b"use/broken")
     eventually(lambda: first.metric("siftstream_sms_unreadable_state") == 1)
-    texts = [{"text": text} for text in (HAM, SPAM, CODE, "call me now", "prune the roses in the garden")]
+    texts = [
+        {"text": text} for text in (HAM, SPAM, CODE, "call me now", "prune the roses in the garden")
+    ]
     before = first.http.post("/v1/sms/classify", json=texts).json()
     assert [row["verdict"] for row in before] == ["ham", "ham", "ham", "spam", "spam"]
     second.stop()

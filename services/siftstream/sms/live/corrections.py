@@ -8,12 +8,12 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from siftstream.sms.engine.compiled import Flags, Floats
+from siftstream.sms.engine.compiled import Cells, Flags, Floats, Ints, code_points, lean_kernel
 from siftstream.sms.engine.model import Model
-from siftstream.sms.live import learning
+from siftstream.sms.live import duplicates, learning
 from siftstream.sms.live.contacts import contacts_of
 from siftstream.sms.live.duplicates import HAM, NONE, SPAM, Duplicates
-from siftstream.sms.live.grams import folding, grams_of
+from siftstream.sms.live.grams import Shorts, folding, grams_of, read, room
 
 _LEARNED_FROM = 5000
 
@@ -52,7 +52,7 @@ class Learner:
 
     def __init__(self, model: Model, threshold: float) -> None:
         self.model = model
-        self.folds = folding(model._parts.alphabet)
+        self.folds = folding(model.alphabet)
         bounded = min(max(threshold, 1e-4), 1 - 1e-4)
         self.boundary = float(np.log(bounded / (1 - bounded)))
 
@@ -84,9 +84,9 @@ class Corrections:
 
     def apply(self, texts: Sequence[str], margins: Floats) -> tuple[Floats, NDArray[np.uint8]]:
         """What to add to each text's log-odds, and `HAM` or `SPAM` where a correction decides."""
-        grams = grams_of(texts, self._learner.folds)
-        shifts = learning.shifts(grams, self._weights)
-        resembled = self._duplicates.resembled(grams)
+        folds, table = self._learner.folds, self._duplicates.by_text
+        shifts, resembled = np.empty(len(texts)), np.empty(len(texts), np.uint8)
+        _survey(*code_points(texts), folds, self._weights, table, room(), shifts, resembled)
         decided = np.zeros(len(texts), np.uint8)
         # Reading contacts is slow, so it is left out where they could not change the verdict.
         boundary = self._learner.boundary
@@ -96,7 +96,7 @@ class Corrections:
             return shifts, decided
         their_texts = [texts[place] for place in unsettled.tolist()]
         contacts = np.array([_contacts_hash(text) for text in their_texts], np.int64)
-        found = self._duplicates.newest(grams, unsettled, contacts)
+        found = self._duplicates.newest(grams_of(their_texts, folds), contacts)
         # Where near duplicates disagree, a text keeps its own correction.
         for place in np.flatnonzero(resembled[unsettled] == HAM | SPAM).tolist():
             found[place] = self._places.get(correction_id(their_texts[place]), found[place])
@@ -109,3 +109,21 @@ class Corrections:
         highest = np.where(resembled[alike] & SPAM, 0, np.inf)
         shifts[alike] = np.clip(shifts[alike], lowest, highest)
         return shifts, decided
+
+
+@lean_kernel
+def _survey(
+    codes: Cells,
+    bounds: Ints,
+    folds: Cells,
+    weights: learning.Weights,
+    table: duplicates.Table,
+    scratch: tuple[Shorts, Cells, Shorts],
+    shifts: Floats,
+    resembled: NDArray[np.uint8],
+) -> None:
+    letters, slots, sketch = scratch
+    for text in range(len(shifts)):
+        _, written = read(codes[bounds[text] : bounds[text + 1]], folds, letters, slots, sketch)
+        shifts[text] = learning.shift(slots[:written], weights)
+        resembled[text] = duplicates.resembled(sketch, table)

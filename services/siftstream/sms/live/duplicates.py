@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
 from siftstream.sms.engine.compiled import Cells, Flags, Ints, lean_kernel, subroutine
@@ -22,12 +23,13 @@ _MARKS_A_BUCKET = 32
 _MULTIPLIER = 0x2545F4914F6CDD1D
 
 
-class _Table(NamedTuple):
+class Table(NamedTuple):
     """Chains of entries, newest first. Entry `n` is band `n % _BANDS` of text `n // _BANDS`."""
 
     marks: NDArray[np.uint8]  # a bit for each key: small enough to stay in the cache
     heads: Cells  # by bucket and label
     older: Cells
+    sketches: Shorts
 
 
 class Duplicates:
@@ -35,69 +37,65 @@ class Duplicates:
 
     def __init__(self, grams: Grams, spam: Flags, contacts: Ints) -> None:
         self._grams, self._contacts = grams, contacts
-        self._by_text = _table(grams.sketches, np.zeros_like(contacts), spam)
+        self.by_text = _table(grams.sketches, np.zeros_like(contacts), spam)
         self._by_contacts = _table(grams.sketches, contacts, np.zeros_like(spam))
 
-    def resembled(self, grams: Grams) -> NDArray[np.uint8]:
-        """The labels of the texts with which each shares a good part of its letters."""
-        labels = np.empty(len(grams.sketches), np.uint8)
-        _resemble(grams.sketches, self._by_text, self._grams.sketches, labels)
-        return labels
-
-    def newest(self, grams: Grams, texts: Ints, contacts: Ints) -> Ints:
-        """For some texts of a batch, the newest near duplicate with these contacts, or `NONE`."""
-        found, stamps = np.empty_like(texts), np.zeros((2, 2**16), np.int32)
-        table, known = self._by_contacts, self._grams
-        _find_newest(grams, texts, contacts, table, known, self._contacts, stamps, found)
+    def newest(self, grams: Grams, contacts: Ints) -> Ints:
+        """For each text, the newest near duplicate that has the same contacts, or `NONE`."""
+        found, stamps = np.empty_like(contacts), np.zeros((2, 2**16), np.int32)
+        _find_newest(grams, contacts, self._by_contacts, self._grams, self._contacts, stamps, found)
         return found
 
 
-def _table(sketches: Shorts, salts: Ints, spam: Flags) -> _Table:
+def _table(sketches: Shorts, salts: Ints, spam: Flags) -> Table:
     entries = len(sketches) * _BANDS
     buckets = 1 << max(entries.bit_length(), 10)
     marks = np.zeros(buckets * _MARKS_A_BUCKET // 8, np.uint8)
-    table = _Table(marks, np.full((buckets, 2), NONE, np.int32), np.empty(entries, np.int32))
-    _fill(table, sketches, salts, spam)
+    heads = np.full((buckets, 2), NONE, np.int32)
+    table = Table(marks, heads, np.empty(entries, np.int32), sketches)
+    _fill(table, salts, spam)
     return table
 
 
 @subroutine
-def _key(table: _Table, sketch: Shorts, band: int, salt: int) -> int:
+def _key(table: Table, sketch: Shorts, band: int, salt: int) -> int:
     both = band << 32 | np.int64(sketch[2 * band]) << 16 | sketch[2 * band + 1]
     return int((both + salt) * _MULTIPLIER >> 36 & len(table.marks) * 8 - 1)
 
 
 @lean_kernel
-def _fill(table: _Table, sketches: Shorts, salts: Ints, spam: Flags) -> None:
+def _fill(table: Table, salts: Ints, spam: Flags) -> None:
     for entry in range(len(table.older)):
         text = entry // _BANDS
-        key = _key(table, sketches[text], entry % _BANDS, salts[text])
+        key = _key(table, table.sketches[text], entry % _BANDS, salts[text])
         table.marks[key >> 3] |= 1 << (key & 7)
         head = key // _MARKS_A_BUCKET, int(spam[text])
         table.older[entry] = table.heads[head]
         table.heads[head] = entry
 
 
-@lean_kernel
-def _resemble(sketches: Shorts, table: _Table, known: Shorts, labels: NDArray[np.uint8]) -> None:
-    for text in range(len(sketches)):
-        sketch, found = sketches[text], 0
-        for band in range(_BANDS):
-            key = _key(table, sketch, band, 0)
-            if not table.marks[np.uint32(key >> 3)] >> (key & 7) & 1:
-                continue
-            for label in range(2):
-                entry, steps = table.heads[key // _MARKS_A_BUCKET, label], 0
-                while entry != NONE and steps < _WALK and not found >> label & 1:
-                    found |= (_agreeing(sketch, known[entry // _BANDS]) >= _AGREEING) << label
-                    entry, steps = table.older[entry], steps + 1
-        labels[text] = found
+@subroutine
+def resembled(sketch: Shorts, table: Table) -> int:
+    """The labels of the texts with which this one shares a good part of its letters."""
+    marked = found = 0
+    for band in range(_BANDS):
+        key = _key(table, sketch, band, 0)
+        marked |= (table.marks[np.uint32(key >> 3)] >> (key & 7) & 1) << band
+    while marked:
+        bucket = _key(table, sketch, trailing_zeros(marked), 0) // _MARKS_A_BUCKET
+        marked &= marked - 1
+        for label in range(2):
+            entry, steps = table.heads[bucket, label], 0
+            while entry != NONE and steps < _WALK and not found >> label & 1:
+                found |= (_agreeing(sketch, table.sketches[entry // _BANDS]) >= _AGREEING) << label
+                entry, steps = table.older[entry], steps + 1
+    return found
 
 
 @subroutine
 def _agreeing(one: Shorts, other: Shorts) -> int:
     count = np.uint8(0)
-    for n in range(SKETCH):
+    for n in range(len(one)):
         count = np.uint8(count + (one[n] == other[n]))
     return int(count)
 
@@ -105,9 +103,8 @@ def _agreeing(one: Shorts, other: Shorts) -> int:
 @lean_kernel
 def _find_newest(
     grams: Grams,
-    texts: Ints,
     contacts: Ints,
-    table: _Table,
+    table: Table,
     known: Grams,
     known_contacts: Ints,
     stamps: Cells,
@@ -115,18 +112,18 @@ def _find_newest(
 ) -> None:
     """A gram is in the text, or was counted for a candidate, if it bears their stamp."""
     stamp = 0
-    for place, text in enumerate(texts):
+    for text in range(len(found)):
         stamp += 1
         own, distinct, newest = stamp, 0, NONE
         for gram in grams.letters[grams.bounds[text, 0] : grams.bounds[text + 1, 0]]:
             distinct += stamps[0, gram] != own
             stamps[0, gram] = own
         for band in range(_BANDS):
-            key = _key(table, grams.sketches[text], band, contacts[place])
+            key = _key(table, grams.sketches[text], band, contacts[text])
             entry, steps = table.heads[key // _MARKS_A_BUCKET, 0], 0
             while entry != NONE and steps < _WALK and entry // _BANDS > newest:
                 other = entry // _BANDS
-                if known_contacts[other] == contacts[place]:
+                if known_contacts[other] == contacts[text]:
                     stamp += 1
                     shared, union = 0, distinct
                     for gram in known.letters[known.bounds[other, 0] : known.bounds[other + 1, 0]]:
@@ -137,4 +134,4 @@ def _find_newest(
                     if shared >= _NEAR_DUPLICATE * union:
                         newest = other
                 entry, steps = table.older[entry], steps + 1
-        found[place] = newest
+        found[text] = newest

@@ -14,7 +14,7 @@ from siftstream.sms.engine.compiled import Cells, Ints, code_points, lean_kernel
 
 Shorts: TypeAlias = NDArray[np.uint16]
 
-READ_CHARACTERS = 8000
+_READ_CHARACTERS = 8000
 SLOT_BITS = 17
 SKETCH = 32
 
@@ -55,15 +55,21 @@ def folding(cells: Cells) -> Cells:
 
 def grams_of(texts: Sequence[str], folds: Cells) -> Grams:
     codes, bounds = code_points(texts)
-    room = len(codes) + len(bounds)
+    size = len(codes) + len(bounds)
     grams = Grams(
         np.zeros((len(bounds), 2), np.int64),
-        np.empty(room, np.uint16),
-        np.empty(room, np.int32),
+        np.empty(size, np.uint16),
+        np.empty(size, np.int32),
         np.empty((len(texts), SKETCH), np.uint16),
     )
     _read_all(codes, bounds, folds, grams)
     return grams
+
+
+def room() -> tuple[Shorts, Cells, Shorts]:
+    """For what `read` writes of any one text."""
+    most = _READ_CHARACTERS
+    return np.empty(most, np.uint16), np.empty(most, np.int32), np.empty(SKETCH, np.uint16)
 
 
 @lean_kernel
@@ -71,17 +77,22 @@ def _read_all(codes: Cells, bounds: Ints, folds: Cells, grams: Grams) -> None:
     for text in range(len(bounds) - 1):
         letters = grams.letters[grams.bounds[text, 0] :]
         slots = grams.slots[grams.bounds[text, 1] :]
-        spelt, written = _read(codes[bounds[text] : bounds[text + 1]], folds, letters, slots)
-        _sketch(letters[:spelt], grams.sketches[text])
+        own = codes[bounds[text] : bounds[text + 1]]
+        spelt, written = read(own, folds, letters, slots, grams.sketches[text])
         grams.bounds[text + 1, 0] = grams.bounds[text, 0] + spelt
         grams.bounds[text + 1, 1] = grams.bounds[text, 1] + written
 
 
 @subroutine
-def _read(codes: Cells, folds: Cells, letters: Shorts, slots: Cells) -> tuple[int, int]:
-    """Each character overwrites the next free place, so that the loop has no branch to miss."""
+def read(
+    codes: Cells, folds: Cells, letters: Shorts, slots: Cells, sketch: Shorts
+) -> tuple[int, int]:
+    """Gives how many letters' grams and slots it wrote.
+
+    Each character overwrites the next free place, so that the loop has no branch to miss.
+    """
     spelling, writing, spelt, written, in_word = 0, _SPACE, 0, 0, 0
-    for place in range(min(len(codes), READ_CHARACTERS)):
+    for place in range(min(len(codes), _READ_CHARACTERS)):
         folded = folds[np.uint32(min(codes[place], alphabet.CODE))]
         if folded == alphabet.INVISIBLE:
             continue
@@ -89,16 +100,17 @@ def _read(codes: Cells, folds: Cells, letters: Shorts, slots: Cells) -> tuple[in
         slots[np.uint32(written)] = np.uint64(writing * _MULTIPLIER) >> np.uint64(64 - SLOT_BITS)
         written += 1
         in_word = folded >> _ALWAYS_SHIFT | folded >> _AFTER_LETTER_SHIFT & in_word
-        longer = spelling << 12 | folded >> _SPELLS_SHIFT & 0xFFF
-        spelling = longer if in_word else spelling
-        letters[np.uint32(max(spelt - _GRAM + in_word, 0))] = _hash(spelling << 64 - 12 * _GRAM)
+        spelling = spelling << (12 & -in_word) | folded >> _SPELLS_SHIFT & 0xFFF & -in_word
         spelt += in_word
+        letters[np.uint32(max(spelt - _GRAM, 0))] = _hash(spelling << 64 - 12 * _GRAM)
     if spelt == 0:
         # Without this, all texts that have no letter would be near duplicates of each other.
         for code in codes:
             spelling = (spelling + code) * _MULTIPLIER
         letters[0] = _hash(spelling)
-    return max(spelt - _GRAM + 1, 1), written
+    count = max(spelt - _GRAM + 1, 1)
+    _sketch(letters[:count], sketch)
+    return count, written
 
 
 @subroutine
@@ -108,8 +120,13 @@ def _hash(value: int) -> int:
 
 @subroutine
 def _sketch(letters: Shorts, sketch: Shorts) -> None:
-    for n in range(SKETCH):
-        sketch[n] = 0xFFFF
-    for gram in letters:
-        for n in range(SKETCH):
-            sketch[n] = min(sketch[n], np.uint16(gram * _PERMUTATIONS[n]))
+    """Shaped for vector instructions: a loop of unknown length, and four grams to a turn."""
+    sketch[:] = 0xFFFF
+    last = len(letters) - 1
+    for place in range(0, len(letters), 4):
+        a, b = letters[place], letters[min(place + 1, last)]
+        c, d = letters[min(place + 2, last)], letters[min(place + 3, last)]
+        for n in range(len(sketch)):
+            by = _PERMUTATIONS[n]
+            least = min(np.uint16(a * by), np.uint16(b * by), np.uint16(c * by), np.uint16(d * by))
+            sketch[n] = min(sketch[n], least)

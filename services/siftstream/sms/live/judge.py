@@ -18,8 +18,6 @@ SCORE_STEPS = 10_000
 RULINGS = (("correction", False), ("correction", True), ("allow_list", False), ("block_list", True))
 OUTCOMES = SCORE_STEPS + 1 + len(RULINGS)
 _FIRST_LIST_RULING = SCORE_STEPS + 3
-# Small enough for a piece's grams to stay in the processor's cache.
-_PIECE = 4000
 
 
 class Outcome(NamedTuple):
@@ -55,14 +53,13 @@ class Judge:
     lists: SenderLists = field(default_factory=lambda: SenderLists([]))
 
     def judge(self, texts: Sequence[str], senders: Sequence[object] = ()) -> Judgement:
-        margins, shifts = self.model.margins(texts), np.zeros(len(texts))
-        decided = np.zeros(len(texts), np.intp)
+        margins = self.model.margins(texts)
         if self.corrections:
-            for start in range(0, len(texts), _PIECE):
-                piece = slice(start, start + _PIECE)
-                shifts[piece], decided[piece] = self.corrections.apply(texts[piece], margins[piece])
+            shifts, decided = self.corrections.apply(texts, margins)
+        else:
+            shifts, decided = np.zeros(len(texts)), np.zeros(len(texts), np.uint8)
         steps = np.rint(probability(margins + shifts) * SCORE_STEPS).astype(np.intp)
-        outcomes = np.where(decided, SCORE_STEPS + decided, steps)
+        outcomes = np.where(decided, SCORE_STEPS + decided.astype(np.intp), steps)
         for place, blocked in self.lists.listed(senders):
             outcomes[place] = _FIRST_LIST_RULING + blocked
         ruled_spam = (outcomes - SCORE_STEPS) % 2 == 0

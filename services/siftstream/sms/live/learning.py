@@ -64,13 +64,6 @@ def learn(corrected: Examples, anchored: Examples) -> Weights:
     return weights
 
 
-def shifts(grams: Grams, weights: Weights) -> Floats:
-    """What to add to each text's log-odds."""
-    sums = np.empty(len(grams.sketches))
-    _weigh_all(grams.bounds, grams.slots, weights, sums)
-    return sums - np.clip(sums, -_NOISE, _NOISE)
-
-
 def _signs(examples: Examples) -> Floats:
     return np.where(examples.spam, 1.0, -1.0)
 
@@ -83,10 +76,11 @@ def _weigh(slots: Cells, weights: Weights) -> float:
     return float(total) / math.sqrt(len(slots) + _PADDING)
 
 
-@lean_kernel
-def _weigh_all(bounds: Ints, slots: Cells, weights: Weights, sums: Floats) -> None:
-    for text in range(len(sums)):
-        sums[text] = _weigh(slots[bounds[text, 1] : bounds[text + 1, 1]], weights)
+@subroutine
+def shift(slots: Cells, weights: Weights) -> float:
+    """What to add to a text's log-odds."""
+    total = _weigh(slots, weights)
+    return total - min(max(total, -_NOISE), _NOISE)
 
 
 @lean_kernel

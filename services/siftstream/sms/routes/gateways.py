@@ -1,17 +1,24 @@
 """The two paths that gateways call: one to submit a message, one to have it judged inline."""
 
 import asyncio
+import itertools
 from collections.abc import Callable
 from typing import Any, NamedTuple, TypeVar
 
-import msgspec
 from fastapi import APIRouter, Request, Response
 
 from siftstream.metrics import sms as metrics
 from siftstream.sms.live import gateways
 from siftstream.sms.live.judge import Judge, Judgement
 from siftstream.sms.live.parts import joint_texts
-from siftstream.sms.records import MAX_RECORD_BYTES, encoded, endings, opened, parse_fields
+from siftstream.sms.records import (
+    MAX_RECORD_BYTES,
+    elements,
+    encoded,
+    endings,
+    opened,
+    parse_fields,
+)
 from siftstream.sms.replica import Replica
 from siftstream.sms.routes.common import MAX_LIST, judge_of
 from siftstream.sms.stages.retries import SUBMITTED, submission
@@ -51,8 +58,6 @@ _BODY = {
         }
     }
 }
-
-_split_list = msgspec.json.Decoder(list[msgspec.Raw]).decode
 
 
 class _Message(NamedTuple):
@@ -123,16 +128,13 @@ def _read(request: Request, body: bytes) -> _Call:
 
 
 def _from_list(body: bytes) -> list[_Message]:
-    try:
-        values = _split_list(body)
-    except (msgspec.DecodeError, RecursionError) as error:
-        raise Refused("not_json", str(error)) from None
+    values = list(itertools.islice(elements(body), MAX_LIST + 1))
     if len(values) > MAX_LIST:
         raise Refused("too_large", f"a list may hold {MAX_LIST:,} messages")
     messages = []
     for number, value in enumerate(values, 1):
         try:
-            messages.append(_from_json(bytes(value)))
+            messages.append(_from_json(value))
         except Refused as refusal:
             raise Refused(refusal.cause, f"message {number}: {refusal}") from None
     return messages

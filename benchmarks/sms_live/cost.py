@@ -1,0 +1,51 @@
+"""What corrections and sender lists add to the time that a message takes."""
+
+import time
+
+import orjson
+
+from benchmarks.report import table
+from benchmarks.stream.messages import message
+from siftstream import sms
+from siftstream.sms.live.corrections import Correction, Corrections, Learner
+from siftstream.sms.live.judge import Judge
+from siftstream.sms.live.senders import Listing, SenderLists
+
+BATCH = 10_000
+ROUNDS = 9
+CAMPAIGN = "Hi, it is about the flat that you saw last week. Details: https://flats.example/"
+
+
+def report(texts, reports):
+    model = sms.Model.starter()
+    learner, plain = Learner(model, model.threshold), Judge(model, model.threshold)
+    lists = SenderLists(Listing(f"+4420794{n:05}", n % 2 == 0) for n in range(10_000))
+    # The opposite of the model's verdict, so that the correction decides every message.
+    flipped = Correction(CAMPAIGN, not plain.judge([CAMPAIGN]).spam[0])
+    cases = [("10,000 listed senders", Judge(model, model.threshold, None, lists), texts, "")]
+    for count in (100, 5000, 25_000):
+        corrections = [Correction(text, bool(spam)) for text, spam in reports[:count]] + [flipped]
+        Corrections(learner, corrections)
+        started = time.process_time()
+        judge = Judge(model, model.threshold, Corrections(learner, corrections))
+        rebuild = 1000 * (time.process_time() - started)
+        cases.append((f"{count:,} corrections", judge, texts, rebuild))
+    cases.append(("the same, and a correction decides every message", judge, [CAMPAIGN], ""))
+    rows = []
+    for name, judge, traffic, rebuild in cases:
+        alone, loaded = _microseconds([plain, judge], traffic)
+        row = {"state": name, "model alone, µs": alone, "added, µs": loaded - alone}
+        rows.append(row | {"ms to take in a change": rebuild})
+    table(f"Processor time for a message (least of {ROUNDS} batches of {BATCH:,})", rows)
+
+
+def _microseconds(judges, traffic):
+    seconds = [[] for _ in judges]
+    for round_ in range(ROUNDS):
+        batch = [orjson.loads(message(traffic, round_ * BATCH + n)) for n in range(BATCH)]
+        texts, senders = [m["text"] for m in batch], [m["sender"] for m in batch]
+        for judge, times in zip(judges, seconds, strict=True):
+            started = time.process_time()
+            judge.judge(texts, senders)
+            times.append(time.process_time() - started)
+    return [min(times) / BATCH * 1e6 for times in seconds]
