@@ -46,13 +46,5 @@ def variant(template, generator):
     )
 
 
-def groups(labels, clusters):
-    """The clusters that each label's members are in."""
-    found = {}
-    for label, cluster in zip(labels, clusters, strict=True):
-        found.setdefault(label, set()).add(cluster)
-    return found
-
-
 def agree(labels, clusters):
     return len(set(zip(labels, clusters, strict=True))) == len(set(labels)) == len(set(clusters))

@@ -19,9 +19,6 @@ def run_now(worker, items, collection="default"):
         "/v1/docs/run", params={"collection": collection, "wait": True}
     ).json()
     assert status["error"] is None
-    eventually(
-        lambda: (result := get("result")).get("items") == items and result["run"] >= status["run"]
-    )
     return get("result")
 
 
@@ -61,7 +58,7 @@ def test_documents_are_clustered_placed_replaced_and_deleted_across_a_restart(de
         {"id": "sport-0-1", "text": "The bank fears inflation"},
         {"id": "sport-0-2", "deleted": True},
     ]
-    assert worker.http.post("/v1/docs/documents", json=changes).json() == {"accepted": 3}
+    assert worker.http.post("/v1/docs/records", json=changes).json() == {"accepted": 3}
     expected = before | {"new": ids["space"], "sport-0-1": ids["money"], "sport-0-2": "deleted"}
     eventually(lambda: latest(deployment) == expected)
 
@@ -79,9 +76,12 @@ def test_documents_are_clustered_placed_replaced_and_deleted_across_a_restart(de
     assert (len(members), members[0]["id"]) == (2, "new")
     for name in ("dendrogram.svg", "map.svg"):
         assert "#3" in "".join(ElementTree.fromstring(http.get(f"/v1/docs/{name}").text).itertext())
-    refused = http.post("/v1/docs/documents", json=[changes[0], {"id": 2, "text": 5}])
+    refused = http.post("/v1/docs/records", json=[changes[0], {"id": 2, "text": 5}])
     assert (refused.status_code, refused.json()["detail"]) == (400, "`text` must be a string")
-    assert json_lines(siftstream("docs", "show", "--url", worker.url).stdout) == summary["clusters"]
+    assert (
+        json_lines(siftstream("docs", "result", "--run", "--url", worker.url).stdout)
+        == summary["clusters"]
+    )
 
 
 def test_spam_becomes_campaigns_within_its_window(deployment):

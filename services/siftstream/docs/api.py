@@ -13,12 +13,9 @@ from siftstream.docs.records import parse, text_of
 from siftstream.periodic.api import ask_keeper, attachment, periodic_router
 from siftstream.periodic.keeper import Keeper
 from siftstream.periodic.lane import PeriodicLane
-from siftstream.stream import Refused, collection_of
 from siftstream.stream.records import DEFAULT_COLLECTION
 from siftstream.stream.runtime import Runtime
-from siftstream.topics import DOCS_INBOUND, MIB
-
-Records = Annotated[dict[str, Any] | list[dict[str, Any]], Body()]
+from siftstream.topics import MIB
 
 
 def router(lane: PeriodicLane, runtime: Runtime) -> APIRouter:
@@ -45,16 +42,6 @@ def router(lane: PeriodicLane, runtime: Runtime) -> APIRouter:
         """The latest summary of spam campaigns; its `clusters` are empty until there is one."""
         nothing = orjson.dumps({"collection": CAMPAIGNS, "kind": "campaigns", "clusters": []})
         return Response(lane.summaries.get(CAMPAIGNS, nothing), media_type="application/json")
-
-    @routes.post("/documents", status_code=202)
-    async def submit(documents: Records) -> dict[str, int]:
-        """Put one docs.inbound record, or a list, on that topic. One bad record refuses all."""
-        records = []
-        for fields in documents if isinstance(documents, list) else [documents]:
-            value = _checked(fields)
-            records.append((parse(fields)[0].encode(), value))
-        await runtime.publish(DOCS_INBOUND, records)
-        return {"accepted": len(records)}
 
     @routes.post("/place")
     async def try_text(
@@ -108,15 +95,3 @@ def router(lane: PeriodicLane, runtime: Runtime) -> APIRouter:
         return await ask_keeper(lane, runtime, collection, page)
 
     return routes
-
-
-def _checked(fields: dict[str, Any]) -> bytes:
-    """The record's value, if the lane's first stage would let it in."""
-    try:
-        value = orjson.dumps(fields)
-    except orjson.JSONEncodeError as error:
-        raise Refused("not_json", str(error)) from None
-    if len(value) > MIB:
-        raise Refused("too_large", f"a record has {len(value):,} bytes; the limit is {MIB:,}")
-    collection_of(fields)
-    return value

@@ -133,7 +133,7 @@ def evaluate(
 
 @app.command()
 @with_settings(service=Service)
-def show(
+def result(
     service: Service,
     collection: Annotated[str, typer.Option(help="The collection's name.")] = "default",
     run: Annotated[bool, typer.Option("--run", help="Cluster it again first.")] = False,

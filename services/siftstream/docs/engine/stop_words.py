@@ -4,8 +4,8 @@ import functools
 
 import stopwordsiso
 
-# Model-written. The Stopwords ISO list for English drops "computer", "research" and "world", and
-# it has none for the other four.
+# Model-written. The Stopwords ISO lists for English and Russian drop words such as "computer" and
+# "book", and there are none for the other four.
 _OWN_LISTS = {
     "en": """
         a about above according across actually after afterwards again against ago ain all almost
@@ -34,6 +34,16 @@ _OWN_LISTS = {
     "ne": """
         छ छन् हो र पनि को का की मा ले लाई यो त्यो थियो गरेको भएको गर्न
         लागि तथा भने तर एक हुन्छ नै छैन
+    """,
+    "ru": """
+        а без более больше будет будут бы был была были было быть в вам вас ваш ведь весь во вот все
+        всё всегда всего всех вы где да даже для до другой его ее её ей ему если есть еще ещё же за
+        здесь и из или им их к как какой когда которая которого которое которой которые который
+        которых кто куда ли лишь между меня мне много может можно мой мы на над надо нам нас наш не
+        него нее неё ней нет ни них ничего но ну о об один однако он она они оно от очень перед по
+        под пока после потом потому поэтому при про раз с сам свои своих свой свою себе себя сейчас
+        со так также такой там тебе тебя тем теперь то тогда того тоже только том тот тут ты у уже
+        хотя чего чем через что чтобы эта эти этих это этого этой этом этот эту я
     """,
     "sr": """
         и у је да се на за од са су не а о из што као ће би али или по до то који која које био
