@@ -1,5 +1,6 @@
 """Agreement with known classes, modularity, and the paper's Davies-Bouldin figures."""
 
+import html
 import warnings
 
 import igraph
@@ -97,7 +98,7 @@ def _classes(data, file, source):
         return dict(map(str.split, data_file(data, "graph", source).read_text().splitlines()))
     with warnings.catch_warnings(action="ignore"):
         nodes = igraph.Graph.Read_GML(str(data_file(data, "graph", file))).vs
-    return dict(zip(nodes["label"], map(str, nodes[source]), strict=True))
+    return dict(zip(map(html.unescape, nodes["label"]), map(str, nodes[source]), strict=True))
 
 
 def _nmi(gold, runs):

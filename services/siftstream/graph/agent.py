@@ -28,6 +28,7 @@ def build(settings: Settings) -> PeriodicLane:
         results=GRAPH_CLUSTERS,
         assignments=GRAPH_ASSIGNMENTS,
         member_field="node",
+        sorts_items=False,
         window=lambda collection: own.get(collection, usual),
         interval_seconds=settings.graph_interval,
         timeout_seconds=settings.graph_timeout,

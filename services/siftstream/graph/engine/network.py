@@ -91,7 +91,7 @@ class Network(NamedTuple):
 def compact(labels: NDArray[np.integer]) -> Labels:
     """The same clusters, numbered from 0 without gaps."""
     numbers: Labels = np.cumsum(np.bincount(labels) > 0, dtype=np.int32) - np.int32(1)
-    return numbers[labels]
+    return numbers.take(labels)
 
 
 def by_size(labels: NDArray[np.integer]) -> Labels:
