@@ -5,7 +5,7 @@ import pytest
 
 from siftstream import xml
 from siftstream.errors import UserError
-from siftstream.xml.engine.document import checked
+from siftstream.xml.engine.document import checked, succeeding
 from tests.xml import reference, samples
 
 
@@ -50,6 +50,8 @@ def test_the_coded_form_is_smaller_and_gives_the_text_back():
         ("", "ill_formed", "line 1, column"),
         ("<a/><b/>", "ill_formed", "line 1, column 5"),
         ("<a b='1' b='2'/>", "ill_formed", "redefined"),
+        ('<a xmlns="not a uri"/>', "ill_formed", "not a valid URI"),
+        ('<!DOCTYPE a SYSTEM "a.dtd"><a>&nbsp;</a></a>', "ill_formed", "Extra content"),
         ("<p:a/>", "ill_formed", "Namespace prefix p"),
         ("<a>&nbsp;</a>", "ill_formed", "Entity 'nbsp' not defined"),
         ("<a>\0</a>", "ill_formed", "line 1, column 4"),
@@ -73,7 +75,6 @@ def test_bad_xml_is_refused_with_its_place(content, cause, words):
     "content",
     [
         "<a>" * 256 + "</a>" * 256,
-        '<a xmlns="not a uri"/>',
         b'<?xml version="1.0" encoding="utf-16"?><saved-by-dotnet/>',
         '<?xml version="1.0" encoding="ISO-8859-1"?><a>€</a>',
         '<!DOCTYPE html SYSTEM "xhtml.dtd"><html title="&copy;">&nbsp;</html>',
@@ -115,3 +116,43 @@ def test_a_damaged_coded_form_is_an_error_and_no_crash():
         except UserError:
             refused += 1
     assert refused > 1000
+
+
+def test_a_next_version_is_judged_as_it_would_be_alone():
+    """Only what changed is shown to lxml, which must not let any fault through."""
+    chance, verdicts = random.Random(0), Counter()
+    slips = [
+        *"<>&/\"'=:!?-] \0",
+        "</a>",
+        "<a>",
+        "]]>",
+        "<!--",
+        "<![CDATA[",
+        "x:",
+        " xmlns:n=''",
+        "&am",
+    ]
+
+    def verdict(judge, *arguments):
+        try:
+            judge(*arguments)
+        except xml.BadXml as refusal:
+            return str(refusal)
+        return None
+
+    for _ in range(1500):
+        old = samples.written(samples.random_element(chance))
+        tree = checked(old).tree
+        for _ in range(8):
+            new = old
+            for _ in range(chance.choice([1, 1, 2])):
+                at = chance.randrange(len(new) + 1)
+                new = (
+                    new[:at]
+                    + chance.choice(["", chance.choice(slips)])
+                    + new[at + chance.choice([0, 1, 4, 22]) :]
+                )
+            expected = verdict(checked, new)
+            assert verdict(succeeding, tree, new) == expected
+            verdicts[expected is None] += 1
+    assert min(verdicts.values()) > 1000

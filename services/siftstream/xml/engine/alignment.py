@@ -111,7 +111,7 @@ def _list_nodes(pieces: Ints, piece: int, stop: int, listed: Ints, at: int) -> i
 @kernel
 def _keys(tree: Tree, nodes: Ints, stage: int, salt: int) -> Longs:
     """Rows of a key and the place in `nodes` of the node that has it."""
-    coded, pieces, entries, digests = tree
+    _, pieces, entries, digests = tree
     most = pieces[nodes[-1], AFTER] - nodes[0] if stage == _SHARED_CHILD else len(nodes)
     keys, count = np.empty((most, 2), np.int64), 0
     for place in range(len(nodes)):
@@ -127,7 +127,7 @@ def _keys(tree: Tree, nodes: Ints, stage: int, salt: int) -> Longs:
                 child = pieces[child, AFTER]
             continue
         if stage == _ATTRIBUTES:
-            name = name_key(coded, pieces, entries, node)
+            name = name_key(tree, node)
         keys[count, 0] = mix(name, digests[node] if stage < _SAME_NAME else 0) | 1
         keys[count, 1] = place
         count += 1

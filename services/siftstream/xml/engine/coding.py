@@ -71,7 +71,7 @@ def _encode(text: Bytes, out: Bytes, salt: int) -> int:
         pieces += 1
 
         shape = (at - start) * 16 + kind
-        slot = _hash(text, start, at, salt) & (size - 1)
+        slot = hash_bytes(text, start, at, salt) & (size - 1)
         while table[slot] and not (
             known[table[slot], 1] == shape
             and same_bytes(text, start, text, known[table[slot], 0], at - start)
@@ -212,7 +212,7 @@ def _word(text: Bytes, at: int) -> int:
 
 
 @helper
-def _hash(text: Bytes, start: int, end: int, salt: int) -> int:
+def hash_bytes(text: Bytes, start: int, end: int, salt: int) -> int:
     if end - start < 8:
         word = 0
         for at in range(start, end):

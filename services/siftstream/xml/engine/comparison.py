@@ -6,10 +6,10 @@ import numpy as np
 
 from siftstream.kernels import kernel
 from siftstream.xml.engine.alignment import align
-from siftstream.xml.engine.coding import CLOSE, FILLER, NAMESPACE, SPACE, TEXT, VALUE, same_bytes
+from siftstream.xml.engine.coding import CLOSE, FILLER, VALUE, same_bytes
 from siftstream.xml.engine.edits import Edits, find_edits
 from siftstream.xml.engine.primitives import SALT, Bytes, Ints, Longs, helper
-from siftstream.xml.engine.tree import AFTER, ENTRY, KIND, LENGTH, START, Tree, name_span
+from siftstream.xml.engine.tree import AFTER, ENTRY, KIND, LENGTH, START, Tree, said
 
 INSERT, DELETE, UPDATE = range(3)
 _CARRIAGE_RETURN = 13
@@ -33,17 +33,19 @@ class Comparison(NamedTuple):
     operations: Ints
     tally: Tally
     edits: Edits
+    # For each old piece, the new piece that has the same bytes, or -1.
+    unchanged: Ints
 
 
 def compare(old: Tree, new: Tree) -> Comparison:
-    operations, tally, edits = _compare(old, new, SALT)
-    return Comparison(old, new, operations, Tally(*tally), Edits(*edits))
+    operations, tally, edits, unchanged = _compare(old, new, SALT)
+    return Comparison(old, new, operations, Tally(*tally), Edits(*edits), unchanged)
 
 
 @kernel
 def _compare(
     old: Tree, new: Tree, salt: int
-) -> tuple[Ints, tuple[int, int, int, int], tuple[Longs, Bytes, Bytes]]:
+) -> tuple[Ints, tuple[int, int, int, int], tuple[Longs, Bytes, Bytes], Ints]:
     old_coded, old_pieces, old_entries, _ = old
     new_coded, new_pieces, new_entries, _ = new
     partners = align(old, new, salt)
@@ -72,8 +74,8 @@ def _compare(
             continue
         partners[piece] = -1
         if kind != CLOSE and kind != FILLER:
-            at, end = _said(old_coded, at, at + length, kind)
-            to, stop = _said(new_coded, to, to + other_length, kind)
+            at, end = said(old_coded, at, at + length, kind)
+            to, stop = said(new_coded, to, to + other_length, kind)
             if _differ(old_coded[at:end], new_coded[to:stop]):
                 operations[count, 0], operations[count, 1] = UPDATE, piece
                 operations[count, 2] = partner
@@ -87,24 +89,12 @@ def _compare(
                 operations[count, 2] = piece
                 count, inserted_until = count + 1, new_pieces[piece, AFTER]
     tally = count - deletes - updates, deletes, updates, size
-    return operations[:count], tally, find_edits(old, new, partners)
+    return operations[:count], tally, find_edits(old, new, partners), partners
 
 
 @helper
 def _is_node(kind: int) -> bool:
     return kind != CLOSE and kind != FILLER and kind != VALUE
-
-
-@helper
-def _said(coded: Bytes, at: int, end: int, kind: int) -> tuple[int, int]:
-    """The part of a piece that is no formatting."""
-    if kind <= NAMESPACE:
-        return name_span(coded, at, end)
-    if kind == VALUE:
-        return at + 1, end - 1
-    while kind != TEXT and at < end and coded[at] <= SPACE:
-        at += 1
-    return at, end
 
 
 @helper

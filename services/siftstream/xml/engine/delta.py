@@ -1,7 +1,7 @@
 """The delta between two files: readable, reversible, and small enough to send."""
 
 from dataclasses import dataclass
-from hashlib import blake2b
+from hashlib import sha256
 from typing import NamedTuple
 
 import msgspec
@@ -11,7 +11,7 @@ from siftstream.errors import UserError
 from siftstream.formats import Format
 from siftstream.xml.engine.changes import Change, changes
 from siftstream.xml.engine.comparison import Comparison, Tally, compare
-from siftstream.xml.engine.document import Document, checked
+from siftstream.xml.engine.document import Document, checked, succeeding
 from siftstream.xml.engine.edits import MAX_TEXT_BYTES, run_script
 from siftstream.xml.engine.source import Source, charset
 from siftstream.xml.engine.squeeze import squeeze, unsqueeze, unsqueezed_length
@@ -105,7 +105,9 @@ def diff(old: bytes | str, new: bytes | str) -> Diff:
     >>> difference.delta().inverse().apply(b'<a n="2"/>')
     b'<a n="1"/>'
     """
-    return diff_documents(checked(old), checked(new))
+    before = checked(old)
+    after, comparison = succeeding(before.tree, new)
+    return Diff(before.source, after.source, comparison)
 
 
 def diff_documents(old: Document, new: Document) -> Diff:
@@ -113,4 +115,4 @@ def diff_documents(old: Document, new: Document) -> Diff:
 
 
 def _digest(content: bytes) -> bytes:
-    return blake2b(content, digest_size=12).digest()
+    return sha256(content).digest()[:12]

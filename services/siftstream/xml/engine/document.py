@@ -2,11 +2,13 @@
 
 from typing import NamedTuple
 
+from siftstream.errors import UserError
 from siftstream.xml.engine import coding, wellformed
-from siftstream.xml.engine.changes import name_of
+from siftstream.xml.engine.comparison import Comparison, compare
 from siftstream.xml.engine.features import Bag, bag_of
+from siftstream.xml.engine.outline import outline
 from siftstream.xml.engine.source import Source, read_source
-from siftstream.xml.engine.tree import KIND, OFFSET, Tree, read_tree
+from siftstream.xml.engine.tree import KIND, OFFSET, Tree, read_tree, span_of
 
 
 class Document(NamedTuple):
@@ -20,7 +22,8 @@ class Document(NamedTuple):
         return bag_of(self.tree, by_content)
 
     def root(self) -> str:
-        return name_of(self.tree, self._root_piece())
+        start, end = span_of(self.tree, self._root_piece())
+        return self.tree.coded[start:end].tobytes().decode()
 
     def _root_piece(self) -> int:
         piece = 0
@@ -43,6 +46,20 @@ def checked(xml: bytes | str) -> Document:
     source = read_source(xml)
     wellformed.check(source.text)
     return coded(source)
+
+
+def succeeding(old: Tree, xml: bytes | str) -> tuple[Document, Comparison]:
+    """Check a version and compare it with an earlier one, which was checked. Raises `BadXml`."""
+    source = read_source(xml)
+    try:
+        document = coded(source)
+        comparison = compare(old, document.tree)
+        wellformed.check(outline(old, document.tree, comparison.unchanged).tobytes())
+    except UserError:
+        # Only the whole text has the true line and column.
+        document = checked(xml)
+        comparison = compare(old, document.tree)
+    return document, comparison
 
 
 def compress(xml: bytes | str) -> bytes:

@@ -5,9 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from siftstream.kernels import kernel
-from siftstream.xml.engine.coding import ATTRIBUTE, CLOSE, EMPTY, MAX_DEPTH, OPEN, TEXT
+from siftstream.xml.engine.coding import ATTRIBUTE, CLOSE, EMPTY, MAX_DEPTH, OPEN, TEXT, VALUE
 from siftstream.xml.engine.primitives import SALT, Longs, mix, slot_of, table_size, wide
-from siftstream.xml.engine.tree import BLANK, ENTRY, ENTRY_KIND, KIND, MEANING, Tree
+from siftstream.xml.engine.tree import ENTRY, ENTRY_KIND, KIND, LENGTH, MEANING, START, Tree
+from siftstream.xml.engine.values import BLANK, value_hash
 
 
 class Bag(NamedTuple):
@@ -54,16 +55,22 @@ def _names(entries: Longs) -> Longs:
 
 @kernel
 def _paths_and_values(tree: Tree) -> Longs:
-    _, pieces, entries, digests = tree
+    coded, pieces, entries, digests = tree
+    values = np.zeros(len(entries), np.int64)
+    for entry in range(len(entries)):
+        at, kind = entries[entry, START], entries[entry, ENTRY_KIND]
+        if kind >= TEXT:
+            quote = kind == VALUE
+            values[entry] = value_hash(coded, at + quote, at + entries[entry, LENGTH] - quote)
     found, count = np.empty(2 * len(digests), np.int64), 0
     paths, depth = np.zeros(MAX_DEPTH + 1, np.int64), 0
     for piece in range(len(digests)):
-        kind, meaning = wide(pieces[piece, KIND]), entries[pieces[piece, ENTRY], MEANING]
+        kind, entry = wide(pieces[piece, KIND]), pieces[piece, ENTRY]
         if kind <= ATTRIBUTE:
-            path = mix(mix(paths[depth], max(kind, EMPTY)), meaning)
-            value = entries[pieces[piece + 1, ENTRY], MEANING] if kind == ATTRIBUTE else BLANK
-        elif kind == TEXT and meaning != BLANK:
-            path, value = mix(paths[depth], kind), meaning
+            path = mix(mix(paths[depth], max(kind, EMPTY)), entries[entry, MEANING])
+            value = values[pieces[piece + 1, ENTRY]] if kind == ATTRIBUTE else BLANK
+        elif kind == TEXT and values[entry] != BLANK:
+            path, value = mix(paths[depth], kind), values[entry]
         else:
             depth -= kind == CLOSE
             continue

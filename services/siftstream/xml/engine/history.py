@@ -48,7 +48,7 @@ def write_entry(
     elif version > 1:
         entry.way_back = script = comparison.edits.backward()
         if len(script) > _WORTH_SQUEEZING_BYTES:
-            squeezed = squeeze(script, text)
+            squeezed = squeeze(script, text, level=6)
             if len(squeezed) < len(script):
                 entry.packing, entry.way_back = _SQUEEZED_SCRIPT, squeezed
     entry.previous_encoding = None if previous_encoding == UTF8 else previous_encoding

@@ -2,12 +2,11 @@
 
 import zstandard
 
-LEVEL = 6
 # Many deltas are so short that a frame's constant first bytes would count.
 _MAGIC = zstandard.FRAME_HEADER
 
 
-def squeeze(content: bytes, similar: bytes = b"", level: int = LEVEL) -> bytes:
+def squeeze(content: bytes, similar: bytes = b"", level: int = 5) -> bytes:
     return zstandard.ZstdCompressor(level, _dictionary(similar)).compress(content)[len(_MAGIC) :]
 
 

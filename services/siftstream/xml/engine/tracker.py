@@ -8,8 +8,7 @@ from typing import Any, NamedTuple
 from siftstream.errors import UserError
 from siftstream.xml.engine import history
 from siftstream.xml.engine.clusters import Clusters
-from siftstream.xml.engine.comparison import compare
-from siftstream.xml.engine.document import checked, coded, tree_of
+from siftstream.xml.engine.document import coded, succeeding, tree_of
 from siftstream.xml.engine.ids import Move
 from siftstream.xml.engine.profiles import is_by_content
 from siftstream.xml.engine.shelf import LARGEST_BASE_BYTES, Shelf
@@ -49,10 +48,11 @@ class Tracker:
 
     def put(self, name: str, xml: bytes | str, time: int) -> Accepted | None:
         """None for a repeat of the current version. `BadXml` leaves everything as it was."""
-        document, head = checked(xml), self.heads.get(name)
+        head = self.heads.get(name)
+        document, comparison = succeeding(
+            self._shelf.tree(head.serial) if head else tree_of(b""), xml
+        )
         source = document.source
-        old = self._shelf.tree(head.serial) if head else tree_of(b"")
-        comparison = compare(old, document.tree)
         if head and head.encoding == source.encoding and not len(comparison.edits.steps):
             return None
         move = self.clusters.move(name, document.bag(self._by_content))

@@ -10,7 +10,6 @@ from siftstream.kernels import kernel
 from siftstream.xml.engine.coding import (
     ATTRIBUTE,
     CLOSE,
-    CLOSE_BRACKET,
     COLON,
     EMPTY,
     EQUALS,
@@ -28,7 +27,7 @@ from siftstream.xml.engine.coding import (
     TEXT,
     VALUE,
     copy_bytes,
-    opens_cdata,
+    hash_bytes,
 )
 from siftstream.xml.engine.primitives import (
     Bytes,
@@ -47,16 +46,6 @@ ENTRY, KIND, AFTER, OFFSET = range(4)
 # Columns of `Tree.entries`: where the entry's bytes are in the coded form, its kind, and a hash of
 # its local name or of its value.
 START, LENGTH, ENTRY_KIND, MEANING = range(4)
-BLANK = 0
-
-_AMPERSAND, _SEMICOLON, _HASH_SIGN, _LETTER_X = b"&;#x"
-_NAMED = np.array(
-    [
-        (int.from_bytes(name), ord(character))
-        for name, character in zip((b"lt", b"gt", b"amp", b"quot", b"apos"), "<>&\"'", strict=True)
-    ]
-)
-_FNV_PRIME = 0x100000001B3
 
 
 class Tree(NamedTuple):
@@ -175,7 +164,7 @@ def is_attribute(kind: int) -> bool:
 
 
 @helper
-def name_span(coded: Bytes, at: int, end: int) -> tuple[int, int]:
+def _name_span(coded: Bytes, at: int, end: int) -> tuple[int, int]:
     """Where the name is in the piece of an element or attribute, with its prefix."""
     while at < end and (coded[at] <= SPACE or coded[at] == LESS):
         at += 1
@@ -188,80 +177,41 @@ def name_span(coded: Bytes, at: int, end: int) -> tuple[int, int]:
 
 
 @helper
+def said(coded: Bytes, at: int, end: int, kind: int) -> tuple[int, int]:
+    """The part of a piece that is no formatting."""
+    if kind <= NAMESPACE:
+        return _name_span(coded, at, end)
+    if kind == VALUE:
+        return at + 1, max(at + 1, end - 1)
+    while kind != TEXT and at < end and coded[at] <= SPACE:
+        at += 1
+    return at, end
+
+
+@helper
 def _meaning(coded: Bytes, at: int, end: int, kind: int) -> int:
-    """Hash a local name, or a value with its references resolved and its blanks collapsed."""
     if kind in (CLOSE, FILLER):
-        return BLANK
-    if kind <= NAMESPACE:
-        at, end = name_span(coded, at, end)
-        for inside in range(at, end):
-            if coded[inside] == COLON:
-                at = inside + 1
-    elif kind == VALUE:
-        at, end = at + 1, end - 1
-    running, trimmed, after_blank, in_cdata = 1, BLANK, True, False
-    # The bytes of a resolved reference that are still to be hashed, the first one lowest.
-    queued = 0
-    while at < end or queued:
-        if queued:
-            byte, queued = queued & 255, queued >> 8
-        else:
-            byte = wide(coded[np.uint64(at)])
-            at += 1
-            if in_cdata:
-                may_end = byte == CLOSE_BRACKET and at + 1 < end
-                if may_end and coded[at] == CLOSE_BRACKET and coded[at + 1] == GREATER:
-                    at, in_cdata = at + 2, False
-                    continue
-            elif byte == _AMPERSAND and kind >= TEXT:
-                queued, at = _reference(coded, at, end)
-                continue
-            elif byte == LESS and opens_cdata(coded, at - 1):
-                at, in_cdata = at + 8, True
-                continue
-        blank = byte <= SPACE
-        if not (blank & after_blank):
-            running = (running ^ max(byte, SPACE)) * _FNV_PRIME
-        trimmed = trimmed if blank else running
-        after_blank = blank
-    return trimmed
+        return 0
+    at, end = said(coded, at, end, kind)
+    for inside in range(at, end if kind <= NAMESPACE else at):
+        if coded[inside] == COLON:
+            at = inside + 1
+    return hash_bytes(coded, at, end, end - at)
 
 
 @helper
-def _reference(coded: Bytes, at: int, end: int) -> tuple[int, int]:
-    """The UTF-8 of the reference after an `&`, and its end. An entity's name stays as it is."""
-    stop = at
-    if at + 1 < end and coded[at] == _HASH_SIGN:
-        base, point = (16 if coded[at + 1] == _LETTER_X else 10), 0
-        stop += 2 if base == 16 else 1
-        while stop < end and coded[stop] != _SEMICOLON:
-            point = (point * base + (coded[stop] & 15) + 9 * (coded[stop] >> 6)) & 0x1FFFFF
-            stop += 1
-        if point < 0x80:
-            return point, stop + 1
-        packed, lead, room = 0, 0x80, 0x40
-        while point >= room:
-            packed = packed << 8 | 0x80 | point & 0x3F
-            point, lead, room = point >> 6, lead >> 1 | 0x80, room >> 1
-        return packed << 8 | lead | point, stop + 1
-    name = 0
-    while stop < min(end, at + 5) and coded[stop] != _SEMICOLON:
-        name = name * 256 + coded[stop]
-        stop += 1
-    for row in range(len(_NAMED)):
-        if _NAMED[row, 0] == name:
-            return _NAMED[row, 1], stop + 1
-    return _AMPERSAND, at
+def span_of(tree: Tree, piece: int) -> tuple[int, int]:
+    """Where a piece's name or value is in the coded form."""
+    entry = tree.pieces[piece, ENTRY]
+    at = tree.entries[entry, START]
+    return said(tree.coded, at, at + tree.entries[entry, LENGTH], tree.pieces[piece, KIND])
 
 
 @helper
-def name_key(coded: Bytes, pieces: Ints, entries: Longs, piece: int) -> int:
+def name_key(tree: Tree, piece: int) -> int:
     """A hash of a node's kind and, if it has one, of its name with the prefix."""
-    kind, entry = pieces[piece, KIND], pieces[piece, ENTRY]
-    key = wide(max(kind, EMPTY))
-    if kind <= NAMESPACE:
-        start = entries[entry, START]
-        at, end = name_span(coded, start, start + entries[entry, LENGTH])
-        for inside in range(at, end):
-            key = (key ^ coded[inside]) * _FNV_PRIME
-    return key
+    kind = wide(max(tree.pieces[piece, KIND], EMPTY))
+    if kind > NAMESPACE:
+        return kind
+    at, end = span_of(tree, piece)
+    return hash_bytes(tree.coded, at, end, mix(kind, end - at))

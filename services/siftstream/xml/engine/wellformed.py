@@ -9,9 +9,6 @@ from lxml import etree
 
 from siftstream.xml.engine.source import MAX_BYTES, BadXml
 
-# Real documents put anything in a namespace's name, and XML itself allows that.
-_HARMLESS = (etree.ErrorTypes.WAR_NS_URI, etree.ErrorTypes.WAR_UNDECLARED_ENTITY)
-
 
 class _Discard:
     """A parser target without callbacks: no tree is built, and the GIL stays released."""
@@ -43,7 +40,8 @@ def check(text: bytes) -> None:
     except etree.XMLSyntaxError as error:
         failure = error
     for fault in judge.error_log:
-        if fault.level >= etree.ErrorLevels.ERROR and fault.type not in _HARMLESS:
+        # No error can be let pass: after one, libxml2 no longer looks behind the root.
+        if fault.level >= etree.ErrorLevels.ERROR:
             cause, message = "ill_formed", " ".join(fault.message.split())[:300]
             if "amplification" in message:
                 cause, message = "too_large", "its entities expand to over 5 times its size"

@@ -1,0 +1,75 @@
+"""A text or an attribute value as a parser would read it, hashed."""
+
+import numpy as np
+
+from siftstream.xml.engine.coding import CLOSE_BRACKET, GREATER, LESS, SPACE, opens_cdata
+from siftstream.xml.engine.primitives import Bytes, helper, wide
+
+BLANK = 0
+
+_AMPERSAND, _SEMICOLON, _HASH_SIGN, _LETTER_X = b"&;#x"
+_NAMED = np.array(
+    [
+        (int.from_bytes(name), ord(character))
+        for name, character in zip((b"lt", b"gt", b"amp", b"quot", b"apos"), "<>&\"'", strict=True)
+    ]
+)
+_FNV_PRIME = 0x100000001B3
+
+
+@helper
+def value_hash(coded: Bytes, at: int, end: int) -> int:
+    """With references resolved, CDATA unwrapped and blanks collapsed; `BLANK` if nothing is left."""
+    running, trimmed, after_blank, in_cdata = 1, BLANK, True, False
+    # The bytes of a resolved reference that are still to be hashed, the first one lowest.
+    queued = 0
+    while at < end or queued:
+        if queued:
+            byte, queued = queued & 255, queued >> 8
+        else:
+            byte = wide(coded[np.uint64(at)])
+            at += 1
+            if in_cdata:
+                may_end = byte == CLOSE_BRACKET and at + 1 < end
+                if may_end and coded[at] == CLOSE_BRACKET and coded[at + 1] == GREATER:
+                    at, in_cdata = at + 2, False
+                    continue
+            elif byte == _AMPERSAND:
+                queued, at = _reference(coded, at, end)
+                continue
+            elif byte == LESS and opens_cdata(coded, at - 1):
+                at, in_cdata = at + 8, True
+                continue
+        blank = byte <= SPACE
+        if not (blank & after_blank):
+            running = (running ^ max(byte, SPACE)) * _FNV_PRIME
+        trimmed = trimmed if blank else running
+        after_blank = blank
+    return trimmed
+
+
+@helper
+def _reference(coded: Bytes, at: int, end: int) -> tuple[int, int]:
+    """The UTF-8 of the reference after an `&`, and its end. An entity's name stays as it is."""
+    stop = at
+    if at + 1 < end and coded[at] == _HASH_SIGN:
+        base, point = (16 if coded[at + 1] == _LETTER_X else 10), 0
+        stop += 2 if base == 16 else 1
+        while stop < end and coded[stop] != _SEMICOLON:
+            point = (point * base + (coded[stop] & 15) + 9 * (coded[stop] >> 6)) & 0x1FFFFF
+            stop += 1
+        if point < 0x80:
+            return point, stop + 1
+        packed, lead, room = 0, 0x80, 0x40
+        while point >= room:
+            packed = packed << 8 | 0x80 | point & 0x3F
+            point, lead, room = point >> 6, lead >> 1 | 0x80, room >> 1
+        return packed << 8 | lead | point, stop + 1
+    name = 0
+    while stop < min(end, at + 5) and coded[stop] != _SEMICOLON:
+        name = name * 256 + coded[stop]
+        stop += 1
+    for row in range(len(_NAMED)):
+        if _NAMED[row, 0] == name:
+            return _NAMED[row, 1], stop + 1
+    return _AMPERSAND, at
