@@ -13,6 +13,7 @@ def test_text_reads_the_same_however_it_was_saved(tmp_path, encoding):
     path = tmp_path / "prices.CSV.gz"
     path.write_bytes(gzip.compress("café £5\r\n".encode(encoding)))
     assert (files.read_text(path), files.suffix(path)) == ("café £5\r\n", ".csv")
+    assert list(files.numbered_lines(files.read_pieces(path))) == [(1, "café £5")]
 
 
 def test_a_file_is_refused_as_soon_as_it_unpacks_beyond_the_limit(tmp_path):

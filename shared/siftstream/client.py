@@ -1,5 +1,6 @@
 """Calls a running worker's HTTP API, for commands that ask the service."""
 
+import time
 from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urlencode
@@ -48,3 +49,15 @@ class Service:
 
     def get(self, path: str, **query: object) -> Any:
         return orjson.loads(self.request("GET", path, **query))
+
+    def latest(self, lane: str, collection: str, run: bool = False) -> Any:
+        """A scheduled lane's summary of a collection; with `run`, after running it now."""
+        if run:
+            answer = self.request("POST", f"/v1/{lane}/run", collection=collection, wait=True)
+            status = orjson.loads(answer)
+            while status["running"]:
+                time.sleep(1)
+                status = self.get(f"/v1/{lane}/status", collection=collection)
+            if status["error"]:
+                raise UserError(f"the run failed: {status['error']}")
+        return self.get(f"/v1/{lane}/result", collection=collection)

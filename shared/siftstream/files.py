@@ -3,6 +3,7 @@
 import bz2
 import gzip
 import io
+import itertools
 import lzma
 import os
 import re
@@ -53,38 +54,57 @@ def _open(path: Path) -> IO[bytes]:
 
 def read_text(path: Path) -> str:
     """Decode by byte-order mark, or else as UTF-8 or Windows-1252. Line ends stay as they are."""
-    from bs4.dammit import UnicodeDammit
-
-    text = UnicodeDammit(read_bytes(path), user_encodings=["utf-8", "cp1252"]).unicode_markup or ""
-    if "\0" in text[:4096]:
-        raise UserError(f"{path} is not a text file; save it as CSV or text in UTF-8")
-    return text
+    return _decoded(read_bytes(path), path)
 
 
-def raw_lines(text: str) -> Iterator[str]:
-    """Lines with their ends. Unlike `splitlines`, a form feed or U+2028 ends no line."""
-    start = 0
-    # In pieces, because a StringIO takes four bytes for every character.
-    while start < len(text):
-        end = text.find("\n", start + _PIECE_BYTES) + 1 or len(text)
-        yield from io.StringIO(text[start:end], newline="")
+def read_pieces(path: Path) -> Iterator[str]:
+    """The text in pieces of whole lines, since one emoji makes a `str` four times as large."""
+    content, start = read_bytes(path), 0
+    # UTF-16 cannot be cut at a byte.
+    step = len(content) if b"\0" in content[:4096] else 16 * _PIECE_BYTES
+    while start < len(content):
+        end = content.find(b"\n", start + step) + 1 or len(content)
+        yield _decoded(content[start:end], path)
         start = end
 
 
-def numbered_lines(text: str) -> Iterator[tuple[int, str]]:
+def _decoded(content: bytes, path: Path) -> str:
+    from bs4.dammit import UnicodeDammit
+
+    text = content and UnicodeDammit(content, user_encodings=["utf-8", "cp1252"]).unicode_markup
+    if text and "\0" in text[:4096]:
+        raise UserError(f"{path} is not a text file; save it as CSV or text in UTF-8")
+    return text or ""
+
+
+def raw_lines(text: str | Iterable[str]) -> Iterator[str]:
+    """Lines with their ends. Unlike `splitlines`, a form feed or U+2028 ends no line."""
+    for piece in [text] if isinstance(text, str) else text:
+        start = 0
+        # A little at a time, because a StringIO takes four bytes for every character.
+        while start < len(piece):
+            end = piece.find("\n", start + _PIECE_BYTES) + 1 or len(piece)
+            yield from io.StringIO(piece[start:end], newline="")
+            start = end
+
+
+def numbered_lines(text: str | Iterable[str]) -> Iterator[tuple[int, str]]:
     """The lines that are not blank, without their ends."""
     for number, line in enumerate(raw_lines(text), 1):
         if not line.isspace():
             yield number, line.rstrip("\r\n")
 
 
-def json_objects(text: str, path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
+def json_objects(text: str | Iterable[str], path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
     """The objects of JSON Lines or of one JSON array, each with its line or place."""
-    if re.match(r"\s*(\[|\{\s*[\r\n])", text):
-        whole = _decode_json(text, str(path))
+    rest = iter([text] if isinstance(text, str) else text)
+    first = next(rest, "")
+    pieces = itertools.chain([first], rest)
+    if re.match(r"\s*(\[|\{\s*[\r\n])", first):
+        whole = _decode_json("".join(pieces), str(path))
         items: Iterable[tuple[int, Any]] = enumerate(whole if type(whole) is list else [whole], 1)
     else:
-        items = ((n, _decode_json(line, f"{path}, line {n}")) for n, line in numbered_lines(text))
+        items = ((n, _decode_json(line, f"{path}, line {n}")) for n, line in numbered_lines(pieces))
     for number, item in items:
         if not isinstance(item, dict):
             raise UserError(f"{path}, record {number}: expected a JSON object")

@@ -9,6 +9,7 @@ import typer
 
 from siftstream.app.lanes import LANES, part_of
 from siftstream.errors import UserError
+from siftstream.process import prepare_process
 from siftstream.settings import KafkaSettings, WorkerSettings, with_settings
 from siftstream.terminal import JsonFlag, SeedFlag, command_group, note, print_rows
 from siftstream.topics import INPUTS
@@ -122,6 +123,7 @@ def compile_() -> None:
 
 
 def main() -> None:
+    prepare_process()
     try:
         sys.exit(app(prog_name="siftstream", standalone_mode=False))
     except UserError as error:

@@ -100,9 +100,7 @@ def _address(worker: WorkerSettings) -> str:
 
 
 def _tune_process() -> None:
-    # A batch makes many short-lived objects and no cycles; collecting early costs a third.
     gc.freeze()
-    gc.set_threshold(200_000, 50, 100)
     # A commit is five round trips, and each waits this long for a busy lane's turn to end.
     sys.setswitchinterval(0.0005)
     # Each owned partition keeps three connections.

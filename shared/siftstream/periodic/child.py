@@ -11,9 +11,11 @@ from typing import Any
 from siftstream.errors import UserError
 from siftstream.periodic.collection import TIME_BYTES, item_time
 from siftstream.periodic.job import Job
+from siftstream.process import prepare_process
 
 
 def main() -> None:
+    prepare_process()
     # The streams come first for the processor, and a stray print must not reach the pipe.
     os.nice(10)
     replies = os.fdopen(os.dup(sys.stdout.fileno()), "wb")

@@ -49,6 +49,11 @@ class OwnedElsewhere(Exception):
         self.address = address
 
 
+class _App(faust.App):
+    async def on_first_start(self) -> None:
+        """Faust would make folders for its tables here, where we may not be able to write."""
+
+
 class _WithoutFaustKafka(BootStrategy):
     # Faust's own consumer is thirty times slower, and commits records that failed.
     enable_kafka = False
@@ -73,7 +78,7 @@ class Runtime:
         self.lanes = {
             lane.name: replace(lane, stages=[*lane.stages, replay_stage(lane)]) for lane in lanes
         }
-        self.app = faust.App("siftstream", loop=asyncio.get_running_loop(), web_enabled=True)
+        self.app = _App("siftstream", loop=asyncio.get_running_loop(), web_enabled=True)
         self.app.boot_strategy = _WithoutFaustKafka(self.app)
         self.app.flow_control.resume()
         self.app.timer(0.1, name="wake due processors")(self._wake_due)
