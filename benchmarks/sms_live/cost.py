@@ -18,16 +18,16 @@ CAMPAIGN = "Hi, it is about the flat that you saw last week. Details: https://fl
 
 def report(texts, reports):
     model = sms.Model.starter()
-    learner, plain = Learner(model, model.threshold), Judge(model, model.threshold)
+    learner, plain = Learner(model), Judge(model)
     lists = SenderLists(Listing(f"+4420794{n:05}", n % 2 == 0) for n in range(10_000))
     # The opposite of the model's verdict, so that the correction decides every message.
     flipped = Correction(CAMPAIGN, not plain.judge([CAMPAIGN]).spam[0])
-    cases = [("10,000 listed senders", Judge(model, model.threshold, None, lists), texts, "")]
+    cases = [("10,000 listed senders", Judge(model, None, lists), texts, "")]
     for count in (100, 5000, 25_000):
         corrections = [Correction(text, bool(spam)) for text, spam in reports[:count]] + [flipped]
         Corrections(learner, corrections)
         started = time.process_time()
-        judge = Judge(model, model.threshold, Corrections(learner, corrections))
+        judge = Judge(model, Corrections(learner, corrections))
         rebuild = 1000 * (time.process_time() - started)
         cases.append((f"{count:,} corrections", judge, texts, rebuild))
     cases.append(("the same, and a correction decides every message", judge, [CAMPAIGN], ""))

@@ -15,13 +15,12 @@ HELD_OUT = 0.35
 DOMAINS = ("business-ph", "Indonesian", "India", "DS_latest")
 
 
-def report(folder, uci_model=None):
-    if uci_model is None:
-        texts, spam = labelled(folder, "UCI")
-        uci_model = sms.train(texts, ["spam" if each else "ham" for each in spam], seed=0)
+def report(folder):
+    texts, spam = labelled(folder, "UCI")
+    uci_model = sms.train(texts, ["spam" if each else "ham" for each in spam], seed=0)
     personal = chat(folder)
     cases = [("UCI alone", uci_model, domain) for domain in DOMAINS]
-    # The starter was trained on the others.
+    # The starter was trained on the others, or on their ham.
     cases += [("starter", sms.Model.starter(), domain) for domain in ("Indonesian", "DS_latest")]
     rows = [
         {"model": name, "new domain": domain} | measure(model, *labelled(folder, domain), personal)
@@ -32,8 +31,8 @@ def report(folder, uci_model=None):
 
 def measure(model, texts, spam, personal):
     texts, spam = np.array(texts[:6000], object), spam[:6000]
-    groups, learner = near_duplicate_groups(texts), Learner(model, model.threshold)
-    plain, results = Judge(model, model.threshold), []
+    groups, learner = near_duplicate_groups(texts), Learner(model)
+    plain, results = Judge(model), []
     for seed in SEEDS:
         random = np.random.default_rng(seed)
         held_out = (random.random(groups.max() + 1) < HELD_OUT)[groups]
@@ -65,6 +64,6 @@ def _correct(learner, judge, texts, spam, at_a_time):
         if len(wrong) == 0:
             break
         made += [Correction(texts[place], bool(spam[place])) for place in wrong]
-        judge = Judge(judge.model, judge.threshold, Corrections(learner, made))
+        judge = Judge(judge.model, Corrections(learner, made))
         start = wrong[-1] + 1
     return judge, len(made)

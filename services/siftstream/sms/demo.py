@@ -3,10 +3,11 @@
 import itertools
 import random
 from collections.abc import Iterator
+from typing import Any
 
 import orjson
 
-from siftstream.topics import SMS_INBOUND, Topic
+from siftstream.topics import SMS_FEEDBACK, SMS_INBOUND, Topic
 
 _A_SECOND = 40
 _NAMES = ("Ana", "Ben", "Chloe", "Dev", "Ela", "Femi", "Gus", "Hana")
@@ -31,17 +32,30 @@ _CAMPAIGNS = (
     "Congratulations {name}! You have WON a £{amount}0 prize. To claim call +44 909 879 000{n} now",
     "Earn ${amount}0 a day from home, no experience needed! Apply at https://easy-job{n}.example",
 )
+# It reads like chat, so it takes a correction to stop it.
+_REPORTED = "Sorry I missed you earlier, are you still around this evening?"
+_LONG = (
+    "Hi, we met at the conference last spring and I said that I would be in touch. ",
+    "Our crypto fund pays 30% a week, guaranteed! Join now at https://easy-coin.example/join",
+)
 
 
 def traffic(seed: int) -> Iterator[list[tuple[Topic, bytes | None, bytes | None]]]:
     generator = random.Random(seed)
     ids = itertools.count(1)
-    while True:
+    reports = [(SMS_FEEDBACK, None, orjson.dumps({"text": _REPORTED, "label": "spam"}))]
+    for second in itertools.count():
         messages = [_message(str(next(ids)), generator) for _ in range(_A_SECOND)]
-        yield [(SMS_INBOUND, message["id"].encode(), orjson.dumps(message)) for message in messages]
+        messages[0] |= {"sender": "+447700900499", "text": _REPORTED}
+        for index, text in enumerate(_LONG, 1):
+            part = {"ref": second % 256, "index": index, "total": len(_LONG)}
+            ends = {"sender": "+447700900498", "recipient": messages[1]["recipient"]}
+            messages[index] |= ends | {"text": text, "part": part}
+        inbound = [(SMS_INBOUND, m["id"].encode(), orjson.dumps(m)) for m in messages]
+        yield [*inbound, *(reports if second == 0 else ())]
 
 
-def _message(message_id: str, generator: random.Random) -> dict[str, str]:
+def _message(message_id: str, generator: random.Random) -> dict[str, Any]:
     if generator.random() < 0.25:
         campaign = generator.randrange(len(_CAMPAIGNS))
         sender, template = f"+447700900{campaign}{generator.randrange(8):02}", _CAMPAIGNS[campaign]

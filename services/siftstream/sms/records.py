@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
-from siftstream.sms.live.judge import OUTCOMES, outcome
+from siftstream.sms.live.outcomes import OUTCOMES, outcome
 from siftstream.stream import Refused, parse_object, string_field
 
 MAX_RECORD_BYTES = 256 * 1024
@@ -76,7 +76,7 @@ def opened(value: bytes, fields: dict[str, Any]) -> bytes:
     """The record without its closing brace, and without fields that have the names of ours."""
     if OUR_FIELDS.isdisjoint(fields):
         return value[: value.rindex(b"}")]
-    kept = (member for name, member in _members(value.decode()) if name not in OUR_FIELDS)
+    kept = (member for name, member in members(value.decode()) if name not in OUR_FIELDS)
     return ("{" + ",".join(kept)).encode()
 
 
@@ -96,7 +96,7 @@ def endings(model: str, threshold: float) -> list[bytes]:
     return closings
 
 
-def _members(text: str) -> Iterator[tuple[str, str]]:
+def members(text: str) -> Iterator[tuple[str, str]]:
     """Each name in a valid JSON object, with its `"name": value` as written."""
     end = 0
     while (start := text.find('"', end)) >= 0:

@@ -73,7 +73,7 @@ class Replica:
         self._threshold = threshold
         self._refused_models = 0
         self.judge = self._judge_of(default)
-        self._learner = Learner(default, self.judge.threshold)
+        self._learner = Learner(self.judge.model)
         self._lock = threading.Lock()
         self._changed: set[Topic] = set()
         self._builder = ThreadPoolExecutor(1, thread_name_prefix="sms-state")
@@ -122,7 +122,7 @@ class Replica:
             if MODELS in changed:
                 release, model = self._choose_model(self.snapshot())
                 judge = replace(self._judge_of(model), lists=judge.lists)
-                self._learner = Learner(model, judge.threshold)
+                self._learner = Learner(judge.model)
             if changed & {MODELS, shared_state.CORRECTIONS}:
                 learned = Corrections(self._learner, corrections) if corrections else None
                 judge = replace(judge, corrections=learned)
@@ -149,9 +149,11 @@ class Replica:
         return DEFAULT, self.default
 
     def _judge_of(self, model: Model) -> Judge:
-        judge = Judge(model, model.threshold if self._threshold is None else self._threshold)
-        endings(model.name, judge.threshold)
-        return judge
+        if self._threshold is not None:
+            model = model.with_threshold(self._threshold)
+        # Made here, so that the stream finds them in the cache.
+        endings(model.name, model.threshold)
+        return Judge(model)
 
     def _count(self) -> None:
         spam = [correction.spam for correction in list(self.corrections.items.values())]

@@ -11,7 +11,8 @@ from benchmarks.sms_live import corpora, learning
 from siftstream.sms import Model
 from siftstream.sms.live.contacts import contacts_of
 from siftstream.sms.live.corrections import Correction, Corrections, Learner
-from siftstream.sms.live.judge import Judge, outcome
+from siftstream.sms.live.judge import Judge
+from siftstream.sms.live.outcomes import outcome
 from tests.sms.live.samples import CODE, HAM, SPAM
 
 NOTICE = (
@@ -21,12 +22,12 @@ NOTICE = (
 
 @cache
 def learner():
-    return Learner(Model.starter(), 0.5)
+    return Learner(Model.starter().with_threshold(0.5))
 
 
 def judge_with(*corrections):
     learned = Corrections(learner(), [Correction(*c) for c in corrections]) if corrections else None
-    return Judge(learner().model, 0.5, learned)
+    return Judge(learner().model, learned)
 
 
 def is_spam(judge, *texts):

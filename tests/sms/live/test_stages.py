@@ -11,11 +11,12 @@ from siftstream.sms import Model, shared_state
 from siftstream.sms.live import seen
 from siftstream.sms.live.corrections import Correction
 from siftstream.sms.live.parts import Assembly, Part, part_of
+from siftstream.sms.records import parse_message
 from siftstream.sms.releases import DEFAULT, KEPT, Releases
 from siftstream.sms.replica import Replica, Table
 from siftstream.sms.stages import joining
 from siftstream.sms.stages.joining import Joiner, progress_marker
-from siftstream.sms.stages.retries import Retries
+from siftstream.sms.stages.retries import Retries, submission
 from siftstream.stream import Forwarded, Output, Refused
 from tests.sms.live.samples import HALVES
 
@@ -127,6 +128,12 @@ def test_each_id_passes_once_through_restarts_and_is_forgotten_after_a_day(monke
     assert sum(map(len, partition.state.values())) < 20 * len(sent)
     assert submit(passed[:1], 50 * HOUR) == passed[:1]
     assert len(partition.state) == 1
+
+
+def test_long_numbers_are_distinct_ids():
+    values = [b'{"text": "", "id": %d}' % (10**30 + n) for n in range(2)]
+    keys = [submission(parse_message(value), value)[1] for value in values]
+    assert keys == [b"%d" % (10**30 + n) for n in range(2)]
 
 
 def test_stored_state_of_a_later_format_is_left_out_and_a_full_table_refuses():

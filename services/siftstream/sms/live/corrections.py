@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 
 from siftstream.sms.engine.compiled import Cells, Flags, Floats, Ints, code_points, lean_kernel
 from siftstream.sms.engine.model import Model
-from siftstream.sms.live import duplicates, learning
+from siftstream.sms.live import duplicates, learning, outcomes
+from siftstream.sms.live.anchors import anchors
 from siftstream.sms.live.contacts import contacts_of
 from siftstream.sms.live.duplicates import HAM, NONE, SPAM, Duplicates
 from siftstream.sms.live.grams import Shorts, folding, grams_of, read, room
@@ -48,13 +49,12 @@ class Correction:
 
 
 class Learner:
-    """All that corrections need of one model and threshold, worked out once."""
+    """All that corrections need of one model, worked out once."""
 
-    def __init__(self, model: Model, threshold: float) -> None:
+    def __init__(self, model: Model) -> None:
         self.model = model
         self.folds = folding(model.alphabet)
-        bounded = min(max(threshold, 1e-4), 1 - 1e-4)
-        self.boundary = float(np.log(bounded / (1 - bounded)))
+        self.boundary = outcomes.boundary(model.threshold)
 
     def examples(self, texts: Sequence[str], spam: Flags) -> learning.Examples:
         margins = self.model.margins(texts) - self.boundary
@@ -62,7 +62,7 @@ class Learner:
 
     @cached_property
     def anchors(self) -> learning.Examples:
-        return self.examples(*learning.anchors())
+        return self.examples(anchors().texts, anchors().spam)
 
 
 class Corrections:
@@ -80,7 +80,7 @@ class Corrections:
         # Sorted, so that the fit does not depend on the order in which they came.
         taught = sorted(corrections[-_LEARNED_FROM:], key=lambda correction: correction.id)
         examples = learner.examples([c.text for c in taught], np.array([c.spam for c in taught]))
-        self._weights = learning.learn(examples, learner.anchors)
+        self._weights = learning.learn(examples, learner.anchors, anchors().chat)
 
     def apply(self, texts: Sequence[str], margins: Floats) -> tuple[Floats, NDArray[np.uint8]]:
         """What to add to each text's log-odds, and `HAM` or `SPAM` where a correction decides."""
@@ -97,8 +97,9 @@ class Corrections:
         their_texts = [texts[place] for place in unsettled.tolist()]
         contacts = np.array([_contacts_hash(text) for text in their_texts], np.int64)
         found = self._duplicates.newest(grams_of(their_texts, folds), contacts)
-        # Where near duplicates disagree, a text keeps its own correction.
-        for place in np.flatnonzero(resembled[unsettled] == HAM | SPAM).tolist():
+        # A text keeps its own correction, whatever newer near duplicates say.
+        disputed = (resembled[unsettled] == HAM | SPAM) | (found == NONE)
+        for place in np.flatnonzero(disputed).tolist():
             found[place] = self._places.get(correction_id(their_texts[place]), found[place])
         matched = found != NONE
         decided[unsettled[matched]] = np.where(self._spam[found[matched]], SPAM, HAM)

@@ -11,19 +11,8 @@ from siftstream.sms.engine.calibration import probability
 from siftstream.sms.engine.compiled import Flags, Floats
 from siftstream.sms.engine.model import Model
 from siftstream.sms.live.corrections import Corrections
+from siftstream.sms.live.outcomes import FIRST_LIST_RULING, SCORE_STEPS
 from siftstream.sms.live.senders import SenderLists
-
-SCORE_STEPS = 10_000
-# What overrules a score, and whether it says spam. These are the outcomes after the last step.
-RULINGS = (("correction", False), ("correction", True), ("allow_list", False), ("block_list", True))
-OUTCOMES = SCORE_STEPS + 1 + len(RULINGS)
-_FIRST_LIST_RULING = SCORE_STEPS + 3
-
-
-class Outcome(NamedTuple):
-    verdict: str
-    score: float
-    reason: str | None
 
 
 class Judgement(NamedTuple):
@@ -35,20 +24,11 @@ class Judgement(NamedTuple):
     shifts: Floats
 
 
-def outcome(number: int, threshold: float) -> Outcome:
-    if number > SCORE_STEPS:
-        reason, spam = RULINGS[number - SCORE_STEPS - 1]
-        return Outcome("spam" if spam else "ham", float(spam), reason)
-    score = number / SCORE_STEPS
-    return Outcome("spam" if score >= threshold else "ham", score, None)
-
-
 @dataclass(frozen=True)
 class Judge:
     """It never changes, so a batch is judged by one model and one set of corrections."""
 
     model: Model
-    threshold: float
     corrections: Corrections | None = None
     lists: SenderLists = field(default_factory=lambda: SenderLists([]))
 
@@ -61,7 +41,9 @@ class Judge:
         steps = np.rint(probability(margins + shifts) * SCORE_STEPS).astype(np.intp)
         outcomes = np.where(decided, SCORE_STEPS + decided.astype(np.intp), steps)
         for place, blocked in self.lists.listed(senders):
-            outcomes[place] = _FIRST_LIST_RULING + blocked
+            outcomes[place] = FIRST_LIST_RULING + blocked
         ruled_spam = (outcomes - SCORE_STEPS) % 2 == 0
-        spam = np.where(outcomes > SCORE_STEPS, ruled_spam, steps / SCORE_STEPS >= self.threshold)
+        spam = np.where(
+            outcomes > SCORE_STEPS, ruled_spam, steps / SCORE_STEPS >= self.model.threshold
+        )
         return Judgement(outcomes, spam, margins, shifts)

@@ -1,12 +1,10 @@
 """Learns from corrections what to add to a model's log-odds, without forgetting the rest.
 
 A linear model over character 4-grams is fitted by squared hinge. Corrections ask to be moved past
-the threshold. Anchors, the starter's corpus, ask not to be moved towards the wrong side of it.
+the threshold. Anchors ask not to be moved towards the wrong side of it.
 """
 
 import math
-from functools import cache
-from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -17,18 +15,20 @@ from siftstream.sms.live.grams import SLOT_BITS, Grams
 
 Weights: TypeAlias = NDArray[np.float32]
 
-# All in log-odds: how far past the threshold a correction should land, the most that one may ask
-# for, and the size below which a shift is taken for noise.
-_TARGET, _LONGEST_MOVE, _NOISE = 3.0, 12.0, 1.0
-# The share of its distance from the threshold that an anchor may lose.
-_SLACK = 0.3
+# In log-odds: how far past the threshold a correction should land, and the most it may ask for.
+_TARGET, _LONGEST_MOVE = 7.0, 9.0
+# This much of a shift is taken for noise; more of one towards spam, which is the dearer mistake.
+_NOISE_UP, _NOISE_DOWN = 2.5, 1.0
+# Missed spam that reads like chat would drag real chat along, so chat is pushed the other way.
+_CHAT_PUSH = 6.0
+# The share of its distance from the threshold that any other anchor may lose.
+_SLACK = 0.15
 _COST = 30.0
 # A few corrections are anecdotes: they decide their near duplicates, and teach little.
 _ENOUGH_TO_TEACH = 30
 # Counted into every text's length, so that a few grams cannot move a short one far.
 _PADDING = 150
 _PASSES = 6
-_CORPUS = Path(__file__).parents[1] / "corpus"
 
 
 class Examples(NamedTuple):
@@ -38,30 +38,26 @@ class Examples(NamedTuple):
     margins: Floats
 
 
-@cache
-def anchors() -> tuple[list[str], Flags]:
-    rows = [
-        line.split("\t")
-        for path in sorted(_CORPUS.glob("*.tsv"))
-        for line in path.read_text(encoding="utf-8").rstrip("\n").split("\n")[1:]
-    ]
-    return [row[-1] for row in rows], np.array([row[0] == "spam" for row in rows])
-
-
-def learn(corrected: Examples, anchored: Examples) -> Weights:
+def learn(corrected: Examples, anchored: Examples, chat: Flags) -> Weights:
+    """`chat` marks the anchors that are personal messages."""
     weights = np.zeros(2**SLOT_BITS, np.float32)
     moves = np.minimum(_TARGET - _signs(corrected) * corrected.margins, _LONGEST_MOVE)
+    moves += np.where(corrected.spam, _NOISE_UP, _NOISE_DOWN)
     slack = _SLACK * np.maximum(_signs(anchored) * anchored.margins, 0)
-    trust = min(1.0, len(moves) / _ENOUGH_TO_TEACH) ** 2
+    push = _CHAT_PUSH * _trust(int((corrected.spam & (corrected.margins < 0)).sum()))
     demands = [
-        (anchored, -slack, _COST, np.zeros(len(slack))),
-        (corrected, moves + _NOISE, _COST * trust, np.zeros(len(moves))),
+        (anchored, np.where(chat, push, -slack), _COST, np.zeros(len(slack))),
+        (corrected, moves, _COST * _trust(len(moves)), np.zeros(len(moves))),
     ]
     for _ in range(_PASSES):
         for examples, least, cost, duals in demands:
             grams = examples.grams
             _descend(grams.bounds, grams.slots, _signs(examples), least, cost, duals, weights)
     return weights
+
+
+def _trust(corrections: int) -> float:
+    return min(1.0, corrections / _ENOUGH_TO_TEACH) ** 2
 
 
 def _signs(examples: Examples) -> Floats:
@@ -80,7 +76,7 @@ def _weigh(slots: Cells, weights: Weights) -> float:
 def shift(slots: Cells, weights: Weights) -> float:
     """What to add to a text's log-odds."""
     total = _weigh(slots, weights)
-    return total - min(max(total, -_NOISE), _NOISE)
+    return total - min(max(total, -_NOISE_DOWN), _NOISE_UP)
 
 
 @lean_kernel

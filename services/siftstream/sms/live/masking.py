@@ -2,7 +2,7 @@
 
 import re
 
-_WORD = re.compile(r"\w+")
+_WORD = re.compile(r"[A-Za-z\d]+")
 _DIGIT = re.compile(r"\d")
 _MASK = "•"
 

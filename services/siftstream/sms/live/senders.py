@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import phonenumbers
 
@@ -29,11 +29,11 @@ class SenderLists:
     """
 
     def __init__(self, listings: Iterable[Listing], region: str | None = None) -> None:
-        self._region = region
         self._by_tail: dict[str, list[Listing]] = {}
         for listing in listings:
             self._by_tail.setdefault(listing.sender[-_TAIL:], []).append(listing)
-        self._look_up = lru_cache(maxsize=2**16)(self.matching)
+        # A cached method would make a cycle, and keep replaced lists in memory.
+        self.matching = lru_cache(maxsize=2**16)(partial(_matching, self._by_tail, region))
 
     def listed(self, senders: Sequence[object]) -> list[tuple[int, bool]]:
         """The place of each sender that is on a list, and whether it is blocked."""
@@ -49,26 +49,27 @@ class SenderLists:
             # Most senders are numbers seen once, which would only churn the cache.
             if tail.isdigit() and tail not in tails and tail.isascii():
                 continue
-            if len(sender) <= MAX_SENDER_LENGTH and (listings := self._look_up(sender)):
+            if len(sender) <= MAX_SENDER_LENGTH and (listings := self.matching(sender)):
                 found.append((place, listings[-1].blocked))
         return found
 
-    def matching(self, sender: str) -> list[Listing]:
-        normal = normal_sender(sender, self._region)
-        alike = self._by_tail.get(normal[-_TAIL:], [])
-        return [listing for listing in alike if self._are_one(listing.sender, normal)]
 
-    def _are_one(self, one: str, other: str) -> bool:
-        if one == other:
-            return True
-        # A plus sorts before any digit.
-        international, national = sorted((one, other))
-        if not national.isdigit():
-            return False
-        if self._region:
-            # The listing may be older than the setting.
-            return normal_sender(national, self._region) == international
-        return national in _national_forms(international)
+def _matching(by_tail: dict[str, list[Listing]], region: str | None, sender: str) -> list[Listing]:
+    normal = normal_sender(sender, region)
+    return [one for one in by_tail.get(normal[-_TAIL:], []) if _are_one(one.sender, normal, region)]
+
+
+def _are_one(one: str, other: str, region: str | None) -> bool:
+    if one == other:
+        return True
+    # A plus sorts before any digit.
+    international, national = sorted((one, other))
+    if not national.isdigit():
+        return False
+    if region:
+        # The listing may be older than the setting.
+        return normal_sender(national, region) == international
+    return national in _national_forms(international)
 
 
 def _national_forms(normal: str) -> list[str]:

@@ -102,7 +102,7 @@ async def _sized(body: bytes, work: Callable[[], Result]) -> Result:
 def _classify(call: _Call, judge: Judge) -> tuple[Judgement, bytes]:
     records = [message.fields for message in call.messages]
     judgement = judge.judge(joint_texts(records), [fields.get("sender") for fields in records])
-    closing = endings(judge.model.name, judge.threshold)
+    closing = endings(judge.model.name, judge.model.threshold)
     answers = b",".join(
         opened(message.value, message.fields) + closing[outcome]
         for message, outcome in zip(call.messages, judgement.outcomes.tolist(), strict=True)

@@ -26,7 +26,7 @@ def add_routes(routes: APIRouter, replica: Replica, runtime: Runtime) -> None:
         judge = judge_of(replica)
         return {
             "model": judge.model.name,
-            "threshold": judge.threshold,
+            "threshold": judge.model.threshold,
             "corrections": len(replica.corrections.items),
             "senders": len(replica.senders.items),
         }

@@ -6,8 +6,9 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, Query, Response
 from pydantic import BaseModel, Field
 
-from siftstream.sms.live.judge import Judge, outcome
+from siftstream.sms.live.judge import Judge
 from siftstream.sms.live.masking import hidden, masked, stand_in
+from siftstream.sms.live.outcomes import outcome
 from siftstream.sms.live.parts import part_of
 from siftstream.sms.records import REASON
 from siftstream.sms.replica import Replica
@@ -46,10 +47,8 @@ def add_routes(routes: APIRouter, replica: Replica, runtime: Runtime) -> None:
 def _explain(question: Question, judge: Judge) -> dict[str, Any]:
     steps = judge.model.explain(question.text)
     judgement = judge.judge([question.text], [question.sender])
-    live = outcome(int(judgement.outcomes[0]), judge.threshold)._asdict()
-    learned = float(judgement.shifts[0])
-    more = {"model_score": steps["score"], "learned": learned, "threshold": judge.threshold}
-    return steps | live | more
+    live = outcome(int(judgement.outcomes[0]), judge.model.threshold)._asdict()
+    return steps | live | {"model_score": steps["score"], "learned": float(judgement.shifts[0])}
 
 
 def _row(verdict: Verdict, judge: Judge) -> dict[str, Any]:
@@ -60,7 +59,7 @@ def _row(verdict: Verdict, judge: Judge) -> dict[str, Any]:
     text, recipient, part = fields["text"], _plain(fields.get("recipient")), part_of(fields)
     if is_ham:
         text, recipient = masked(text[:_SHOWN_CHARACTERS]), recipient and hidden(recipient)
-        evidence = [each | {"feature": _masked_quotes(each["feature"])} for each in evidence]
+        evidence = [each | {"feature": masked(each["feature"])} for each in evidence]
     score = fields.get("score")
     return {
         "topic": verdict.topic.name,
@@ -79,11 +78,6 @@ def _row(verdict: Verdict, judge: Judge) -> dict[str, Any]:
         "masked": is_ham,
         "evidence": evidence[:_SHOWN_EVIDENCE],
     }
-
-
-def _masked_quotes(feature: str) -> str:
-    """A feature's own name may count things, as in "a run of 6 digits"."""
-    return masked(feature) if '"' in feature else feature
 
 
 def _plain(value: object) -> str | None:

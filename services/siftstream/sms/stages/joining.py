@@ -20,8 +20,8 @@ PARTS, WAITING = work_topic("sms-parts"), state_topic("sms-parts")
 
 _WAITING_PART = Format("sms-part", 1)
 _PROGRESS = Format("sms-progress", 1)
-# Beyond this, the message that has waited longest is judged as it is.
-_MAX_WAITING_BYTES = 64 * MIB
+# For all of a worker's partitions. Beyond it, the longest to wait is judged as it is.
+_MAX_WAITING_BYTES = 192 * MIB
 _OVERHEAD_BYTES = 1500
 
 _decode = msgspec.msgpack.Decoder(tuple[float, Forwarded]).decode
@@ -67,14 +67,14 @@ class Joiner(Processor):
             self.due = 0
 
     def process(self, records: Sequence[Forwarded], out: Output) -> None:
-        new = {}
+        new, room = {}, _MAX_WAITING_BYTES / len(self._at_work)
         for record in records:
             if (record.value or b"").startswith(b"siftstream "):
                 asked, reached = json.loads(_PROGRESS.unseal(record.value or b""))
                 self._take(self._assembly.give_up(asked, reached))
             else:
                 new[self._add(record, out.now).key] = record
-            while self._size > _MAX_WAITING_BYTES:
+            while self._size > room:
                 self._take([self._assembly.release(next(iter(self._assembly.waiting)))])
         for held in self._deliver(out):
             if new.pop(held.key, None) is None:

@@ -10,7 +10,7 @@ from typing import Any
 from siftstream.formats import Format
 from siftstream.metrics import sms as metrics
 from siftstream.sms.live.seen import DIGEST_BYTES, Seen, hour_of
-from siftstream.sms.records import parse_message
+from siftstream.sms.records import members, parse_message
 from siftstream.stream import Forwarded, Output, Processor, state_topic, work_topic
 from siftstream.topics import SMS_INBOUND
 
@@ -25,6 +25,9 @@ _IDENTITY = ("gateway", "sender", "recipient", "text", "part")
 def submission(fields: Mapping[str, Any], value: bytes) -> tuple[str, bytes | None, bytes]:
     """A record's route, key and value. A retry takes the same route, as does a conversation."""
     given = fields.get("id")
+    if isinstance(given, float):
+        # A long number has lost digits in parsing, and two of them must not pass for one id.
+        given = dict(members(value.decode()))["id"].partition(":")[2].strip()
     key = None if given in (None, "") else str(given).encode(errors="backslashreplace")
     ends = fields.get("sender"), fields.get("recipient")
     return (json.dumps(ends) if any(ends) else digest(key or b"", fields).hex()), key, value
