@@ -31,11 +31,8 @@ export const whySpam = {
   },
 };
 
-/** A rule's text is "PREMISE: DECISION, 97% of 1,204", and either part may hold a colon. */
-function premise({ text: whole, decision, conditions }) {
-  const stated = whole.slice(0, whole.lastIndexOf(", "));
-  const end = stated.lastIndexOf(typeof decision === "string" ? `: ${decision}` : ": ");
-  return h("bdi.premise", { class: conditions.length ? "strong" : "muted" }, stated.slice(0, end));
+function premise(rule) {
+  return h("bdi.premise", { class: rule.conditions.length ? "strong" : "muted" }, rule.premise);
 }
 
 function mined({ rules, rows, decisions, attributes, notes, ...result }, rowsLabel, accuracyLabel) {
