@@ -1,6 +1,7 @@
 """Accuracy and size on the same ten folds, and the time to fit adult."""
 
 import time
+from functools import partial
 
 import numpy as np
 
@@ -19,13 +20,14 @@ TABLES = (
 PEERS = {"pruned CART": peers.pruned_cart, "RIPPER": peers.ripper}
 
 
-def siftstream(frame, decisions):
-    mined = rules.mine(frame.assign(**{"the decision": decisions}), "the decision")
+def siftstream(frame, decisions, seed=0):
+    mined = rules.mine(frame.assign(**{"the decision": decisions}), "the decision", seed=seed)
     return lambda rows: [each.decision for each in mined.predict(rows)], len(mined.rules)
 
 
 def run(data):
     compare(data)
+    other_seeds(data)
     time_adult(data)
 
 
@@ -49,6 +51,18 @@ def compare(data):
             for name, row in scores.items()
         ],
     )
+
+
+def other_seeds(data):
+    """The search is random, so one seed's mean could be luck."""
+    rows = []
+    for seed in (1, 2, 3):
+        fit = partial(siftstream, seed=seed)
+        scores = [folds.cross_validate(fit, data_file(data, "rules", f"{n}.csv")) for n in TABLES]
+        accuracy = np.mean([each["accuracy"] for each in scores])
+        size = sum(each["rules"] for each in scores)
+        rows.append({"seed": seed, "mean accuracy": f"{accuracy:.4f}", "all rules": size})
+    table("The same folds with other seeds", rows)
 
 
 def time_adult(data):

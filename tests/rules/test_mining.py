@@ -37,6 +37,14 @@ def test_planted_rules_are_found_through_gaps_and_noise():
     assert count_found(mined.to_dict()["rules"]) == len(PLANTED) == len(mined.rules) - 1
 
 
+def test_the_order_of_rows_and_columns_changes_nothing(random):
+    columns, order = planted_table(1500, missing=0.2, noise=0.2), random.permutation(1500)
+    shuffled = {name: columns[name][order] for name in reversed(columns)}
+    mined = mine(columns, "decision", penalty=0.3)
+    assert len(mined.rules) > 5
+    assert mine(shuffled, "decision", penalty=0.3) == mined
+
+
 def test_pure_noise_gives_no_rule(random):
     for rows in (100, 1000, 10_000):
         columns = {f"n{a}": random.random(rows) for a in range(5)}

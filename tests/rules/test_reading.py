@@ -22,7 +22,9 @@ SAVED_AS = {
     "decimal commas": SEMICOLONS.replace(".", ","),
     "thousands points": SEMICOLONS.replace(".", ",").replace("1200", "1.200"),
     "thousands commas": SEMICOLONS.replace("1200", "1,200"),
-    "spaces and capitals": CLEAN.replace("red,no", " RED , No "),
+    "spaces and capitals": CLEAN.replace("1200.5,red", "1200.5, ＲED ").replace(
+        "blue,no", "blue,No."
+    ),
     "row numbers": "".join(f"{n or ''},{line}\n" for n, line in enumerate(CLEAN.split())),
     "header twice": CLEAN.replace("3,", "size,colour,class\n3,"),
     "a row without a decision": CLEAN + "7,green\n",
@@ -96,6 +98,7 @@ def test_what_the_reader_decides_is_noted(saved, text, note):
     ("text", "cause"),
     [
         ("a,d\n", "has no rows"),
+        ('// rows\n{"a": 1, "d": 2}\n', "line 1"),
         ("a,a,d\n1,2,x\n", "two columns named 'a'"),
         ("a,d\n1,x\n2,y\n3,y,z\n", "line 4: 3 cells, but the header has 2"),
         ("a d\n1 x\n", "needs a column beside the decision"),

@@ -76,7 +76,8 @@ def table_of(
 
 
 def is_json(text: str) -> bool:
-    return re.match(r"\s*(\[\s*)?\{\s*[\"}]", text) is not None
+    """Also below a comment or a fence, so that the error is about that and no table is made up."""
+    return re.match(r'(?:[#/`].*\n){0,20}\s*(\[\s*)?\{\s*["}]', text) is not None
 
 
 def is_record(fields: dict[str, Any]) -> bool:

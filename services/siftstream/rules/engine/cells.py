@@ -50,7 +50,11 @@ def spelling(value: Value) -> str:
 
 def identity(value: Value) -> str:
     """What all spellings of one value share: `Yes` and `yes`, or 1, "1" and "1.0"."""
-    text = spelling(value).strip()
+    text = spelling(value)
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", text)
+    # A full stop after a value is punctuation: `>50K.` is `>50K`.
+    text = text.removesuffix(".") or text
     if whole := _WHOLE.fullmatch(text):
         return whole[1]
     folded = text.casefold()
@@ -58,7 +62,7 @@ def identity(value: Value) -> str:
 
 
 def name_identity(name: str) -> str:
-    return " ".join(unicodedata.normalize("NFC", name).casefold().split())
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
 def number(value: Value | None, decimal_mark: str = ".") -> float:

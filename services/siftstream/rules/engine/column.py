@@ -87,19 +87,19 @@ class Coder:
         return "." if unmarked else cells.decimal_mark(sample)
 
     def finish(self, decimal_mark: str) -> Column:
-        values: list[Value] = []
-        code_of: dict[str, int] = {}
-        code_of_place = np.zeros(len(self._distinct), np.int32)
-        for place, value in enumerate(map(cells.tidy, self._distinct)):
-            if value is not None:
-                code = code_of_place[place] = code_of.setdefault(
-                    cells.identity(value), len(values) + 1
-                )
-                if code > len(values):
-                    values.append(value)
+        """Values are sorted and take their commonest spelling, so the rows' order never shows."""
+        coded = np.concatenate([piece for piece in self._pieces if piece.dtype == np.int32])
+        tidied = list(map(cells.tidy, self._distinct))
+        identities = [None if value is None else cells.identity(value) for value in tidied]
+        rarest_first = np.argsort(np.bincount(coded, minlength=len(tidied)), kind="stable").tolist()
+        spellings = {identities[place]: tidied[place] for place in rarest_first}
+        ordered = sorted(each for each in spellings if each is not None)
+        code_of = {identity: code for code, identity in enumerate([None, *ordered])}
+        code_of_place = np.array([code_of[identity] for identity in identities], np.int32)
+        values = [value for each in ordered if (value := spellings[each]) is not None]
         numbers = np.array([np.nan, *(cells.number(value, decimal_mark) for value in values)])
-        if all(piece.dtype == np.int32 for piece in self._pieces):
-            return Column(self.name, values, code_of_place[np.concatenate(self._pieces)], numbers)
+        if len(coded) == sum(map(len, self._pieces)):
+            return Column(self.name, values, code_of_place[coded], numbers)
         return self._with_numbers(values, numbers, code_of_place)
 
     def _with_numbers(

@@ -22,6 +22,8 @@ MAX_CONDITIONS = 10
 _ANY_BIN = -1
 # A numeric column with no more values than this may hold codes, which are tried one by one.
 _MOST_CODES = 64
+# Where a gap and a value would tell the same, the value is the better reason.
+_GAP_BITS = 1
 
 
 class Space(NamedTuple):
@@ -57,7 +59,8 @@ def condition_bits(space: Space, attribute: int, mask: Flags) -> float:
         named += mask[bin_] != (mask[OTHER] and not space.ordered[attribute])
     if space.ordered[attribute] and named > 1:
         named = int(not mask[1]) + int(not mask[size - 1])
-    return float(space.attribute_bits + space.value_bits[attribute] * max(named, 1))
+    value_bits = space.value_bits[attribute] * max(named, 1) + _GAP_BITS * mask[MISSING]
+    return float(space.attribute_bits + value_bits)
 
 
 @kernel
@@ -163,6 +166,7 @@ def _best_condition(
         best = _best_set(counts, size, seed, prior, price, mask)
     if may_be_missing and counts[MISSING, 1]:
         worth = _worth(counts[MISSING, 1], counts[MISSING, 0], prior) - price
+        worth -= bit_price * _GAP_BITS
         if worth > best:
             best = worth
             for bin_ in range(size):

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from siftstream.rules.engine.cells import name_identity
 from siftstream.rules.engine.column import Column
 from siftstream.rules.engine.table import Table, find_name
 
@@ -36,7 +37,7 @@ class Grid:
             self._numeric(column)
             if column.name not in forced and column.is_numeric()
             else _nominal(column)
-            for column in table.attributes
+            for column in sorted(table.attributes, key=lambda column: name_identity(column.name))
         ]
         self.cells = np.zeros((table.size, len(self.scales)), np.uint8)
         for place, scale in enumerate(self.scales):

@@ -21,7 +21,7 @@ from siftstream.rules.engine.seeds import Seeds
 from siftstream.rules.engine.table import Table, as_table
 
 MAX_DECISIONS = 256
-# A numeric column with no more values than this holds codes or flags.
+# A column of whole numbers that spans no more than this holds codes or flags.
 _FEW_VALUES = 5
 
 
@@ -129,7 +129,7 @@ def _conditions(scale: Scale, mask: Flags) -> list[Condition]:
     inside, numbers = column.numbers[mask[bins]], column.numbers[bins != MISSING]
     if bounds and len(inside) == 1 and np.all(numbers % 1 == 0):
         between_neighbours = np.isin(inside + [-1, 1], numbers).all()  # noqa: RUF005
-        if between_neighbours or len(numbers) <= _FEW_VALUES:
+        if between_neighbours or numbers.max() < numbers.min() + _FEW_VALUES:
             return [Condition(column.name, "in", (float(inside[0]),))]
     return bounds or [Condition(column.name, "known")]
 

@@ -160,12 +160,12 @@ class RuleList:
         """From a rules file, or a summary on `rules.mined`."""
         try:
             fields = orjson.loads(content)
-        except orjson.JSONDecodeError:
-            fields = None
+        except orjson.JSONDecodeError as error:
+            raise UserError(f"a rules file is JSON, and line {error.lineno} is not") from error
         if not isinstance(fields, dict) or fields.get("format") != FORMAT.kind:
             raise UserError("this is not a rules file; `siftstream rules mine --out` writes one")
-        FORMAT.check_version(fields.get("version", 0))
         try:
+            FORMAT.check_version(msgspec.convert(fields.get("version"), int, strict=False))
             return msgspec.convert(fields, cls)
         except msgspec.ValidationError as error:
             raise UserError(f"the rules file is damaged: {error}") from error

@@ -23,8 +23,8 @@ _NEAR_TIE_BITS = 6
 # A rule must tell this many bits about the decision for each bit of its own. A list needs one
 # rule that pays in full, or pure noise would give rules.
 _EVIDENCE_PER_BIT = 0.75
-_SEEDS_A_ROUND = 16
-_FRUITLESS_ROUNDS = 8
+_SEEDS_A_DRAW = 16
+_FEWEST_DRAWS, _MOST_DRAWS, _ERRORS_A_DRAW = 6, 24, 200
 # Conditions that pay only together, as in exclusive or, are found by starting at random.
 _SHARE_OF_RANDOM_STARTS = 0.25
 _MAX_REVISIONS = 20
@@ -67,33 +67,37 @@ class Search:
 
     def best(self, defaults: list[int], max_rules: int) -> DraftList:
         """The cheapest list that ends in one of these decisions; a near tie goes to the first."""
-        return min(
-            (self._run(default, max_rules) for default in defaults),
+        best = min(
+            (self._improved(self._listed([], each), max_rules, _FEWEST_DRAWS) for each in defaults),
             key=lambda draft: self._cost(draft, _NEAR_TIE_BITS * (draft.default != defaults[0])),
         )
+        # Among thousands of errors, those of a small rule are seldom drawn.
+        best = self._improved(best, max_rules, min(best.errors // _ERRORS_A_DRAW, _MOST_DRAWS))
+        convincing = (
+            self._evidence(rule, best.fired >= place) >= self._doubt * rule.bits
+            for place, rule in enumerate(best.rules)
+        )
+        return best if any(convincing) else self._listed([], defaults[0])
 
     def _cost(self, draft: DraftList, bits: float = 0) -> float:
         bits += sum(rule.bits + _RULE_BITS for rule in draft.rules)
         return math.sqrt(draft.errors + 1) + self._penalty * bits
 
-    def _run(self, default: int, max_rules: int) -> DraftList:
-        best = self._listed([], default)
+    def _improved(self, best: DraftList, max_rules: int, draws: int) -> DraftList:
+        """Until this many draws of seeds in a row bring nothing."""
+        rows = self._seeds.rows
         while len(best.rules) < max_rules:
-            wrong = self._random.permutation(np.flatnonzero(best.predicted != self._decisions))
-            for start in range(0, len(wrong), _SEEDS_A_ROUND)[:_FRUITLESS_ROUNDS]:
-                longer = self._extended(best, wrong[start : start + _SEEDS_A_ROUND], max_rules)
-                if longer is not best and self._cost(new := self._revised(longer)) < self._cost(
-                    best
-                ):
-                    best = new
+            wrong = self._random.permutation(rows[(best.predicted != self._decisions)[rows]])
+            for start in range(0, len(wrong), _SEEDS_A_DRAW)[:draws]:
+                longer = self._extended(best, wrong[start : start + _SEEDS_A_DRAW], max_rules)
+                if longer is best:
+                    continue
+                if self._cost(revised := self._revised(longer)) < self._cost(best):
+                    best = revised
                     break
             else:
                 break
-        convincing = (
-            self._evidence(rule, best.fired >= place) >= self._doubt * rule.bits
-            for place, rule in enumerate(best.rules)
-        )
-        return best if any(convincing) else self._listed([], default)
+        return best
 
     def _listed(self, rules: list[Draft], default: int) -> DraftList:
         fired = np.full(len(self._decisions), len(rules))

@@ -18,6 +18,8 @@ class Seeds:
         self._decisions, self._method = decisions, method
         self._classes: dict[int, tuple[Cells, Indices]] = {}
         self.cut_short = 0
+        # Every row, in an order that does not depend on the table's.
+        self.rows = np.lexsort((decisions, self._relation.pattern_of))
 
     def __len__(self) -> int:
         return len(self._classes)
