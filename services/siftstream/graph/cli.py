@@ -8,6 +8,7 @@ import orjson
 import typer
 
 from siftstream.client import Service
+from siftstream.graph.engine.kinds import RINGS
 from siftstream.graph.engine.options import MethodName, ObjectiveName, OptimiserName, Options
 from siftstream.settings import with_settings
 from siftstream.terminal import JsonFlag, SeedFlag, command_group, note, print_rows
@@ -16,6 +17,7 @@ from siftstream.topics import Topic
 app = command_group("Find communities in graphs, and spam rings.")
 
 CollectionFlag = Annotated[str, typer.Option(help="The graph's name; `rings` for spam rings.")]
+RunFlag = Annotated[bool, typer.Option("--run", help="Re-cluster first, and wait for it.")]
 
 
 @app.command()
@@ -59,19 +61,22 @@ def cluster(
 @app.command()
 @with_settings(service=Service)
 def show(
-    service: Service, collection: CollectionFlag = "default", as_json: JsonFlag = False
+    service: Service,
+    collection: CollectionFlag = "default",
+    run: RunFlag = False,
+    as_json: JsonFlag = False,
 ) -> None:
     """Show the clusters that a running service last found."""
-    figures = service.get("/v1/graph/result", collection=collection)
+    figures = service.latest("graph", collection, run)
     print_rows(_cluster_rows(figures), as_json)
     note(_in_words(figures))
 
 
 @app.command()
 @with_settings(service=Service)
-def rings(service: Service, as_json: JsonFlag = False) -> None:
+def rings(service: Service, run: RunFlag = False, as_json: JsonFlag = False) -> None:
     """Show the spam senders that work together, from a running service."""
-    found = service.get("/v1/graph/result", collection="rings")["clusters"]
+    found = service.latest("graph", RINGS, run)["clusters"]
     shown = ("sender_count", "links", "numbers", "senders")
     print_rows(({"ring": r["id"]} | {name: r.get(name) for name in shown} for r in found), as_json)
 
