@@ -20,7 +20,8 @@ from siftstream.sms.engine.storage import Parts, quantise
 from siftstream.sms.engine.weighting import Statistics, count
 
 Method = Literal["ga-bayes", "ga", "bayes"]
-DEFAULT_THRESHOLD = 0.5
+# Blocking a genuine message costs more than passing spam.
+DEFAULT_THRESHOLD = 0.6
 MAX_CHARACTERS = 200_000_000
 _MAX_FITNESS_EXAMPLES = 12_000
 _FITNESS_PASSES = 4

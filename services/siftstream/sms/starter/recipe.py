@@ -9,8 +9,6 @@ from siftstream.sms.engine.training import train
 from siftstream.sms.reading import read_messages
 
 CORPUS = Path(__file__).parents[1] / "corpus"
-# Blocking a genuine message costs more than passing a scam.
-THRESHOLD = 0.6
 # By file and label. The only real business traffic counts most. The India set's spam is left out,
 # because much of it is operators' notices to their own customers.
 _WEIGHTS = {
@@ -49,6 +47,5 @@ def train_starter(
         [sample.text for sample in chosen],
         [sample.label for sample in chosen],
         weights=[sample.weight for sample in chosen],
-        threshold=THRESHOLD,
         report=report,
     )
