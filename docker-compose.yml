@@ -74,7 +74,9 @@ services:
       KAFKA_AUTO_CREATE_TOPICS_ENABLE: "false"
       # There is one copy of the data, so each write is synced to disk.
       KAFKA_LOG_FLUSH_INTERVAL_MESSAGES: 1
+      KAFKA_OFFSETS_TOPIC_NUM_PARTITIONS: 4
       KAFKA_OFFSETS_TOPIC_REPLICATION_FACTOR: 1
+      KAFKA_TRANSACTION_STATE_LOG_NUM_PARTITIONS: 4
       KAFKA_TRANSACTION_STATE_LOG_REPLICATION_FACTOR: 1
       KAFKA_TRANSACTION_STATE_LOG_MIN_ISR: 1
       # Ten years: a lane that was off for weeks must not read its input a second time.

@@ -83,7 +83,7 @@ groups:
       - alert: SiftstreamFallingBehind
         expr: |
           lane:siftstream_lag_records:sum > 10000
-          and lane:siftstream_lag_records:sum > 60 * sum by (lane) (rate(siftstream_records_total[5m]))
+          and lane:siftstream_lag_records:sum > 60 * sum by (lane) (rate(siftstream_record_age_seconds_count[5m]))
           and deriv(lane:siftstream_lag_records:sum[10m]) > 0
         for: 10m
         labels:

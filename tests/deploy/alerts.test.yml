@@ -1,4 +1,4 @@
-# For `promtool test rules`. Each case lists every alert that fires, so it checks the silent ones too.
+# For `promtool test rules`. A query of ALERTS lists all that fire, so it checks the silent ones too.
 rule_files:
   - ../../deploy/prometheus/alerts.yml
 evaluation_interval: 1m
@@ -98,9 +98,9 @@ tests:
     input_series:
       - *up
       - {series: 'siftstream_lag_records{instance="a", lane="docs"}', values: 20000+1000x20}
-      - {series: 'siftstream_records_total{instance="a", lane="docs"}', values: 0+6000x20}
+      - {series: 'siftstream_record_age_seconds_count{instance="a", lane="docs"}', values: 0+6000x20}
       - {series: 'siftstream_lag_records{instance="a", lane="sms"}', values: 20000+1000x20}
-      - {series: 'siftstream_records_total{instance="a", lane="sms"}', values: 0+6000000x20}
+      - {series: 'siftstream_record_age_seconds_count{instance="a", lane="sms"}', values: 0+6000000x20}
     promql_expr_test:
       - expr: *firing
         eval_time: 20m
