@@ -59,11 +59,10 @@ class Letters:
     async def waiting(self) -> Waiting:
         async with self._lock:
             ends = await self._runtime.ends(DEAD_LETTERS)
+            earliest = await self._runtime.ends(DEAD_LETTERS, EARLIEST)
             starts = [
-                max(earliest, await self._runtime.position("replay", DEAD_LETTERS, partition))
-                for partition, earliest in enumerate(
-                    await self._runtime.ends(DEAD_LETTERS, EARLIEST)
-                )
+                max(first, await self._runtime.position("replay", DEAD_LETTERS, partition))
+                for partition, first in enumerate(earliest)
             ]
             if starts != self._starts:
                 self._begin(starts)

@@ -107,8 +107,9 @@ async def overview(
 async def _other_workers(runtime: Runtime) -> dict[str, list[str]]:
     """The lanes of each, by its address."""
     workers: dict[str, list[str]] = {}
-    for lane in LANES:
-        for member in await runtime.members(lane):
+    groups = await asyncio.gather(*map(runtime.members, LANES))
+    for lane, members in zip(LANES, groups, strict=True):
+        for member in members:
             if member.address != runtime.address:
                 workers.setdefault(member.address, []).append(lane)
     return workers

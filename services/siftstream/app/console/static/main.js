@@ -27,7 +27,10 @@ function poll(load, show) {
     clearTimeout(timer);
     const mine = (latest = Symbol());
     const started = performance.now();
-    const outcome = await load().then((loaded) => ({ loaded }), (error) => ({ error }));
+    const outcome = await load().then(
+      (loaded) => ({ loaded }),
+      (error) => ({ error }),
+    );
     if (mine !== latest) return;
     // A costly answer is asked for less often, and a hidden tab costs the workers nothing.
     const pause = Math.min(SLOWEST_MS, Math.max(QUICKEST_MS, 3 * (performance.now() - started)));
@@ -72,16 +75,30 @@ function draw() {
   const { trouble, tools, body } = content(shown);
   document.title = `${page.title} · siftstream`;
   render(document.getElementById("sidebar"), sidebar(name, overviewError));
-  render(main, h("div.page", { key: name },
-    h("header",
-      h("div", h("h1", page.title), page.about && h("p", page.about)),
-      tools && h("div.tools", tools),
+  render(
+    main,
+    h(
+      "div.page",
+      { key: name },
+      h(
+        "header",
+        h("div", h("h1", page.title), page.about && h("p", page.about)),
+        tools && h("div.tools", tools),
+      ),
+      h(
+        "div.alerts",
+        { role: "alert" },
+        trouble &&
+          notice(
+            "bad",
+            sentence(trouble.message),
+            ". Trying again",
+            body ? "; this may be out of date." : ".",
+          ),
+      ),
+      body ?? (!trouble && h("p.loading", "Loading…")),
     ),
-    h("div.alerts", { role: "alert" }, trouble &&
-      notice("bad", sentence(trouble.message), ". Trying again", body ? "; this may be out of date." : "."),
-    ),
-    body ?? (!trouble && h("p.loading", "Loading…")),
-  ));
+  );
 }
 
 function navigate() {

@@ -32,7 +32,11 @@ const MENU = {
   Collections: [
     ["documents", documents, "M3.5 1.5h6l3 3v10h-9zM6 8h4M6 11h4"],
     ["xml", xml, "M5 4.5L1.5 8 5 11.5M11 4.5L14.5 8 11 11.5M9 3l-2 10"],
-    ["graph", graph, `${ring(3.5, 8, 2) + ring(12, 3.5, 2) + ring(12, 12.5, 2)}M5.3 7l5-2.5M5.3 9l5 2.5`],
+    [
+      "graph",
+      graph,
+      `${ring(3.5, 8, 2) + ring(12, 3.5, 2) + ring(12, 12.5, 2)}M5.3 7l5-2.5M5.3 9l5 2.5`,
+    ],
     ["rules", rules, "M2 3.5h.5M5.5 3.5H14M2 8h.5M5.5 8H14M2 12.5h.5M5.5 12.5H11"],
   ],
 };
@@ -42,18 +46,38 @@ export const PAGES = new Map(Object.values(MENU).flat());
 export function sidebar(current, unreachable) {
   const waiting = session.overview?.dead_letters?.letters;
   const entry = ([name, page, icon]) =>
-    h("a", { key: name, href: link(name), "aria-current": name === current && "page" },
+    h(
+      "a",
+      { key: name, href: link(name), "aria-current": name === current && "page" },
       h("svg", { viewBox: "0 0 16 16", "aria-hidden": "true" }, h("path", { d: icon })),
       page.title,
       page === deadLetters && waiting > 0 && h("span.tally", compact(waiting)),
     );
   return [
-    h("button.skip", { onclick: () => document.getElementById("page").focus() }, "Skip to the page"),
-    h("a.brand", { href: link("overview") }, h("img", { src: "console/logo.svg", alt: "" }), "siftstream"),
-    h("nav", Object.entries(MENU).map(([group, entries]) => [h("p", group), entries.map(entry)])),
-    h("footer",
+    h(
+      "button.skip",
+      { onclick: () => document.getElementById("page").focus() },
+      "Skip to the page",
+    ),
+    h(
+      "a.brand",
+      { href: link("overview") },
+      h("img", { src: "console/logo.svg", alt: "" }),
+      "siftstream",
+    ),
+    h(
+      "nav",
+      Object.entries(MENU).map(([group, entries]) => [h("p", group), entries.map(entry)]),
+    ),
+    h(
+      "footer",
       health(unreachable),
-      h("p", h("a", { href: "openapi.json" }, "OpenAPI"), " · ", h("a", { href: "metrics" }, "Metrics")),
+      h(
+        "p",
+        h("a", { href: "openapi.json" }, "OpenAPI"),
+        " · ",
+        h("a", { href: "metrics" }, "Metrics"),
+      ),
     ),
   ];
 }

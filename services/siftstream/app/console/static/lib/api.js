@@ -29,8 +29,10 @@ async function request(path, query, options) {
     throw new Refusal(0, "the worker does not answer");
   });
   const isJson = response.headers.get("content-type")?.startsWith("application/json");
-  const content = isJson && response.status !== 204 ? JSON.parse(await response.text(), bare) : null;
-  if (!response.ok) throw new Refusal(response.status, content?.detail ?? `HTTP ${response.status}`);
+  const content =
+    isJson && response.status !== 204 ? JSON.parse(await response.text(), bare) : null;
+  if (!response.ok)
+    throw new Refusal(response.status, content?.detail ?? `HTTP ${response.status}`);
   return content;
 }
 

@@ -7,12 +7,15 @@ const canvas = (kind, props, shapes) =>
 
 function area(values, top, tone) {
   const steps = values.length === 1 ? [...values, ...values] : values;
-  const points = steps.map((value, step) =>
-    `${((100 * step) / (steps.length - 1)).toFixed(2)} ${(100 - (100 * value) / top).toFixed(2)}`,
+  const points = steps.map(
+    (value, step) =>
+      `${((100 * step) / (steps.length - 1)).toFixed(2)} ${(100 - (100 * value) / top).toFixed(2)}`,
   );
   const line = `M${points.join("L")}`;
-  return values.length > 0 &&
-    h("g", { class: tone }, h("path.fill", { d: `${line}V100H0Z` }), h("path.line", { d: line }));
+  return (
+    values.length > 0 &&
+    h("g", { class: tone }, h("path.fill", { d: `${line}V100H0Z` }), h("path.line", { d: line }))
+  );
 }
 
 export function sparkline(values) {
@@ -22,10 +25,14 @@ export function sparkline(values) {
 export function bars(values, colour) {
   const top = Math.max(1, ...values);
   const width = 100 / values.length;
-  return canvas("bars", { "aria-hidden": "true", "--colour": colour }, values.map((value, step) => {
-    const height = Math.max(2, (100 * value) / top);
-    return h("rect", { x: step * width, y: 100 - height, width: 0.75 * width, height });
-  }));
+  return canvas(
+    "bars",
+    { "aria-hidden": "true", "--colour": colour },
+    values.map((value, step) => {
+      const height = Math.max(2, (100 * value) / top);
+      return h("rect", { x: step * width, y: 100 - height, width: 0.75 * width, height });
+    }),
+  );
 }
 
 function minutes(seconds) {
@@ -39,12 +46,20 @@ export function timeChart(series, stepSeconds, description) {
   const unit = 10 ** Math.floor(Math.log10(peak));
   const top = unit * [1.2, 1.6, 2, 3, 4, 5, 6, 8, 10, 12].find((size) => size * unit > 1.05 * peak);
   const span = Math.max(1, series[0].values.length - 1) * stepSeconds;
-  return h("div.chart",
-    h("div.scale", [top, top / 2, 0].map((value) => h("span", compact(value)))),
+  return h(
+    "div.chart",
+    h(
+      "div.scale",
+      [top, top / 2, 0].map((value) => h("span", compact(value))),
+    ),
     canvas("plot", { role: "img", "aria-label": description }, [
       h("path.grid", { d: "M0 0H100M0 50H100M0 100H100" }),
       series.map(({ values, tone }) => area(values, top, tone)),
     ]),
-    h("div.axis", [span, span / 2].map((age) => h("span", `${minutes(age)} ago`)), h("span", "now")),
+    h(
+      "div.axis",
+      [span, span / 2].map((age) => h("span", `${minutes(age)} ago`)),
+      h("span", "now"),
+    ),
   );
 }

@@ -21,7 +21,11 @@ export function bytes(amount) {
 }
 
 export function duration(seconds) {
-  const units = [[86400, "d"], [3600, "h"], [60, "min"]];
+  const units = [
+    [86400, "d"],
+    [3600, "h"],
+    [60, "min"],
+  ];
   const [size, name] = units.find(([length]) => seconds >= 2 * length) ?? [1, "s"];
   return `${count(seconds / size)} ${name}`;
 }

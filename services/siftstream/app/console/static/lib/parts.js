@@ -10,7 +10,8 @@ export const text = (content) => h("bdi", content);
 export const badge = (label, tone) => h("span.badge", { class: tone }, label);
 
 export function chips(values, total = values.length) {
-  return h("span.chips",
+  return h(
+    "span.chips",
     values.map((value) => h("bdi.chip", value)),
     total > values.length && h("span.muted", `and ${count(total - values.length)} more`),
   );
@@ -21,7 +22,9 @@ export const note = (...content) => h("p.note", content);
 export const notice = (tone, ...content) => h("p.notice", { class: tone }, content);
 
 export function card(title, { about, tools } = {}, ...content) {
-  return h("section.card", { key: title },
+  return h(
+    "section.card",
+    { key: title },
     h("header", h("div", h("h2", title), about && h("p", about)), tools && h("div.tools", tools)),
     content,
   );
@@ -29,25 +32,45 @@ export function card(title, { about, tools } = {}, ...content) {
 
 /** Each tile is `{ label, value, unit?, detail?, tone?, href? }`. */
 export function tiles(...all) {
-  return h("div.tiles", all.map(({ label, value, unit, detail, tone, href }) =>
-    h(href ? "a.tile" : "div.tile", { key: label, href, class: tone },
-      h("span.label", label),
-      h("strong", value, unit && h("small", ` ${unit}`)),
-      detail && h("span.detail", detail),
+  return h(
+    "div.tiles",
+    all.map(({ label, value, unit, detail, tone, href }) =>
+      h(
+        href ? "a.tile" : "div.tile",
+        { key: label, href, class: tone },
+        h("span.label", label),
+        h("strong", value, unit && h("small", ` ${unit}`)),
+        detail && h("span.detail", detail),
+      ),
     ),
-  ));
+  );
 }
 
 /** Each column is `[heading, cell(row), class?]`. */
 export function table(columns, rows, key, isChosen = () => false) {
-  return h("div.scroller", h("table",
-    h("thead", h("tr", columns.map(([heading, , kind]) => h("th", { class: kind }, heading)))),
-    h("tbody", rows.map((row) =>
-      h("tr", { key: key(row), class: isChosen(row) ? "chosen" : null },
-        columns.map(([, cell, kind]) => h("td", { class: kind }, cell(row))),
+  return h(
+    "div.scroller",
+    h(
+      "table",
+      h(
+        "thead",
+        h(
+          "tr",
+          columns.map(([heading, , kind]) => h("th", { class: kind }, heading)),
+        ),
       ),
-    )),
-  ));
+      h(
+        "tbody",
+        rows.map((row) =>
+          h(
+            "tr",
+            { key: key(row), class: isChosen(row) ? "chosen" : null },
+            columns.map(([, cell, kind]) => h("td", { class: kind }, cell(row))),
+          ),
+        ),
+      ),
+    ),
+  );
 }
 
 export function empty(title, advice, command) {
@@ -82,14 +105,18 @@ export function clusterName(id) {
 export function clusterList(clusters, chosen, total = clusters.length) {
   const largest = Math.max(...clusters.map(({ size }) => size));
   const row = ({ id, size, label }) =>
-    choice(id, { cluster: id, offset: null }, id === chosen,
+    choice(
+      id,
+      { cluster: id, offset: null },
+      id === chosen,
       clusterName(id),
       label,
       h("span.size", count(size), meter(size / largest, clusterColour(id))),
     );
   return [
     h("ul.choices", clusters.map(row)),
-    total > clusters.length && note(`${count(total - clusters.length)} smaller ones are not shown.`),
+    total > clusters.length &&
+      note(`${count(total - clusters.length)} smaller ones are not shown.`),
   ];
 }
 
@@ -101,7 +128,9 @@ export function choice(key, changes, isChosen, ...cells) {
 
 export function picture(source, description, kind) {
   const title = "Open at full size";
-  return h("a.picture", { href: source, target: "_blank", title, class: kind },
+  return h(
+    "a.picture",
+    { href: source, target: "_blank", title, class: kind },
     h("img", { src: source, alt: description }),
   );
 }
@@ -109,24 +138,44 @@ export function picture(source, description, kind) {
 /** Links that set one parameter of the address; `choices` are `[value, label]`. */
 export function tabs(parameter, choices) {
   const chosen = place().params[parameter] ?? null;
-  return h("div.tabs", choices.map(([value, label]) =>
-    h("a", { href: linkWith({ [parameter]: value }), "aria-current": value === chosen && "true" }, label),
-  ));
+  return h(
+    "div.tabs",
+    choices.map(([value, label]) =>
+      h(
+        "a",
+        { href: linkWith({ [parameter]: value }), "aria-current": value === chosen && "true" },
+        label,
+      ),
+    ),
+  );
 }
 
 export function collectionPicker(names, chosen) {
-  const onchange = ({ target }) => (location.hash = link(place().name, { collection: target.value }));
-  return h("label.picker", "Collection",
-    h("select", { onchange }, names.map((name) =>
-      h("option", { key: name, value: name, selected: name === chosen }, name),
-    )),
+  const onchange = ({ target }) =>
+    (location.hash = link(place().name, { collection: target.value }));
+  return h(
+    "label.picker",
+    "Collection",
+    h(
+      "select",
+      { onchange },
+      names.map((name) => h("option", { key: name, value: name, selected: name === chosen }, name)),
+    ),
   );
 }
 
 /** One box and its button. `submit` gets the text and the form. */
 export function oneLineForm(label, button, submit) {
-  return h("form.line", { onsubmit: action(({ value }, form) => submit(value, form)) },
-    h("input", { name: "value", required: true, placeholder: label, "aria-label": label, autocomplete: "off" }),
+  return h(
+    "form.line",
+    { onsubmit: action(({ value }, form) => submit(value, form)) },
+    h("input", {
+      name: "value",
+      required: true,
+      placeholder: label,
+      "aria-label": label,
+      autocomplete: "off",
+    }),
     h("button", button),
   );
 }
@@ -137,7 +186,8 @@ export function pager(total, size) {
   const offset = Number(place().params.offset ?? 0);
   const step = (label, to) =>
     h("a.button", { key: label, href: to >= 0 && to < total && linkWith({ offset: to }) }, label);
-  return h("div.pager",
+  return h(
+    "div.pager",
     `${count(offset + 1)} to ${count(Math.min(total, offset + size))} of ${count(total)}`,
     step("Previous", offset - size),
     step("Next", offset + size),
@@ -146,7 +196,11 @@ export function pager(total, size) {
 
 /** Each list is `[label, values, how many there are in all?]`; empty ones are left out. */
 export function facts(...lists) {
-  return h("dl.facts", lists.map(([label, values, total]) =>
-    values.length > 0 && [h("dt", label), h("dd", chips(values, total))],
-  ));
+  return h(
+    "dl.facts",
+    lists.map(
+      ([label, values, total]) =>
+        values.length > 0 && [h("dt", label), h("dd", chips(values, total))],
+    ),
+  );
 }

@@ -1,7 +1,16 @@
 import { bars } from "../lib/charts.js";
 import { h } from "../lib/dom.js";
 import { count, counted, duration, percent } from "../lib/format.js";
-import { ago, badge, clusterColour, clusterName, command, empty, facts, tiles } from "../lib/parts.js";
+import {
+  ago,
+  badge,
+  clusterColour,
+  clusterName,
+  command,
+  empty,
+  facts,
+  tiles,
+} from "../lib/parts.js";
 import { loadOwn, runTools, withResult } from "../lib/scheduled.js";
 
 // Less change than this is noise.
@@ -18,7 +27,12 @@ export default {
     const nothing = empty("No campaigns yet", advice, command("send sms.inbound messages.csv"));
     return withResult(run, "message", nothing, (result) => [
       headline(result),
-      result.clusters.length ? h("div.grid", result.clusters.map((it) => campaign(it, result))) : nothing,
+      result.clusters.length
+        ? h(
+            "div.grid",
+            result.clusters.map((it) => campaign(it, result)),
+          )
+        : nothing,
     ]);
   },
 };
@@ -28,10 +42,21 @@ function headline({ campaigns, clusters, messages, unmatched, sampled, since, ti
     {
       label: "Campaigns",
       value: count(campaigns),
-      detail: campaigns > clusters.length ? `the largest ${clusters.length} are shown` : `over the last ${duration(time - since)}`,
+      detail:
+        campaigns > clusters.length
+          ? `the largest ${clusters.length} are shown`
+          : `over the last ${duration(time - since)}`,
     },
-    { label: "Spam messages", value: count(messages), detail: sampled ? "estimated from a sample" : "all counted" },
-    { label: "In a campaign", value: percent(1 - unmatched / messages), detail: `${counted(unmatched, "message")} like no other` },
+    {
+      label: "Spam messages",
+      value: count(messages),
+      detail: sampled ? "estimated from a sample" : "all counted",
+    },
+    {
+      label: "In a campaign",
+      value: percent(1 - unmatched / messages),
+      detail: `${counted(unmatched, "message")} like no other`,
+    },
   );
 }
 
@@ -41,14 +66,19 @@ function trend({ growth, recent, earlier }, period) {
     if (!recent) return badge("quiet");
     if (growth === null) return badge("new", "bad");
     if (Math.abs(growth) < STEADY) return badge("steady");
-    return growth > 0 ? badge(`up ${percent(growth)}`, "bad") : badge(`down ${percent(-growth)}`, "good");
+    return growth > 0
+      ? badge(`up ${percent(growth)}`, "bad")
+      : badge(`down ${percent(-growth)}`, "good");
   };
   return h("span", { title }, label());
 }
 
 function campaign(found, { period_seconds: period }) {
-  return h("section.card.group", { key: found.id },
-    h("header",
+  return h(
+    "section.card.group",
+    { key: found.id },
+    h(
+      "header",
       h("h2", clusterName(found.id), " ", counted(found.size, "message")),
       h("div.tools", trend(found, period), bars(found.timeline, clusterColour(found.id))),
     ),
@@ -58,6 +88,10 @@ function campaign(found, { period_seconds: period }) {
       ["Links", found.links],
       ["Numbers", found.numbers],
     ),
-    h("p.meta", h("span", "First seen ", ago(found.first_seen)), h("span", "last seen ", ago(found.last_seen))),
+    h(
+      "p.meta",
+      h("span", "First seen ", ago(found.first_seen)),
+      h("span", "last seen ", ago(found.last_seen)),
+    ),
   );
 }

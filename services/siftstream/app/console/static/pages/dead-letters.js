@@ -9,7 +9,10 @@ const replay = action(async () => {
   const total = (wanted) => sum(outcomes.filter(wanted).map(({ letters }) => letters));
   const skipped = outcomes.filter(({ outcome }) => outcome !== "replayed");
   return [
-    `Replayed ${counted(total(({ outcome }) => outcome === "replayed"), "letter")}.`,
+    `Replayed ${counted(
+      total(({ outcome }) => outcome === "replayed"),
+      "letter",
+    )}.`,
     ...skipped.map(({ letters, outcome }) => `Skipped ${count(letters)}: ${outcome}.`),
     "Any that fail again come back here.",
   ].join(" ");
@@ -30,22 +33,33 @@ export default {
 };
 
 function causes({ letters, complete, causes }, params) {
-  const about = complete ? `${counted(letters, "letter")} waiting` : `${count(letters)} so far; still counting`;
-  return card("Causes", { about }, table(
-    [
-      ["Lane", ({ lane }) => lane || "–"],
-      ["Cause", ({ lane, cause }) => h("a", { href: link("dead-letters", { lane, cause }) }, text(cause))],
-      ["Letters", (row) => [count(row.letters), meter(row.letters / letters)], "number"],
-    ],
-    causes,
-    ({ lane, cause }) => `${lane} ${cause}`,
-    ({ lane, cause }) => lane === params.lane && cause === params.cause,
-  ));
+  const about = complete
+    ? `${counted(letters, "letter")} waiting`
+    : `${count(letters)} so far; still counting`;
+  return card(
+    "Causes",
+    { about },
+    table(
+      [
+        ["Lane", ({ lane }) => lane || "–"],
+        [
+          "Cause",
+          ({ lane, cause }) => h("a", { href: link("dead-letters", { lane, cause }) }, text(cause)),
+        ],
+        ["Letters", (row) => [count(row.letters), meter(row.letters / letters)], "number"],
+      ],
+      causes,
+      ({ lane, cause }) => `${lane} ${cause}`,
+      ({ lane, cause }) => lane === params.lane && cause === params.cause,
+    ),
+  );
 }
 
 function newest({ newest }, { cause }) {
   const tools = cause && h("a", { href: link("dead-letters") }, "Show every cause");
-  return card("Newest", { about: "The digits of an SMS are masked, since it may hold a code.", tools },
+  return card(
+    "Newest",
+    { about: "The digits of an SMS are masked, since it may hold a code.", tools },
     newest.length ? h("ul.rows", newest.map(letter)) : note("No waiting letter has that cause."),
   );
 }
@@ -53,9 +67,12 @@ function newest({ newest }, { cause }) {
 const nameAsCode = (piece, place) => (place % 2 ? h("code", piece) : piece);
 
 function letter({ id, cause, detail, topic, partition, offset, time, key, value, truncated }) {
-  return h("li.letter", { key: id },
+  return h(
+    "li.letter",
+    { key: id },
     h("p", badge(cause, "warn"), " ", h("bdi.strong", detail.split(/`(\w+)`/).map(nameAsCode))),
-    h("p.meta",
+    h(
+      "p.meta",
       h("span", text(topic), `, partition ${partition}, offset ${offset}`),
       key !== null && h("span", "key ", text(key)),
       time > 0 && ago(time),

@@ -2,7 +2,17 @@ import { absent, get, post } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { counted } from "../lib/format.js";
 import {
-  card, chips, clusterList, clusterName, command, empty, oneLineForm, pager, picture, tabs, text,
+  card,
+  chips,
+  clusterList,
+  clusterName,
+  command,
+  empty,
+  oneLineForm,
+  pager,
+  picture,
+  tabs,
+  text,
 } from "../lib/parts.js";
 import { attachment, loadChosen, runTools, withResult } from "../lib/scheduled.js";
 import { linkWith } from "../lib/session.js";
@@ -17,7 +27,12 @@ export default {
     const run = await loadChosen("docs", collection, "campaigns");
     const clusters = run.result?.clusters ?? [];
     const chosen = clusters.find(({ id }) => String(id) === cluster) ?? clusters[0];
-    const query = { collection: run.collection, cluster: chosen?.id, offset, limit: DOCUMENTS_A_PAGE };
+    const query = {
+      collection: run.collection,
+      cluster: chosen?.id,
+      offset,
+      limit: DOCUMENTS_A_PAGE,
+    };
     return { ...run, chosen, members: chosen && (await get("docs/members", query).catch(absent)) };
   },
   tools: runTools,
@@ -32,10 +47,14 @@ export default {
 };
 
 function pictures(run, params) {
-  const [name, about] = params.picture === "map"
-    ? ["map.svg", "Similar topics lie near each other"]
-    : ["dendrogram.svg", "How the clusters would merge further"];
-  const tools = tabs("picture", [[null, "Dendrogram"], ["map", "Map"]]);
+  const [name, about] =
+    params.picture === "map"
+      ? ["map.svg", "Similar topics lie near each other"]
+      : ["dendrogram.svg", "How the clusters would merge further"];
+  const tools = tabs("picture", [
+    [null, "Dendrogram"],
+    ["map", "Map"],
+  ]);
   return card("Topics", { about, tools }, picture(attachment(run, name), about, "paper"));
 }
 
@@ -56,10 +75,15 @@ function clusters({ collection, result, chosen }) {
 
 function cluster({ chosen, members }) {
   const excerpts = (documents) =>
-    h("ul.rows", documents.map(({ id, text: content }) =>
-      h("li", { key: id }, h("p.meta", text(id)), h("p", { dir: "auto" }, content)),
-    ));
-  return card("Cluster", { about: [clusterName(chosen.id), ` has ${counted(chosen.size, "document")}`] },
+    h(
+      "ul.rows",
+      documents.map(({ id, text: content }) =>
+        h("li", { key: id }, h("p.meta", text(id)), h("p", { dir: "auto" }, content)),
+      ),
+    );
+  return card(
+    "Cluster",
+    { about: [clusterName(chosen.id), ` has ${counted(chosen.size, "document")}`] },
     h("div.body", { key: chosen.id }, chips(chosen.words)),
     h("h3", "Most typical"),
     excerpts(chosen.typical),

@@ -40,7 +40,9 @@ export function concerns({ problem, workers, lanes }) {
   const ofWorker = ({ address, problem, lanes }) =>
     problem
       ? `The worker at ${address} ${problem}, so the figures leave out its share.`
-      : Object.entries(lanes).map(([lane, why]) => why && `The ${lane} lane at ${address} is not ready: ${why}.`);
+      : Object.entries(lanes).map(
+          ([lane, why]) => why && `The ${lane} lane at ${address} is not ready: ${why}.`,
+        );
   const ofLane = ([lane, { expired, overdue_seconds: overdue }]) => [
     expired && `Kafka deleted ${counted(expired, "record")} before the ${lane} lane read them.`,
     overdue > OVERDUE_SECONDS && `A run of the ${lane} lane is ${duration(overdue)} overdue.`,
@@ -52,12 +54,23 @@ function headline({ problem, lanes, sms, dead_letters: letters, step_seconds: st
   const total = (field) => sum(Object.values(lanes).map((lane) => lane[field]));
   const judged = sms.spam_ratio !== null;
   return tiles(
-    { label: "Throughput", value: rate(total("rate")), unit: "/s", detail: "records, in all lanes" },
-    { label: "Lag", value: problem ? "–" : count(total("lag")), detail: "records waiting in Kafka" },
+    {
+      label: "Throughput",
+      value: rate(total("rate")),
+      unit: "/s",
+      detail: "records, in all lanes",
+    },
+    {
+      label: "Lag",
+      value: problem ? "–" : count(total("lag")),
+      detail: "records waiting in Kafka",
+    },
     {
       label: "Spam ratio",
       value: judged ? finePercent(sms.spam_ratio) : "–",
-      detail: judged ? `over the last ${duration(sms.ham_rates.length * step)}` : "no recent messages",
+      detail: judged
+        ? `over the last ${duration(sms.ham_rates.length * step)}`
+        : "no recent messages",
       href: link("verdicts"),
     },
     {
@@ -73,11 +86,20 @@ function headline({ problem, lanes, sms, dead_letters: letters, step_seconds: st
 function verdicts({ sms, step_seconds: step }) {
   if (sms.spam_ratio === null) {
     const send = command("send sms.inbound messages.csv");
-    return card("SMS verdicts", {}, empty("No messages lately", "Send a file of them, or point a gateway at /v1/sms.", send));
+    return card(
+      "SMS verdicts",
+      {},
+      empty("No messages lately", "Send a file of them, or point a gateway at /v1/sms.", send),
+    );
   }
-  const series = [{ values: sms.ham_rates, tone: "ham" }, { values: sms.spam_rates, tone: "spam" }];
+  const series = [
+    { values: sms.ham_rates, tone: "ham" },
+    { values: sms.spam_rates, tone: "spam" },
+  ];
   const legend = series.map(({ tone }) => h("span.legend", { key: tone, class: tone }, tone));
-  return card("SMS verdicts", { about: "Messages a second", tools: legend },
+  return card(
+    "SMS verdicts",
+    { about: "Messages a second", tools: legend },
     timeChart(series, step, `Ham and spam a second; ${finePercent(sms.spam_ratio)} is spam`),
   );
 }
@@ -90,22 +112,31 @@ function laneState({ workers, ready_workers: ready }) {
 
 function lanes({ lanes, dead_letters: letters }) {
   const rows = Object.entries(lanes).map(([name, lane]) => ({ name, ...lane }));
-  const refused = ({ name }) => sum(letters.causes.filter(({ lane }) => lane === name).map((it) => it.letters));
+  const refused = ({ name }) =>
+    sum(letters.causes.filter(({ lane }) => lane === name).map((it) => it.letters));
   const ifReady = (cell) => (lane) => (lane.ready_workers || lane.lag ? cell(lane) : NONE);
-  return card("Lanes", {}, table(
-    [
-      ["Lane", ({ name }) => h("a.strong", { href: link(LANES[name][1]) }, LANES[name][0])],
-      ["State", laneState],
-      ["Traffic", ({ rates }) => sparkline(rates), "optional"],
-      ["Records/s", ifReady((lane) => rate(lane.rate)), "number"],
-      ["Lag", ifReady(({ lag }) => count(lag)), "number"],
-      ["Dead letters", (lane) => (letters ? count(refused(lane)) : NONE), "number"],
-      ["Last batch", ({ last_batch: time }) => (time ? ago(time) : NONE), "number"],
-      ["Last run", ({ last_run: time }) => (time ? ago(time) : NONE), "number"],
-    ],
-    rows,
-    ({ name }) => name,
-  ));
+  return card(
+    "Lanes",
+    {},
+    table(
+      [
+        [
+          "Lane",
+          ({ name }) => h("a.strong", { href: link(LANES[name][1]) }, LANES[name][0]),
+          "unbroken",
+        ],
+        ["State", laneState],
+        ["Traffic", ({ rates }) => sparkline(rates), "optional"],
+        ["Records/s", ifReady((lane) => rate(lane.rate)), "number"],
+        ["Lag", ifReady(({ lag }) => count(lag)), "number"],
+        ["Dead letters", (lane) => (letters ? count(refused(lane)) : NONE), "number"],
+        ["Last batch", ({ last_batch: time }) => (time ? ago(time) : NONE), "number"],
+        ["Last run", ({ last_run: time }) => (time ? ago(time) : NONE), "number"],
+      ],
+      rows,
+      ({ name }) => name,
+    ),
+  );
 }
 
 function workerState({ problem, lanes }) {
@@ -115,18 +146,22 @@ function workerState({ problem, lanes }) {
 
 function workers({ workers, time }) {
   const reported = (cell) => (worker) => (worker.problem ? NONE : cell(worker));
-  return card("Workers", {}, table(
-    [
-      ["Address", ({ address }) => h("span.strong", address)],
-      ["State", workerState],
-      ["Lanes", ({ lanes }) => Object.keys(lanes).join(", "), "unbroken"],
-      ["Records/s", reported((worker) => rate(worker.rate)), "number"],
-      ["Partitions", reported(({ partitions }) => count(partitions)), "number"],
-      ["Memory", reported((worker) => bytes(worker.memory_bytes)), "number"],
-      ["Up", reported(({ started }) => duration(time - started)), "number"],
-      ["Version", reported(({ version }) => version), "number"],
-    ],
-    workers,
-    ({ address }) => address,
-  ));
+  return card(
+    "Workers",
+    {},
+    table(
+      [
+        ["Address", ({ address }) => h("span.strong", address), "unbroken"],
+        ["State", workerState],
+        ["Lanes", ({ lanes }) => Object.keys(lanes).join(", "), "unbroken"],
+        ["Records/s", reported((worker) => rate(worker.rate)), "number"],
+        ["Partitions", reported(({ partitions }) => count(partitions)), "number"],
+        ["Memory", reported((worker) => bytes(worker.memory_bytes)), "number"],
+        ["Up", reported(({ started }) => duration(time - started)), "number"],
+        ["Version", reported(({ version }) => version), "number"],
+      ],
+      workers,
+      ({ address }) => address,
+    ),
+  );
 }

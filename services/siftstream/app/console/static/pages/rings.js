@@ -17,12 +17,17 @@ export default {
     return withResult(run, "edge", nothing, ({ clusters, common_links: common }) => {
       if (!clusters.length) return nothing;
       const download = h("a", { href: attachment(run, "graph.gexf") }, "Download for Gephi");
-      return h("div.columns.wide-last",
-        h("div.stack",
+      return h(
+        "div.columns.wide-last",
+        h(
+          "div.stack",
           clusters.slice(0, SHOWN).map(ring),
-          clusters.length > SHOWN && note(`${count(clusters.length - SHOWN)} smaller rings are not shown.`),
+          clusters.length > SHOWN &&
+            note(`${count(clusters.length - SHOWN)} smaller rings are not shown.`),
         ),
-        card("Picture", { about: counted(clusters.length, "ring"), tools: download },
+        card(
+          "Picture",
+          { about: counted(clusters.length, "ring"), tools: download },
           picture(attachment(run, "picture.svg"), "Senders, links and numbers, coloured by ring"),
           common.length > 0 && h("div.body", facts(["Too common to count", common])),
         ),
@@ -32,7 +37,9 @@ export default {
 };
 
 function ring(found) {
-  return h("section.card.group", { key: found.id },
+  return h(
+    "section.card.group",
+    { key: found.id },
     h("header", h("h2", clusterName(found.id), " ", counted(found.sender_count, "sender"))),
     facts(
       ["Links", found.links, found.link_count],

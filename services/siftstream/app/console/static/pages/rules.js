@@ -1,6 +1,17 @@
 import { h } from "../lib/dom.js";
 import { count, counted, finePercent, percent } from "../lib/format.js";
-import { badge, card, command, empty, meter, note, notice, table, text, tiles } from "../lib/parts.js";
+import {
+  badge,
+  card,
+  command,
+  empty,
+  meter,
+  note,
+  notice,
+  table,
+  text,
+  tiles,
+} from "../lib/parts.js";
 import { loadChosen, loadOwn, runTools, withResult } from "../lib/scheduled.js";
 
 const DECISIONS_NAMED = 4;
@@ -27,7 +38,9 @@ export const whySpam = {
   view(run) {
     const advice = "They are mined from a sample of the filter's verdicts.";
     const nothing = empty("No rules yet", advice, command("send sms.inbound messages.csv"));
-    return withResult(run, "verdict", nothing, (result) => mined(result, "Verdicts sampled", "Agrees with the filter"));
+    return withResult(run, "verdict", nothing, (result) =>
+      mined(result, "Verdicts sampled", "Agrees with the filter"),
+    );
   },
 };
 
@@ -37,24 +50,46 @@ function premise(rule) {
 
 function mined({ rules, rows, decisions, attributes, notes, ...result }, rowsLabel, accuracyLabel) {
   const commonest = Object.entries(decisions).sort(([, one], [, other]) => other - one);
-  const shares = commonest.slice(0, DECISIONS_NAMED).map(([name, size], place) =>
-    [place > 0 && ", ", `${percent(size / rows)}\u00a0`, text(name)],
-  );
+  const shares = commonest
+    .slice(0, DECISIONS_NAMED)
+    .map(([name, size], place) => [place > 0 && ", ", `${percent(size / rows)}\u00a0`, text(name)]);
   return [
-    result.budget_reached && notice("warn", "The search stopped at its budget, so better rules may exist."),
+    result.budget_reached &&
+      notice("warn", "The search stopped at its budget, so better rules may exist."),
     tiles(
-      { label: "Rules", value: count(rules.length), detail: `using ${counted(Object.keys(attributes).length, "attribute")}` },
+      {
+        label: "Rules",
+        value: count(rules.length),
+        detail: `using ${counted(Object.keys(attributes).length, "attribute")}`,
+      },
       { label: rowsLabel, value: count(rows), detail: shares },
-      { label: accuracyLabel, value: finePercent(result.training_accuracy), detail: "on the rows that were mined" },
+      {
+        label: accuracyLabel,
+        value: finePercent(result.training_accuracy),
+        detail: "on the rows that were mined",
+      },
     ),
-    card("In order", { about: "The first rule that holds decides." },
+    card(
+      "In order",
+      { about: "The first rule that holds decides." },
       table(
         [
           ["", ({ rule }) => h("span.muted", rule), "index"],
           ["If", premise, "wide"],
-          ["Then", ({ decision }) => badge(text(String(decision)), ["spam", "ham"].includes(decision) ? decision : "accent")],
-          ["Confidence", ({ confidence }) => [finePercent(confidence), meter(confidence)], "number"],
-          ["Rows", ({ support }) => [count(support), meter(support / rows)], "number"],
+          [
+            "Then",
+            ({ decision }) =>
+              badge(
+                text(String(decision)),
+                ["spam", "ham"].includes(decision) ? decision : "accent",
+              ),
+          ],
+          [
+            "Confidence",
+            ({ confidence }) => [finePercent(confidence), meter(confidence)],
+            "number",
+          ],
+          ["Rows", ({ support }) => [count(support), meter(support / rows)], "number optional"],
         ],
         rules,
         ({ rule }) => rule,
