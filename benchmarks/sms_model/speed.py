@@ -1,12 +1,13 @@
 """Scoring per CPU-second, and the time and memory that training takes."""
 
-import os
 import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
 from random import Random
+
+import psutil
 
 from benchmarks.report import data_file, table
 from benchmarks.sms_model.corpora import labelled, nus_chat
@@ -67,15 +68,16 @@ def training(data: Path) -> None:
         for count, path in ((5574, data_file(data, "sms", "SMSSpamCollection")), (LARGE, large)):
             command = [sys.executable, "-m", "siftstream.app", "sms", "train", path, "--out", out]
             start = time.perf_counter()
-            child = subprocess.Popen(command, stdout=subprocess.DEVNULL)
-            _, status, usage = os.wait4(child.pid, 0)
-            assert status == 0, "training failed"
+            child, peak = psutil.Popen(command, stdout=subprocess.DEVNULL), 0
+            while child.poll() is None:
+                peak = max(peak, child.memory_info().rss)
+                time.sleep(0.02)
+            assert child.returncode == 0, "training failed"
             rows.append(
                 {
                     "messages": count,
                     "seconds": time.perf_counter() - start,
-                    "CPU seconds": usage.ru_utime + usage.ru_stime,
-                    "peak MB": usage.ru_maxrss / 1024,
+                    "peak MB": peak / 2**20,
                     "model MB": out.stat().st_size / 1e6,
                 }
             )

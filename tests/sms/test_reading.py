@@ -23,6 +23,7 @@ def read(tmp_path):
     ("name", "content"),
     [
         ("plain", TABBED),
+        ("notes.tsv", TABBED.replace("\n", "\tchecked\n").replace("spam", "Spam.")),
         ("windows.txt", TABBED.replace("\n", "\r\n\r\n").encode("utf-16")),
         ("packed.tsv.gz", gzip.compress(TABBED.encode(), mtime=0)),
         ("folds.tsv", "".join(f"{n}\t{line}\n" for n, line in enumerate(TABBED.splitlines()))),

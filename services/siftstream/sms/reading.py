@@ -1,6 +1,7 @@
 """Files of messages: `label<TAB>text`, CSV, JSON Lines, or one message a line."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -96,7 +97,7 @@ def _is_table(sample: str, path: Path) -> bool:
 
 @lru_cache(maxsize=256)
 def _key(name: str) -> str:
-    return re.sub(r"[\s_]|(?<=\D)-", "", name).casefold()
+    return re.sub(r"[\s_]|(?<=\D)-|\.$", "", unicodedata.normalize("NFKC", name)).casefold()
 
 
 def _label(written: object) -> str | None:
@@ -180,10 +181,12 @@ def _table_entries(table: Table, layout: _Layout, content: str, path: Path) -> I
     }
     text_is_last = layout.text >= max([*named, layout.label or 0])
     width, source = len(table.header), cache(lambda: list(files.raw_lines(content)))
+    # Messages are full of commas but seldom hold a tab, so a further tabbed column is just that.
+    spill = width if "\t" in content[:200] and not layout.has_header else layout.text + 1
     for number, (line, row) in enumerate(rows, 1):
         row += [""] * (width - len(row))
         text = row[layout.text]
-        if text_is_last and any(row[layout.text + 1 :]):
+        if text_is_last and any(row[spill:]):
             text = _rejoined(row, layout.text, source()[line - 1])
         elif any(row[width:]):
             raise UserError(f"{path}, line {line}: more cells than columns; quote the message")
