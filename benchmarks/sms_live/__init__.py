@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from benchmarks.report import data_file, kafka
-from benchmarks.sms_live import cost, learning, serving
+from benchmarks.sms_live import cost, draining, learning, serving
 from benchmarks.sms_live.corpora import labelled
 
 
@@ -13,5 +13,7 @@ def run(data: Path) -> None:
     texts, _ = labelled(folder, "UCI")
     reports = list(zip(*labelled(folder, "DS_latest"), strict=True))
     cost.report(texts, reports)
-    with kafka() as deployment, deployment() as site:
-        serving.report(site, texts, reports)
+    with kafka() as deployment:
+        draining.report(deployment, texts, reports)
+        with deployment() as site:
+            serving.report(site, texts, reports)

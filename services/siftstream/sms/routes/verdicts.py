@@ -59,7 +59,7 @@ def _row(verdict: Verdict, judge: Judge) -> dict[str, Any]:
     text, recipient, part = fields["text"], _plain(fields.get("recipient")), part_of(fields)
     if is_ham:
         text, recipient = masked(text[:_SHOWN_CHARACTERS]), recipient and hidden(recipient)
-        evidence = [each | {"feature": masked(each["feature"])} for each in evidence]
+        evidence = [each | {"feature": _masked_quotes(each["feature"])} for each in evidence]
     score = fields.get("score")
     return {
         "topic": verdict.topic.name,
@@ -78,6 +78,11 @@ def _row(verdict: Verdict, judge: Judge) -> dict[str, Any]:
         "masked": is_ham,
         "evidence": evidence[:_SHOWN_EVIDENCE],
     }
+
+
+def _masked_quotes(feature: str) -> str:
+    """The other features' digits only count things, as in "digits: 6"."""
+    return masked(feature) if '"' in feature else feature
 
 
 def _plain(value: object) -> str | None:
