@@ -1,4 +1,4 @@
-"""What a user would otherwise build. `python -m benchmarks.docs.peers FILE K` runs LSA k-means."""
+"""What a user would otherwise build. `python peers.py FILE K` runs LSA k-means."""
 
 import json
 import lzma

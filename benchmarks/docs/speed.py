@@ -15,7 +15,7 @@ from benchmarks.docs import corpora
 from benchmarks.report import table
 from tests.support.deployment import ROOT, SIFTSTREAM
 
-PEER = (sys.executable, "-m", "benchmarks.docs.peers")
+PEER = (sys.executable, Path(__file__).with_name("peers.py"))
 
 
 def run(data, sizes=(100, 20_000, 200_000), peer_up_to=20_000):

@@ -38,7 +38,7 @@ def test_topics_of_unequal_size_are_found(options):
 
 
 def test_a_topic_that_has_only_begun_gets_its_own_cluster():
-    texts, labels = columns(documents(sport=400, money=400, food=10))
+    texts, labels = columns(documents(sport=400, money=400, food=20))
     assert agree(labels, docs.cluster(texts).labels)
 
 

@@ -140,9 +140,7 @@ def result(
     as_json: JsonFlag = False,
 ) -> None:
     """Print the clusters that the running service has found."""
-    if run:
-        _run_now(service, collection)
-    _print_clusters(service.get("/v1/docs/result", collection=collection)["clusters"], as_json)
+    _print_clusters(service.latest("docs", collection, run)["clusters"], as_json)
 
 
 @app.command()
@@ -201,14 +199,6 @@ def _standing(path: Path, **columns: str | None) -> list["Document"]:
 def _printed_id(name: str | int) -> str | int:
     """Most JSON readers round an integer beyond 64 bits."""
     return str(name) if isinstance(name, int) and name.bit_length() > 63 else name
-
-
-def _run_now(service: Service, collection: str) -> None:
-    status = orjson.loads(service.request("POST", "/v1/docs/run", collection=collection, wait=True))
-    if status["running"]:
-        note("The run is still going on; this is the result before it.")
-    elif status["error"]:
-        note(f"The run failed ({status['error']}); this is the result before it.")
 
 
 def _print_clusters(clusters: list[dict[str, Any]], as_json: bool) -> None:

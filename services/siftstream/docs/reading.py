@@ -1,12 +1,13 @@
 """Documents from JSON Lines, a table, a file with a text on each line, or a folder of texts."""
 
+import itertools
 import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from siftstream.errors import UserError
-from siftstream.files import json_objects, numbered_lines, read_text, suffix
+from siftstream.files import json_objects, numbered_lines, read_pieces, read_text, suffix
 from siftstream.tables import parse_table
 
 _NAMES = {
@@ -69,11 +70,13 @@ def _folder(folder: Path) -> Iterator[Document]:
 
 
 def _file(path: Path, given: dict[str, str]) -> Iterator[Document]:
-    content = read_text(path)
-    if suffix(path) in (".jsonl", ".ndjson", ".json") or re.match(r'\s*(\[\s*)?\{\s*"', content):
-        return _records(json_objects(content, path), path, given, "record")
-    if suffix(path) in (".csv", ".tsv") or given or _starts_with_header(content):
-        table = parse_table(content, path)
+    rest = read_pieces(path)
+    start = next(rest, "")
+    pieces = itertools.chain([start], rest)
+    if suffix(path) in (".jsonl", ".ndjson", ".json") or re.match(r'\s*(\[\s*)?\{\s*"', start):
+        return _records(json_objects(pieces, path), path, given, "record")
+    if suffix(path) in (".csv", ".tsv") or given or _starts_with_header(start):
+        table = parse_table("".join(pieces), path)
         width = len(table.header)
         for line, cells in zip(table.lines, table.rows, strict=True):
             if any(map(str.strip, cells[width:])):
@@ -83,7 +86,7 @@ def _file(path: Path, given: dict[str, str]) -> Iterator[Document]:
                 )
         rows = (dict(zip(table.header, cells + [""] * width, strict=False)) for cells in table.rows)
         return _records(zip(table.lines, rows, strict=True), path, given, "line")
-    lines = (line for _, line in numbered_lines(content))
+    lines = (line for _, line in numbered_lines(pieces))
     return (Document(number, line.encode()) for number, line in enumerate(lines, 1))
 
 

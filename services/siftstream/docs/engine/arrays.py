@@ -33,9 +33,14 @@ def indicator(labels: Array, count: int) -> sparse.csr_array:
 
 
 def sums_by_label(rows: Array | sparse.csr_array, labels: Array, count: int) -> Array:
-    sums = indicator(labels, count).T.tocsr() @ rows
-    dense: Array = sums.toarray() if sparse.issparse(sums) else sums
-    return dense
+    ones = (
+        np.ones(len(labels), np.float32),
+        labels.astype(np.int32),
+        np.arange(len(labels) + 1, dtype=np.int32),
+    )
+    members = sparse.csc_array(ones, shape=(count, len(labels)))
+    sums: Array = (members.tocsr() @ rows).toarray() if sparse.issparse(rows) else members @ rows
+    return sums
 
 
 def main_axes(rows: Array) -> tuple[Array, Array]:

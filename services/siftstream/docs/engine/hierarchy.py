@@ -61,7 +61,8 @@ class Tree:
         return labels
 
     def centres(self, count: int, least_share: float) -> Array:
-        return centres_of(self.points, self.cut(count, least_share), count)
+        cut = self.cut(count, least_share)
+        return centres_of(self.points[cut >= 0], cut[cut >= 0], count)
 
     def _branches(self, merges_made: int) -> Array:
         """Each point's branch after the first merges, numbered from the largest."""

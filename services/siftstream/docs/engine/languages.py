@@ -73,7 +73,10 @@ class Language:
             }
             best = max(scores, key=lambda code: (scores[code], code == "en", code in _STEMMED))
             too_few = codes and len(hits[best]) < needed
-            if too_few or sum(left.pop(word) for word in hits[best]) <= least:
+            # Tamil, for one, has few stop words; but another script cannot match by chance.
+            by_chance = codes or all(map(str.isascii, hits[best]))
+            explained = sum(left.pop(word) for word in hits[best])
+            if too_few or (by_chance and explained <= least):
                 return cls(tuple(codes or [NO_LANGUAGE]))
             codes.append(best)
 
@@ -116,7 +119,8 @@ def _term_function(codes: tuple[str, ...]) -> Callable[[str], str]:
 
 
 def _stemmer(code: str) -> Callable[[str], str]:
-    if code == "id":
+    # Malay has the same affixes, and is easily taken for Indonesian.
+    if code in ("id", "ms"):
         return _indonesian_root
     if _STEMMED.get(code) not in Stemmer.algorithms():
         return str

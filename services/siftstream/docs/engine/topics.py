@@ -53,7 +53,8 @@ class TopicModels:
         return Chain(tokens, topics, random, term_frequency_start(tokens.counts, seeds, topics))
 
     def space_for(self, clusters: int) -> Space:
-        scales = [scale for scale in _SCALES if clusters <= scale <= 4 * clusters]
+        # A chain's topics tend to one size, so the coarse ones hold a large cluster together.
+        scales = [scale for scale in _SCALES if clusters / 2 <= scale <= 3 * clusters]
         return self._space(scales, (clusters + 1, 2 * clusters, 4 * clusters), 3 * clusters)
 
     def space_for_any_number(self) -> Space:
