@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Annotated, Any
 
+import orjson
 import typer
 
 from siftstream import files, rules
@@ -195,19 +196,10 @@ def result(
     as_json: JsonFlag = False,
 ) -> None:
     """Show the latest rules of a running service's collection."""
-    import orjson
-
-    if run:
-        answer = service.request("POST", "/v1/rules/run", collection=collection, wait="true")
-        status = orjson.loads(answer)
-        if status["error"]:
-            raise UserError(f"the run failed: {status['error']}")
-        if status["running"]:
-            note("A run is still going on, so these rules may be those of the one before")
-    summary = service.request("GET", "/v1/rules/result", collection=collection)
+    summary = service.latest("rules", collection, run)
     if out:
-        files.write_file(out, summary + b"\n")
-    _show(orjson.loads(summary), as_json)
+        rules.RuleList.from_json(orjson.dumps(summary)).save(out)
+    _show(summary, as_json)
 
 
 def records(topic: Topic, path: Path) -> Iterator[tuple[bytes | None, bytes | None]]:
