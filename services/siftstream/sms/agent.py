@@ -39,7 +39,9 @@ def build(settings: Settings) -> SmsLane:
     return SmsLane(
         name="sms",
         stages=[
-            Stage(SMS_INBOUND, partial(Filter, replica), _PROBE, None, MAX_RECORD_BYTES),
+            Stage(
+                SMS_INBOUND, partial(Filter, replica), _PROBE, None, MAX_RECORD_BYTES, parallel=True
+            ),
             Stage(SMS_FEEDBACK, partial(Feedback, replica), _PROBE, None, MAX_RECORD_BYTES, 2000),
             Stage(PARTS, partial(Joiner, replica, wait, joiners), _PROBE, WAITING),
             Stage(SUBMITTED, Retries, _PROBE, SEEN),

@@ -1,4 +1,4 @@
-"""The Faust agent that runs a lane's code, one job at a time, off the event loop."""
+"""The Faust agent that runs a lane's code, off the event loop."""
 
 import asyncio
 from collections.abc import AsyncIterable, Callable
@@ -18,10 +18,10 @@ class _Job:
 
 
 class LaneAgent:
-    def __init__(self, app: faust.App, lane: str) -> None:
-        self._thread = ThreadPoolExecutor(1, thread_name_prefix=lane)
+    def __init__(self, app: faust.App, name: str, threads: int = 1) -> None:
+        self._threads = ThreadPoolExecutor(threads, thread_name_prefix=name)
         self._channel = app.channel()
-        app.agent(self._channel, name=f"siftstream.{lane}")(self._work)
+        app.agent(self._channel, name=f"siftstream.{name}", concurrency=threads)(self._work)
 
     async def run(self, function: Callable[[], Result]) -> Result:
         result: asyncio.Future[Result] = asyncio.get_running_loop().create_future()
@@ -32,7 +32,7 @@ class LaneAgent:
         loop = asyncio.get_running_loop()
         async for job in jobs:
             try:
-                value = await loop.run_in_executor(self._thread, job.function)
+                value = await loop.run_in_executor(self._threads, job.function)
             except Exception as error:
                 if not job.result.done():
                     job.result.set_exception(error)

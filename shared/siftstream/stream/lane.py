@@ -31,8 +31,8 @@ def shared_topic(name: str, max_bytes: int = 8 * MIB) -> Topic:
 class Processor:
     """A stage's work on one partition.
 
-    All of a lane's processors run on one thread of its own, so they need no locks. After any
-    failure a processor is closed and a new one restored, so it never has to undo anything.
+    Unless their stage is `parallel`, a lane's processors share one thread and need no locks.
+    After any failure a processor is closed and a new one restored, so it never undoes anything.
     """
 
     # `tick` runs once the wall clock passes this. Any thread may set it.
@@ -65,6 +65,8 @@ class Stage:
     batch_records: int = 20_000
     # False for a topic that the lane only samples, which would drown its own input's metrics.
     counted: bool = True
+    # For a thread-safe stage without state: one partition's kernels run beside another's Python.
+    parallel: bool = False
 
 
 @dataclass(frozen=True)

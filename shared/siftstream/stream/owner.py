@@ -42,6 +42,7 @@ class LaneContext:
     kafka: KafkaSettings
     catalog: Catalog
     agent: LaneAgent
+    parallel_agent: LaneAgent
     # Bounds memory under a backlog, however many partitions share it.
     buffers: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(5))
 
@@ -53,6 +54,7 @@ class Owner:
         # Set while the partition is not at work.
         self.problem: str | None = "taking over a partition"
         self._lane = lane
+        self._agent = lane.parallel_agent if stage.parallel else lane.agent
         self._where = {"lane": lane.name, "topic": self.partition.topic, "partition": number}
         self._steps = Steps(lane.name, stage, number, lane.catalog)
         self._group = lane.kafka.prefix + group_of(lane.name)
@@ -105,7 +107,7 @@ class Owner:
         async with self._busy:
             if self.problem:
                 raise Unavailable(self.problem)
-            return await self._lane.agent.run(partial(question, self._steps.processor))
+            return await self._agent.run(partial(question, self._steps.processor))
 
     async def _own(self) -> None:
         name = f"{group_of(self._lane.name)}-{self.stage.topic.name}-{self.partition.partition}"
@@ -120,7 +122,7 @@ class Owner:
                 await self._serve(producer, self._feed)
             finally:
                 self.problem = self.problem or "handing over a partition"
-                await self._lane.agent.run(self._steps.close)
+                await self._agent.run(self._steps.close)
 
     async def _restore(self, producer: AIOKafkaProducer) -> Position:
         state: dict[bytes, bytes] = {}
@@ -136,7 +138,7 @@ class Owner:
         else:
             offset = await committed_offset(producer.client, self._group, self.partition)
             position = None if offset is None else Position(offset)
-        await self._lane.agent.run(partial(self._steps.restore, state))
+        await self._agent.run(partial(self._steps.restore, state))
         if position is None:
             earliest = await list_offsets(producer.client, [self.partition], EARLIEST)
             position = Position(earliest[self.partition])
@@ -184,11 +186,11 @@ class Owner:
             try:
                 try:
                     # 3. The lane's code runs on its own thread, before any transaction is open.
-                    done = await self._lane.agent.run(partial(work, feed))
+                    done = await self._agent.run(partial(work, feed))
                 except Crash as crash:
                     if self.stage.state:
                         await self._restore(producer)
-                    done = await self._lane.agent.run(partial(self._steps.isolate, feed, crash))
+                    done = await self._agent.run(partial(self._steps.isolate, feed, crash))
                 if done:
                     await self._commit(producer, done)
                 self._handled = feed.position
@@ -202,7 +204,7 @@ class Owner:
             written = await deliver(producer, done.batches)
             if done.out.write_hooks:
                 follow_up = partial(self._steps.follow_up, done, written)
-                await deliver(producer, await self._lane.agent.run(follow_up))
+                await deliver(producer, await self._agent.run(follow_up))
         # 5. Metrics count only what was committed.
         self._committed = done.position
         self._count(done)

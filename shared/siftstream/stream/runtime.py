@@ -83,6 +83,11 @@ class Runtime:
         self.app.flow_control.resume()
         self.app.timer(0.1, name="wake due processors")(self._wake_due)
         self._agents = {name: LaneAgent(self.app, name) for name in self.lanes}
+        self._parallel_agents = self._agents | {
+            name: LaneAgent(self.app, f"{name}.parallel", threads=2)
+            for name, lane in self.lanes.items()
+            if any(stage.parallel for stage in lane.stages)
+        }
         self._followed_positions: dict[str, dict[TopicPartition, int]] = {n: {} for n in self.lanes}
         self._session: _Session | None = None
         self._problem = "starting"
@@ -204,7 +209,9 @@ class Runtime:
             runners = {
                 name: LaneRunner(
                     lane,
-                    LaneContext(name, self.kafka, catalog, self._agents[name]),
+                    LaneContext(
+                        name, self.kafka, catalog, self._agents[name], self._parallel_agents[name]
+                    ),
                     client,
                     self._followed_positions[name],
                 )
