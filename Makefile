@@ -32,3 +32,6 @@ bench: .venv/peers
 
 starter: install
 	$(BIN)/python -m siftstream.sms.starter "$(DATA)"
+
+faults: install
+	$(BIN)/python -m tests.faults
