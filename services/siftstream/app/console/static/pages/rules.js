@@ -1,17 +1,6 @@
 import { h } from "../lib/dom.js";
 import { count, counted, finePercent, percent } from "../lib/format.js";
-import {
-  badge,
-  card,
-  command,
-  empty,
-  meter,
-  note,
-  notice,
-  table,
-  text,
-  tiles,
-} from "../lib/parts.js";
+import { badge, card, command, empty, meter, note, table, text, tiles } from "../lib/parts.js";
 import { loadChosen, loadOwn, runTools, withResult } from "../lib/scheduled.js";
 
 const DECISIONS_NAMED = 4;
@@ -54,8 +43,6 @@ function mined({ rules, rows, decisions, attributes, notes, ...result }, rowsLab
     .slice(0, DECISIONS_NAMED)
     .map(([name, size], place) => [place > 0 && ", ", `${percent(size / rows)}\u00a0`, text(name)]);
   return [
-    result.budget_reached &&
-      notice("warn", "The search stopped at its budget, so better rules may exist."),
     tiles(
       {
         label: "Rules",

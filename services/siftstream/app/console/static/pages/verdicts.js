@@ -25,7 +25,7 @@ export default {
     "What the filter decided, and why. Ham may hold live codes, so its digits and recipients are masked.",
   lane: "sms",
   load: ({ verdict }) => get("sms/verdicts", { verdict, limit: SHOWN }),
-  view: (verdicts, { verdict }) => h("div.columns.narrow-last", recent(verdicts, verdict), trial()),
+  view: (verdicts, { verdict }) => h("div.columns.narrow-last", trial(), recent(verdicts, verdict)),
 };
 
 function recent(verdicts, filter) {
