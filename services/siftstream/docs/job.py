@@ -23,7 +23,8 @@ def _topics(job: Job, options: dict[str, Any]) -> Result:
     from siftstream.docs.engine.clustering import cluster
     from siftstream.docs.engine.pictures import dendrogram, topic_map
 
-    found = cluster(job.payloads, **options)
+    # One thread, so that the other cores stay with the streams.
+    found = cluster(job.payloads, threads=1, **options)
     checksums = np.array(list(map(zlib.crc32, job.payloads)), "<u4")
     clustered = np.isin(checksums, np.frombuffer(job.attachments.get(_CLUSTERED, b""), "<u4"))
     heirs = replace(job, members=_heirs(job, clustered.tolist()))

@@ -1,5 +1,6 @@
 """What a user may choose about a clustering. Light, since the command line imports it."""
 
+import os
 from dataclasses import dataclass
 from typing import Literal, get_args
 
@@ -21,6 +22,8 @@ class Options:
     fuzzy: bool | None = None
     lower_cutoff: bool | None = None
     seed: int = 0
+    # The result does not depend on it.
+    threads: int = min(4, os.cpu_count() or 1)
 
     def __post_init__(self) -> None:
         if self.clusters is not None and not 1 <= self.clusters <= MAX_CLUSTERS:
@@ -29,6 +32,8 @@ class Options:
             raise UserError(f"the method must be default or paper, not {self.method!r}")
         if self.link is not None and self.link not in get_args(Link):
             raise UserError(f"the link must be single, complete or average, not {self.link!r}")
+        if self.threads < 1:
+            raise UserError("at least one thread is needed")
         if self.seed < 0:
             raise UserError("the seed must not be negative")
 

@@ -1,6 +1,5 @@
 """Describes documents by their topics, at several numbers of topics at once."""
 
-import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -40,10 +39,10 @@ class TopicModels:
         # A word that a document repeats is little new evidence of its topic.
         self._damped = Tokens(with_values(counts, np.floor(1 + np.log2(counts.data))))
         dimensions = max(_LEAST_LATENT_DIMENSIONS, min(2 * (options.clusters or 0), _SCALES[-1]))
-        with ThreadPoolExecutor(1) as pool:
+        with ThreadPoolExecutor(options.threads) as pool:
             neighbours = pool.submit(nearest_neighbours, weights)
-            self._latent = latent_coordinates(weights, dimensions, self._random(0))
-        self._neighbours = neighbours.result()
+            latent = pool.submit(latent_coordinates, weights, dimensions, self._random(0))
+        self._neighbours, self._latent = neighbours.result(), latent.result()
         self._mixtures: dict[int, Array] = {}
 
     def seeded_chain(self, tokens: Tokens, topics: int) -> Chain:
@@ -66,7 +65,7 @@ class TopicModels:
         most = max(scales[0], len(self._latent) // 3)
         scales = [scale for scale in scales if scale <= most]
         latent_scales = [min(scale, most + 1) for scale in latent_scales]
-        with ThreadPoolExecutor(min(4, os.cpu_count() or 1)) as pool:
+        with ThreadPoolExecutor(self._options.threads) as pool:
             mixtures = list(pool.map(self._mixture, reversed(scales)))
         latent = [unit_rows(self._latent[:, :scale]) for scale in latent_scales]
         both = np.hstack([_centred(mixtures), _centred(latent)])

@@ -133,7 +133,7 @@ def count_up_to(builder: Any, vector: Any, limits: Any) -> Any:
 def _define_operator(symbol: Callable[[Any, Any], Any], instruction: str) -> None:
     operation = _operation(_VECTOR)(lambda builder, *both: getattr(builder, instruction)(*both))
 
-    @overload(symbol)  # type: ignore[untyped-decorator]
+    @overload(symbol)
     def choose(first, second):  # type: ignore[no-untyped-def]
         return (
             (lambda first, second: operation(first, second)) if first == second == _VECTOR else None
