@@ -1,4 +1,4 @@
-"""100,000 full-size documents, nearly all of a structure of their own, under updates with splits."""
+"""100,000 full-size documents, nearly all unlike in structure, under updates with splits."""
 
 import multiprocessing
 import random
@@ -66,13 +66,22 @@ def measure(originals, documents=DOCUMENTS, updates=UPDATES, profile="structure"
         return time.perf_counter() - started, event
 
     def mixed():
-        for _ in range(updates // 20):
+        """Of 200 changes, 176 are versions, half with a new structure; 22 delete or add."""
+        for _ in range(updates // 200):
             yield timed(collection.put, "bridge", population.bridge())
-            for name in chance.sample(names, 16):
+            for name in chance.sample(names, 176):
                 yield timed(collection.put, name, population.revised(name, chance.random() < 0.5))
-            yield timed(collection.delete, name)
-            yield timed(collection.put, name, population.fresh(name))
+            for name in chance.sample(names, 11):
+                yield timed(collection.delete, name)
+                yield timed(collection.put, name, population.fresh(name))
             yield timed(collection.delete, "bridge")
+
+    def only_splits():
+        for _ in range(100):
+            collection.put("bridge", population.bridge())
+            seconds, event = timed(collection.delete, "bridge")
+            if event["splits"]:
+                yield seconds, event
 
     def summary(phase, results):
         times, splits, peak = [], [], 0
@@ -89,4 +98,8 @@ def measure(originals, documents=DOCUMENTS, updates=UPDATES, profile="structure"
         )
 
     loading = (timed(collection.put, name, population.fresh(name)) for name in names)
-    return [summary("loading", loading), summary("updates", mixed())]
+    return [
+        summary("loading", loading),
+        summary("updates", mixed()),
+        summary("splits alone", only_splits()),
+    ]

@@ -15,8 +15,8 @@ def features(xml, profile):
     root = etree.fromstring(xml, etree.XMLParser(resolve_entities="internal", huge_tree=True))
     nodes = list(_nodes(root, ()))
     if profile == "structure":
-        return Counter({path[-1] for path, _ in nodes} - {"#text"})
-    return Counter(path for path, _ in nodes) + Counter(nodes)
+        return Counter({path[-1]: 1 for path, _ in nodes if path[-1] != "#text"})
+    return Counter(feature for node in nodes for feature in (node[0], node))
 
 
 def _nodes(element, above):
@@ -24,11 +24,13 @@ def _nodes(element, above):
     yield path, ""
     for name, value in element.items():
         yield (*path, "@" + _local(name)), _collapsed(value)
-    for text in [element.text, *(child.tail for child in element)]:
-        if _collapsed(text):
-            yield (*path, "#text"), _collapsed(text)
-    for child in element.iterchildren(etree.Element):
-        yield from _nodes(child, path)
+    if text := _collapsed(element.text):
+        yield (*path, "#text"), text
+    for child in element:
+        if isinstance(child.tag, str):
+            yield from _nodes(child, path)
+        if text := _collapsed(child.tail):
+            yield (*path, "#text"), text
 
 
 def _collapsed(text):

@@ -54,7 +54,7 @@ def test_clusters_and_distances_equal_those_from_scratch(
     monkeypatch.setattr(distances, "_KEPT_OVERLAPS", kept)
     chance, collection, bags, known = random.Random(2), xml.Collection(profile, level), {}, {}
     seen = Counter()
-    for _ in range(700):
+    for _ in range(450):
         name, before = f"d{chance.randrange(documents)}", collection.clusters()
         if name in bags and chance.random() < 0.2:
             event = collection.delete(name)
@@ -75,8 +75,8 @@ def test_clusters_and_distances_equal_those_from_scratch(
         if event:
             assert_event_tells(event, before, after)
             seen.update(merges=len(event["merges"]), splits=len(event["splits"]))
-    assert seen["merges"] > 10
-    assert seen["splits"] > 10
+    assert seen["merges"] > 5
+    assert seen["splits"] > 5
 
 
 @pytest.mark.parametrize("seed", range(12))

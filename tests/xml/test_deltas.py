@@ -39,7 +39,11 @@ def test_deltas_cross_encodings():
 @pytest.mark.parametrize(
     ("old", "new", "expected"),
     [
-        ("<a><b>1</b><b>2</b></a>", "<a><b>1</b><b>3</b></a>", [("update", "/a/b[2]/text()", "2", "3")]),
+        (
+            "<a><b>1</b><b>2</b></a>",
+            "<a><b>1</b><b>3</b></a>",
+            [("update", "/a/b[2]/text()", "2", "3")],
+        ),
         (
             '<a xmlns="urn:x" xmlns:p="urn:p"><b p:n="1" m="0"/></a>',
             '<a xmlns="urn:y" xmlns:p="urn:p"><b k="" p:n="2"/></a>',
@@ -70,7 +74,7 @@ def test_deltas_cross_encodings():
         ("<a/>", "<a>x</a>", [("insert", "/a/text()", None, "x")]),
         ('<a x="1" y="2"><b></b>c\nd</a>', "<a  y='2' x='1'>\r\n\t<b/>c\r\nd</a>\n", []),
     ],
-)  # fmt: skip
+)
 def test_people_can_read_a_diff(old, new, expected):
     assert xml.diff(old, new).changes() == expected
 
@@ -117,11 +121,14 @@ def test_every_version_comes_back_past_whole_copies_and_deletions():
 def test_an_archive_gives_back_every_record_in_order():
     versions = [
         xml.Version("a", "<a>1</a>", version=4),
-        *(xml.Version("b", samples.ENCODED[name], "menus", n) for n, name in enumerate(["utf-16", "latin-1"])),
+        *(
+            xml.Version("b", samples.ENCODED[name], "menus", n)
+            for n, name in enumerate(["utf-16", "latin-1"])
+        ),
         xml.Version("a", "<a>1</a>", version=9),
         xml.Version("a", None),
         xml.Version("a", "<b/>"),
-    ]  # fmt: skip
+    ]
     assert list(xml.unpack(xml.pack(versions))) == [
         *versions[:-1],
         versions[-1]._replace(version=1),

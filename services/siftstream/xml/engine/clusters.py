@@ -1,5 +1,6 @@
 """Single-link clusters, kept current as documents come, change and go."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import islice
@@ -39,6 +40,8 @@ class Clusters:
         self._by_document: dict[str, _Vertex] = {}
         self._parents: Ints = np.empty(0, np.int32)
         self._labels: Longs = np.empty(0, np.int64)
+        # The number of documents at each vertex.
+        self._weights: Longs = np.empty(0, np.int64)
 
     def of(self, document: str) -> int:
         return int(self._labels[self._by_document[document].number])
@@ -46,9 +49,14 @@ class Clusters:
     def members(self, cluster: int) -> Iterator[str]:
         return self._documents(np.flatnonzero(self._labels == cluster))
 
-    def distance(self, document: str, other: str) -> float:
-        row = self._distances.of(self._by_document[document].number)
-        return float(row[self._by_document[other].number])
+    def beside(self, document: str, limit: int) -> Iterator[list[str]]:
+        """Documents with the same bag, then with each bag above it in its tree: no search."""
+        number = self._by_document[document].number
+        for _ in range(limit):
+            latest = islice(reversed(self._vertices[number].documents), limit)
+            yield [other for other in latest if other != document]
+            if (number := self._parents[number]) == NONE:
+                return
 
     def nearest(self, document: str, limit: int) -> list[tuple[str, float]]:
         row = self._distances.of(self._by_document[document].number)
@@ -74,6 +82,7 @@ class Clusters:
             new, overlaps = self._add_vertex(bag, old)
         if new:
             new.documents[document] = None
+            self._weights[new.number] += 1
             self._by_document[document] = new
         else:
             del self._by_document[document]
@@ -81,6 +90,7 @@ class Clusters:
         parts, mended = None, False
         if old and previous:
             del old.documents[document]
+            self._weights[old.number] -= 1
             if not old.documents:
                 parts, mended = self._remove_vertex(old, previous, document, overlaps)
         reached = self._reach(new, overlaps, previous if mended else None)
@@ -119,6 +129,7 @@ class Clusters:
         numbers[alive] = np.arange(len(alive))
         self._parents = np.append(numbers[self._parents[alive]], np.full(spare, NONE, np.int32))
         self._labels = np.append(self._labels[alive], np.full(spare, _UNLABELLED))
+        self._weights = np.append(self._weights[alive], np.zeros(spare, np.int64))
         self._vertices = [self._vertices[number] for number in alive.tolist()]
         for number, vertex in enumerate(self._vertices):
             vertex.number = number
@@ -140,14 +151,21 @@ class Clusters:
         leaders = splits.mend(held, parents, members, gone, overlaps, self._level)
         if (leaders == leaders[0]).all():
             return None, True
-        order = leaders.argsort(kind="stable")
-        parts = []
-        for vertices in np.split(members[order], np.flatnonzero(np.diff(leaders[order])) + 1):
-            documents = list(self._documents(vertices))
-            if joined := mover in documents:
-                documents.remove(mover)
-            parts.append(Part(len(documents), joined, min(documents, default=""), vertices))
-        return parts, True
+        return self._parts(members, leaders, self._by_document.get(mover)), True
+
+    def _parts(self, members: Longs, leaders: Longs, home: _Vertex | None) -> list[Part]:
+        # Most splits are in two, and then nothing is left to sort.
+        apart = leaders != leaders[0]
+        order = leaders[apart].argsort(kind="stable")
+        ends = np.flatnonzero(np.diff(leaders[apart][order])) + 1
+        groups = [members[~apart], *np.split(members[apart][order], ends)]
+        weights = [int(self._weights[vertices].sum()) for vertices in groups]
+        ties, parts = Counter(weights), []
+        for vertices, weight in zip(groups, weights, strict=True):
+            joined, names = home is not None and home.number in vertices, self._documents(vertices)
+            first = min(names) if ties[weight] > 1 else next(names)
+            parts.append(Part(weight - joined, joined, first, vertices))
+        return parts
 
     def _reach(self, vertex: _Vertex | None, overlaps: Ints, skipped: int | None) -> list[int]:
         """The clusters that a document's vertex is linked to."""
@@ -165,9 +183,9 @@ class Clusters:
             self._labels[self._labels == previous if part.vertices is None else part.vertices] = (
                 name
             )
-        if absorbed := [cluster for cluster in move.merges if cluster != previous]:
-            self._labels[np.isin(self._labels, absorbed)] = move.cluster
-        if vertex:
+        if vertex and move.cluster:
+            if absorbed := [cluster for cluster in move.merges if cluster != previous]:
+                self._labels[np.isin(self._labels, absorbed)] = move.cluster
             self._labels[vertex.number] = move.cluster
         if previous:
             anchor = self.ids.anchors[previous]
@@ -175,5 +193,5 @@ class Clusters:
                 self.ids.anchor(previous, next(self.members(previous), None))
 
     def _documents(self, vertices: Longs) -> Iterator[str]:
-        for number in vertices.tolist():
+        for number in vertices:
             yield from self._vertices[number].documents

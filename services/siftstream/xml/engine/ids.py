@@ -26,7 +26,8 @@ class Part(NamedTuple):
     documents: int
     # Whether that document is in this part now.
     joined: bool
-    # The least id of its documents, and its vertices; not needed while the cluster is whole.
+    # Not needed while the cluster is whole: one of its documents, the least if another part is as
+    # large, and its vertices.
     first: str = ""
     vertices: Longs | None = None
 

@@ -71,7 +71,7 @@ class Shelf:
         return serial
 
     def replace(self, serial: int, text: bytes, tree: Tree, script: bytes) -> None:
-        """`script` makes the new text of the old. While scripts are few and short, they are kept."""
+        """`script` makes the new text of the old. A few short ones are kept as they are."""
         item = self.items[serial]
         scripts = (*item.scripts, script)
         if len(scripts) <= _MOST_SCRIPTS and sum(map(len, scripts)) <= _SLACK * len(item.squeezed):

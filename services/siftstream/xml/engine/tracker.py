@@ -1,6 +1,7 @@
 """A collection's current versions and clusters. Each version leaves a record for its history."""
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any, NamedTuple
@@ -134,12 +135,10 @@ class Tracker:
             for other, distance in self.clusters.nearest(name, limit)
         ]
 
-    def _similar(self, name: str, size: int) -> list[int]:
-        near = [
-            (self.heads[other], far) for other, far in self.clusters.nearest(name, _BASES_TRIED)
-        ]
-        near.sort(key=lambda pair: (pair[1], abs(pair[0].bytes - size)))
-        return [head.serial for head, _ in near if head.bytes <= LARGEST_BASE_BYTES]
+    def _similar(self, name: str, size: int) -> Iterator[int]:
+        for names in self.clusters.beside(name, _BASES_TRIED):
+            near = sorted(map(self.heads.__getitem__, names), key=lambda h: abs(h.bytes - size))
+            yield from (head.serial for head in near if head.bytes <= LARGEST_BASE_BYTES)
 
 
 def _event(name: str, version: int, move: Move) -> dict[str, Any]:

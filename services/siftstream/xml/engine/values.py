@@ -19,7 +19,7 @@ _FNV_PRIME = 0x100000001B3
 
 @helper
 def value_hash(coded: Bytes, at: int, end: int) -> int:
-    """With references resolved, CDATA unwrapped and blanks collapsed; `BLANK` if nothing is left."""
+    """With references resolved, CDATA unwrapped and blanks collapsed; `BLANK` if that is all."""
     running, trimmed, after_blank, in_cdata = 1, BLANK, True, False
     # The bytes of a resolved reference that are still to be hashed, the first one lowest.
     queued = 0
