@@ -15,8 +15,8 @@ from siftstream.settings import WorkerSettings, is_loopback
 
 MAX_BODY_BYTES = 4 * 2**20
 _BODY_SECONDS = 30
-_OPEN_PATHS = {"/healthz", "/readyz", "/metrics"}
-_GATEWAY_PATHS = {"/v1/sms", "/v1/sms/classify"}
+OPEN_PATHS = {"/healthz", "/readyz", "/metrics"}
+GATEWAY_PATHS = {"/v1/sms", "/v1/sms/classify"}
 
 _SAFETY_HEADERS = [
     (b"x-content-type-options", b"nosniff"),
@@ -76,7 +76,7 @@ class Guard:
             if not is_loopback(request.url.hostname or ""):
                 raise HTTPException(403, "without --token, the worker answers only to localhost")
             return
-        if path in _OPEN_PATHS:
+        if path in OPEN_PATHS:
             return
         scheme, credential = _credential(request)
         # A browser repeats Basic credentials for any site, and a GET there submits a message.
@@ -85,7 +85,7 @@ class Guard:
             return
         given = credential or request.query_params.get("token", "")
         if _matches(given, self._worker.gateway_token):
-            if path in _GATEWAY_PATHS:
+            if path in GATEWAY_PATHS:
                 return
             raise HTTPException(403, "the gateway token can only submit and classify messages")
         challenge = {"WWW-Authenticate": 'Basic realm="siftstream", charset="UTF-8"'}

@@ -6,7 +6,7 @@ from typing import Any
 
 from fastapi import FastAPI
 
-from siftstream.app.guard import _GATEWAY_PATHS, _OPEN_PATHS, MAX_BODY_BYTES
+from siftstream.app.guard import GATEWAY_PATHS, MAX_BODY_BYTES, OPEN_PATHS
 
 _SCHEMES = {
     "bearer": {
@@ -59,10 +59,10 @@ def describe(api: FastAPI) -> dict[str, Any]:
 
 def _complete(path: str, method: str, operation: dict[str, Any]) -> None:
     operation["operationId"] = "_".join([method, *re.findall(r"\w+", path.removeprefix("/v1"))])
-    if path in _OPEN_PATHS:
+    if path in OPEN_PATHS:
         operation["security"] = []
         return
-    schemes = _SCHEMES if path in _GATEWAY_PATHS else ("bearer", "basic")
+    schemes = _SCHEMES if path in GATEWAY_PATHS else ("bearer", "basic")
     operation["security"] = [{scheme: []} for scheme in schemes]
     answers = operation["responses"]
     answers |= {status: {"$ref": f"#/components/responses/{status}"} for status in _ERRORS}

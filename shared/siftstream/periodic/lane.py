@@ -68,7 +68,7 @@ def periodic_lane(method: Method, derived: Sequence[Derived] = ()) -> PeriodicLa
         stages=[
             Stage(method.input, router, method.probe, max_record_bytes=method.max_record_bytes),
             *(
-                Stage(each.topic, partial(_Deriver, each, work), _SMS_PROBE, counted=False)
+                Stage(each.topic, partial(_Deriver, each, work), _SMS_PROBE, sampled=True)
                 for each in derived
             ),
             Stage(work, keeper, method.probe, state=state_topic(method.lane)),

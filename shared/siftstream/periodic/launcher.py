@@ -96,7 +96,8 @@ class Launcher:
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
-                start_new_session=True,
+                # Out of Ctrl-C's reach, yet in our session, within which priorities count.
+                process_group=0,
             )
         requests, replies = self._child.stdin, self._child.stdout
         assert requests and replies

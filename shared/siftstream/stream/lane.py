@@ -63,8 +63,8 @@ class Stage:
     state: Topic | None = None
     max_record_bytes: int = MIB
     batch_records: int = 20_000
-    # False for a topic that the lane only samples, which would drown its own input's metrics.
-    counted: bool = True
+    # The lane only samples this topic: it is read in no hurry, and not counted as input.
+    sampled: bool = False
     # For a thread-safe stage without state: one partition's kernels run beside another's Python.
     parallel: bool = False
 

@@ -29,6 +29,8 @@ from siftstream.stream.writer import deliver, transaction
 
 log = logging.getLogger(__name__)
 
+_SAMPLING_PAUSE_SECONDS = 1
+
 
 class Unavailable(Exception):
     """The answer cannot be had just now; asking again soon should work."""
@@ -147,6 +149,9 @@ class Owner:
     async def _serve(self, producer: AIOKafkaProducer, feed: Feed) -> None:
         while not self._stopping:
             behind = not feed.reader.caught_up
+            if self.stage.sampled and not behind:
+                # A transaction for every few verdicts would slow the filter that gives them.
+                await asyncio.sleep(_SAMPLING_PAUSE_SECONDS)
             async with self._lane.buffers if behind else nullcontext():
                 await self._fetch(producer, feed, 0.01 if behind else LONG_POLL_SECONDS)
                 if not feed.has_more and self._committed != feed.position:
@@ -211,7 +216,7 @@ class Owner:
 
     def _count(self, done: Done) -> None:
         lane, now = self._lane.name, time.time()
-        if self.stage.state is None and self.stage.counted:
+        if self.stage.state is None and not self.stage.sampled:
             metrics.RECORDS.labels(lane).inc(done.records)
         metrics.RECORD_AGE.observe(np.maximum(now - done.timestamps / 1000, 0), lane)
         metrics.LAST_SUCCESS.labels(lane).set(now)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,6 +22,10 @@ class Judgement(NamedTuple):
     spam: Flags
     margins: Floats
     shifts: Floats
+
+    def repeated(self, copies: Sequence[int]) -> "Judgement":
+        columns: list[Any] = [column.repeat(copies) for column in self]
+        return Judgement(*columns)
 
 
 @dataclass(frozen=True)

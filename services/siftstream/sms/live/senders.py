@@ -78,7 +78,7 @@ def _national_forms(normal: str) -> list[str]:
         number = phonenumbers.parse(normal)
     except phonenumbers.NumberParseException:
         return []
-    region = phonenumbers.region_code_for_country_code(number.country_code)
+    region = phonenumbers.region_code_for_country_code(number.country_code or 0)
     significant = phonenumbers.national_significant_number(number)
     trunk = phonenumbers.ndd_prefix_for_region(region, True) or ""
     # A short international number without its plus is not recognised as one.

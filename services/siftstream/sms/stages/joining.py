@@ -109,7 +109,7 @@ class Joiner(Processor):
         judgement = judge.judge([message.text for message in messages], senders)
         copies = [len(message.items) for message in messages]
         parts = [held for message in messages for held in message.in_order()]
-        by_part = judgement._make(column.repeat(copies) for column in judgement)
+        by_part = judgement.repeated(copies)
         deliver([p.record for p in parts], [p.body for p in parts], judge, by_part, out)
         joined = sum(len(message.items) for message in messages if message.complete)
         out.on_commit(partial(metrics.PARTS.labels("joined").inc, joined))
