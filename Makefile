@@ -17,8 +17,10 @@ install: .venv/installed
 demo: install
 	@$(BIN)/siftstream demo
 
+# Many tests spend their time waiting for Kafka, so three run at once.
 test: install
-	$(BIN)/pytest
+	$(BIN)/siftstream compile
+	$(BIN)/pytest --numprocesses 3 --dist loadfile
 
 lint: install
 	$(BIN)/ruff check .

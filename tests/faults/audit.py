@@ -1,0 +1,87 @@
+"""Checks what a run left in Kafka, through confluent-kafka and the public HTTP API."""
+
+from collections import Counter, defaultdict
+
+import orjson
+
+from tests.faults.traffic import PARTITIONS, records
+
+COLLECTIONS = [f"c{partition}" for partition in range(PARTITIONS)]
+_RESULTS = {"docs": "docs.clusters", "graph": "graph.clusters", "rules": "rules.mined"}
+_TIME_BYTES = 8
+
+
+def check_sms(site, count):
+    """Each message came out once, and in its partition's order on each verdict topic."""
+    seen, latest = bytearray(count), defaultdict(lambda: -1)
+    for message in site.messages("sms.ham", "sms.spam"):
+        fields = orjson.loads(message.value())
+        number, lane = fields["id"], (message.topic(), fields["from"])
+        assert number > latest[lane], f"message {number} came twice or out of order"
+        latest[lane] = number
+        seen[number] += 1
+    sent = bytearray(topic == "sms.inbound" for topic, _, _ in records(count))
+    assert seen == sent, f"{sum(seen)} verdicts for {sum(sent)} messages"
+    assert site.dead_letters() == []
+
+
+def stored(site, worker):
+    """All that must be the same after a disturbed and an undisturbed run."""
+    found = {lane: _items(site, lane) for lane in _RESULTS}
+    changes = defaultdict(list)
+    for event in site.read_json("xml.changes"):
+        event.pop("time", None)
+        changes[event["collection"]].append(event)
+    members = {name: _get(worker, "xml/members", collection=name).json() for name in COLLECTIONS}
+    histories = {
+        (name, member["id"]): [
+            _get(worker, "xml/version", collection=name, id=member["id"], version=version).content
+            for version in range(1, member["version"] + 1)
+        ]
+        for name in COLLECTIONS
+        for member in members[name]
+    }
+    clusters = {name: {m["id"]: m["cluster"] for m in members[name]} for name in COLLECTIONS}
+    found |= {"xml changes": changes, "xml histories": histories, "xml clusters": clusters}
+    assert all(found.values())
+    return found
+
+
+def check_periodic_results(site, worker):
+    """No run is missing or repeated, and the assignments add up to the last summary."""
+    for lane, topic in _RESULTS.items():
+        for name in COLLECTIONS:
+            options = {"params": {"collection": name, "wait": True}, "timeout": 120}
+            while (ran := worker.http.post(f"/v1/{lane}/run", **options)).status_code != 200:
+                assert ran.status_code in (202, 503), ran.text
+            assert ran.json()["error"] is None
+        summaries = defaultdict(list)
+        for summary in site.read_json(topic):
+            summaries[summary["collection"]].append(summary)
+        held = Counter(orjson.loads(key.partition(b"\0")[0]) for key in _items(site, lane))
+        for name in COLLECTIONS:
+            runs = [summary["run"] for summary in summaries[name]]
+            assert runs == list(range(1, len(runs) + 1))
+            assert summaries[name][-1]["items"] == held[name]
+        if lane != "rules":
+            _check_assignments(site, lane, {name: summaries[name][-1] for name in COLLECTIONS})
+
+
+def _check_assignments(site, lane, summaries):
+    clusters = defaultdict(dict)
+    for row in site.read_json(f"{lane}.assignments"):
+        clusters[row["collection"]][row.get("node") or row["id"]] = row["cluster"]
+    for name, summary in summaries.items():
+        sizes = Counter(cluster for cluster in clusters[name].values() if cluster is not None)
+        assert sizes == {cluster["id"]: cluster["size"] for cluster in summary["clusters"]}
+
+
+def _items(site, lane):
+    """The payloads on a lane's state topic, without the collections that it fills by itself."""
+    prefixes = tuple(orjson.dumps(name) + b"\0i" for name in COLLECTIONS)
+    latest = {m.key(): m.value() for m in site.messages(f"siftstream.{lane}.state")}
+    return {key: it[_TIME_BYTES:] for key, it in latest.items() if it and key.startswith(prefixes)}
+
+
+def _get(worker, path, **query):
+    return worker.http.get(f"/v1/{path}", params=query).raise_for_status()
