@@ -52,7 +52,8 @@ prefetch: Callable[[NDArray[Any], int], None] = intrinsic(_prefetch)
 @subroutine
 def mix(state: int, value: int) -> int:
     """One step of the hash. Its high bits are the good ones."""
-    return (state + value) * _MULTIPLIER
+    # Unsigned, because the compiler assumes that signed arithmetic never overflows.
+    return int(np.int64((np.uint64(state) + np.uint64(value)) * np.uint64(_MULTIPLIER)))
 
 
 @subroutine

@@ -99,7 +99,8 @@ def _character_features(text: Cells, work: Workspace, used: int) -> int:
 def _extend(hashed: int, cell: int) -> int:
     """A 32-bit hash, which compiles to vector instructions. Every digit counts as 0."""
     character = ord("0") if cell & DIGIT else cell & CODE
-    return int(np.uint32(((hashed ^ np.uint32(hashed) >> 15) + character) * _GRAM_MULTIPLIER))
+    state = np.uint32((hashed ^ np.uint32(hashed) >> 15) + character)
+    return int(np.uint32(state * np.uint32(_GRAM_MULTIPLIER)))
 
 
 @subroutine

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from siftstream.sms.engine.alphabet import CODE, LETTER, SYMBOL, build_alphabet
-from siftstream.sms.engine.compiled import Cells, Flags, Ints, code_points, lean_kernel
+from siftstream.sms.engine.compiled import Cells, Flags, Ints, code_points, lean_kernel, mix
 
 _HASHES = 128
 _BANDS = 32
@@ -51,7 +51,7 @@ def _sign(
                 gram = (gram << 12 | cell & 0xFFF) & ((1 << 12 * _GRAM) - 1)
                 letters += 1
             if (letters >= _GRAM and cell & (LETTER | SYMBOL)) or place == bounds[text + 1] - 1:
-                hashed = np.uint32(gram * 0x2545F4914F6CDD1D >> 32)
+                hashed = np.uint32(mix(0, gram) >> 32)
                 for n in range(_HASHES):
                     signature[n] = min(signature[n], np.uint32(hashed * multipliers[n]))
 

@@ -9,6 +9,8 @@ from siftstream.sms.engine.training import train
 from siftstream.sms.reading import read_messages
 
 CORPUS = Path(__file__).parents[1] / "corpus"
+# Above that of other models, because this one meets senders that it has never seen.
+THRESHOLD = 0.7
 # By file and label. The only real business traffic counts most. The India set's spam is left out,
 # because much of it is operators' notices to their own customers.
 _WEIGHTS = {
@@ -47,5 +49,6 @@ def train_starter(
         [sample.text for sample in chosen],
         [sample.label for sample in chosen],
         weights=[sample.weight for sample in chosen],
+        threshold=THRESHOLD,
         report=report,
     )
