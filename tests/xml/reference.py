@@ -12,8 +12,15 @@ def _local(name):
 
 
 def features(xml, profile):
+    return bag(nodes_of(xml), profile)
+
+
+def nodes_of(xml):
     root = etree.fromstring(xml, etree.XMLParser(resolve_entities="internal", huge_tree=True))
-    nodes = list(_nodes(root, ()))
+    return list(_nodes(root, ()))
+
+
+def bag(nodes, profile):
     if profile == "structure":
         return Counter({path[-1]: 1 for path, _ in nodes if path[-1] != "#text"})
     return Counter(feature for node in nodes for feature in (node[0], node))

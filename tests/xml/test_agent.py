@@ -97,3 +97,8 @@ def test_versions_survive_a_crash_and_any_worker_answers(deployment, tmp_path):
     (tmp_path / "sent.xml").write_bytes(menus[0])
     deployment.run("send", "xml.versions", tmp_path)
     assert eventually(lambda: get(worker, "version", id="sent.xml").content == menus[0])
+
+    refused = worker.http.post("/v1/xml/records", json=record("posted", "<a>"))
+    assert (refused.status_code, "line 1" in refused.json()["detail"]) == (400, True)
+    assert worker.http.post("/v1/xml/records", json=[record("posted", "<a/>")]).status_code == 202
+    assert eventually(lambda: get(worker, "text", id="posted").json().get("xml")) == "<a/>"

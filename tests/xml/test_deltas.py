@@ -27,7 +27,7 @@ def test_patch_and_reverse_patch_are_byte_exact():
         there = xml.diff(old, new)
         operations = [change.op for change in there.changes()]
         assert there.tally[:3] == tuple(map(operations.count, ["insert", "delete", "update"]))
-        if xml.Collection("content", 1e-6).put("a", old) and not operations:
+        if not operations:
             assert len(set(xml.cluster({"a": old, "b": new}, "content", 1e-6).values())) == 1
 
 
@@ -56,7 +56,7 @@ def test_deltas_cross_encodings():
         ),
         (
             "<l>\n <i><k>a</k><v>1</v></i>\n <i><k>c</k><v>3</v></i>\n</l>",
-            "<l>\n <i><k>a</k><v>1</v></i>\n <i><k>b</k><v>2</v></i>\n <i><k>c</k><v>4</v></i>\n</l>",
+            "<l><i><k>a</k><v>1</v></i>\n <i><k>b</k><v>2</v></i>\n <i><k>c</k><v>4</v></i></l>",
             [
                 ("insert", "/l/i[2]", None, "<i><k>b</k><v>2</v></i>"),
                 ("update", "/l/i[3]/v/text()", "3", "4"),

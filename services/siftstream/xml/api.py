@@ -8,15 +8,18 @@ from typing import Annotated, Any, TypeVar
 import orjson
 from fastapi import APIRouter, HTTPException, Query, Response
 
-from siftstream.stream.records import DEFAULT_COLLECTION
+from siftstream.periodic.api import OneOrMany, each_of
+from siftstream.stream.records import DEFAULT_COLLECTION, KeyValue, Refused
 from siftstream.stream.runtime import Runtime
+from siftstream.topics import XML_VERSIONS
 from siftstream.xml.agent import XmlLane
 from siftstream.xml.engine import history
 from siftstream.xml.engine.delta import diff_documents
-from siftstream.xml.engine.document import coded
+from siftstream.xml.engine.document import checked, coded
 from siftstream.xml.engine.source import Source
 from siftstream.xml.engine.tracker import NotFound, Tracker
 from siftstream.xml.keeper import Keeper, Trail
+from siftstream.xml.records import keyed_record, parse_version
 from siftstream.xml.topics import HISTORY, WORK
 
 Answer = TypeVar("Answer")
@@ -92,6 +95,16 @@ class _Library:
         return [found[offset] for offset in offsets]
 
 
+def _keyed(fields: dict[str, Any]) -> KeyValue:
+    version = parse_version(fields)
+    if version.xml is not None:
+        checked(version.xml)
+    try:
+        return keyed_record(version)
+    except orjson.JSONEncodeError as error:
+        raise Refused("not_json", str(error)) from None
+
+
 def router(lane: XmlLane, runtime: Runtime) -> APIRouter:
     routes, library = APIRouter(), _Library(runtime)
 
@@ -102,6 +115,13 @@ def router(lane: XmlLane, runtime: Runtime) -> APIRouter:
             collection, document, lambda current: [current if version is None else version]
         )
         return found[0]
+
+    @routes.post("/records", status_code=202)
+    async def submit(body: OneOrMany) -> dict[str, int]:
+        """Put one record, or a list, on `xml.versions`. One bad record refuses all."""
+        keyed = await asyncio.to_thread(lambda: [_keyed(fields) for fields in each_of(body)])
+        await runtime.publish(XML_VERSIONS, keyed)
+        return {"accepted": len(keyed)}
 
     @routes.get("/collections")
     async def collections() -> Rows:

@@ -7,7 +7,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
-import orjson
 import typer
 
 from siftstream.errors import UserError
@@ -147,10 +146,9 @@ app.add_typer(service_cli.app)
 
 def records(_: Topic, path: Path) -> Iterator[tuple[bytes, bytes]]:
     from siftstream.xml.reading import read_versions
-    from siftstream.xml.records import version_fields
+    from siftstream.xml.records import keyed_record
 
-    for _where, version in read_versions([path]):
-        yield version.id.encode(), orjson.dumps(version_fields(version._replace(version=None)))
+    return (keyed_record(version) for _where, version in read_versions([path]))
 
 
 @contextmanager

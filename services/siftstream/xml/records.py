@@ -4,6 +4,8 @@ import base64
 from collections.abc import Mapping
 from typing import Any
 
+import orjson
+
 from siftstream.stream.records import (
     DEFAULT_COLLECTION,
     Refused,
@@ -31,6 +33,11 @@ def parse_version(fields: Mapping[str, Any]) -> Version:
         return Version(name, base64.b64decode(encoded, validate=True), collection, number)
     except ValueError:
         raise Refused("invalid_field", "`xml_base64` is not Base64") from None
+
+
+def keyed_record(version: Version) -> tuple[bytes, bytes]:
+    value = orjson.dumps(version_fields(version._replace(version=None)))
+    return version.id.encode(), value
 
 
 def version_fields(version: Version) -> dict[str, Any]:

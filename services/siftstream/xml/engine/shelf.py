@@ -18,6 +18,8 @@ _LONGEST_CHAIN, _MOST_DEPENDENTS, LARGEST_BASE_BYTES = 6, 32, 2**19
 _LEAST_SAVING = 0.1
 # Compressing is the dearest step of a version, so a little space is spent to put it off.
 _MOST_SCRIPTS, _SLACK = 16, 0.05
+# Long texts make the slowest updates.
+_LEVEL, _QUICK_LEVEL, _LONG_TEXT_BYTES = 5, 3, 2**16
 _CACHE_BYTES = 32 * 2**20
 NO_BASE = 0
 
@@ -107,7 +109,8 @@ class Shelf:
         return chain <= _LONGEST_CHAIN and len(self._dependents.get(-serial, ())) < _MOST_DEPENDENTS
 
     def _store(self, key: int, text: bytes, base: int) -> None:
-        self._set(key, Item(base, squeeze(text, self.text(base))))
+        level = _QUICK_LEVEL if len(text) > _LONG_TEXT_BYTES else _LEVEL
+        self._set(key, Item(base, squeeze(text, self.text(base), level)))
 
     def _set(self, key: int, item: Item | None) -> None:
         if old := self.items.pop(key, None):
