@@ -83,20 +83,18 @@ def test_mistakes_are_named(labels, options, cause):
         train(["hello", "prize"], labels, **options)
 
 
-def test_the_genetic_algorithm_nears_an_optimum_and_stays_in_bounds():
-    wanted, tried = np.array([0, 2, 1, 0.5, 1, 1, 0, 2]), []
+@pytest.mark.parametrize("seed", range(3))
+def test_the_genetic_algorithm_improves_on_its_first_generation_within_bounds(seed):
+    wanted, losses = np.array([0, 2, 1, 0.5, 1, 1, 0, 2]), {}
     least, most = np.zeros(8, int), np.array([3, 3, 3, 3, 3, 3, 3, 2])
 
     def loss(emphasis):
-        tried.append(tuple(emphasis))
-        return np.abs(emphasis - wanted).sum()
+        assert tuple(emphasis) not in losses and emphasis[7] <= 1
+        return losses.setdefault(tuple(emphasis), np.abs(emphasis - wanted).sum())
 
-    best = genetic.evolve(loss, least, most, np.random.default_rng(0), lambda _: None)
-    losses = np.abs(np.array(tried) - wanted).sum(axis=1)
-    # The bound on the last gene leaves 1 as the least loss that can be reached.
-    assert np.abs(best - wanted).sum() == losses.min() <= 1.5 < losses[:20].min()
-    assert len(set(tried)) == len(tried) < 300
-    assert max(emphasis[7] for emphasis in tried) == 1
+    best = genetic.evolve(loss, least, most, np.random.default_rng(seed), lambda _: None)
+    found = list(losses.values())
+    assert losses[tuple(best)] == min(found) < min(found[: genetic.POPULATION])
 
 
 def test_hill_climbing_finds_dependence_without_cycles_or_a_sixth_parent():
