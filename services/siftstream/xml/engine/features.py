@@ -38,7 +38,7 @@ def _bag(tree: Tree, by_content: bool, salt: int) -> tuple[Longs, Longs, int]:
         counts[places[slot]] = counts[places[slot]] + 1 if by_content else 1
     fingerprint = 0
     for place in range(distinct):
-        fingerprint += mix(found[place], counts[place])
+        fingerprint ^= mix(found[place], counts[place])
     return found[:distinct], counts[:distinct], fingerprint
 
 

@@ -22,7 +22,8 @@ wide: Callable[[Any], int] = np.int64  # type: ignore[assignment]
 # For kernels that allocate nothing: counting references to their arrays would be most of the work.
 helper = kernel(_nrt=False, forceinline=True)
 
-_ODD = 0x2545F4914F6CDD1D
+# Hashing is unsigned, because to the compiler a signed overflow is undefined.
+_ODD = np.uint64(0x2545F4914F6CDD1D)
 
 
 def view(content: bytes) -> Bytes:
@@ -41,9 +42,9 @@ def grown(array: NDArray[Any], length: int) -> NDArray[Any]:
 @helper
 def mix(first: int, second: int) -> int:
     """Combine two 64-bit values; their order matters."""
-    value = (first * _ODD + second + 1) * _ODD
-    value = (value ^ ((value >> 32) & 0xFFFFFFFF)) * _ODD
-    return value ^ ((value >> 29) & 0x7FFFFFFFF)
+    value = (np.uint64(first) * _ODD + np.uint64(second) + np.uint64(1)) * _ODD
+    value = (value ^ (value >> np.uint64(32))) * _ODD
+    return wide(value ^ (value >> np.uint64(29)))
 
 
 @helper

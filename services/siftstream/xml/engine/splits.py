@@ -89,7 +89,7 @@ def _search(
         bag, outline = bags[bounds[vertex] : bounds[vertex + 1]], 0
         for row in range(len(bag)):
             if lists[bag[row, 0], FILLED]:
-                outline += mix(wide(bag[row, 0]), wide(bag[row, 1]))
+                outline ^= mix(wide(bag[row, 0]), wide(bag[row, 1]))
         slot = slot_of(outlines, size, outline | 1, wide(0))
         if outlines[slot] and searched_size[slot] <= sizes[vertex]:
             continue

@@ -14,7 +14,7 @@ _NAMED = np.array(
         for name, character in zip((b"lt", b"gt", b"amp", b"quot", b"apos"), "<>&\"'", strict=True)
     ]
 )
-_FNV_PRIME = 0x100000001B3
+_FNV_PRIME = np.uint64(0x100000001B3)
 
 
 @helper
@@ -42,7 +42,7 @@ def value_hash(coded: Bytes, at: int, end: int) -> int:
                 continue
         blank = byte <= SPACE
         if not (blank & after_blank):
-            running = (running ^ max(byte, SPACE)) * _FNV_PRIME
+            running = wide(np.uint64(running ^ max(byte, SPACE)) * _FNV_PRIME)
         trimmed = trimmed if blank else running
         after_blank = blank
     return trimmed
