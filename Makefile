@@ -20,7 +20,7 @@ demo: install
 # Many tests spend their time waiting for Kafka, so three run at once.
 test: install
 	$(BIN)/siftstream compile
-	$(BIN)/pytest --numprocesses 3 --dist loadfile
+	$(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder
 
 lint: install
 	$(BIN)/ruff check .

@@ -57,4 +57,5 @@ def test_every_setting_is_documented():
     ]
     flags = {f"--{f.name.replace('_', '-')}" for group in groups for f in dataclasses.fields(group)}
     documented = set(re.findall(r"--[a-z-]+", "".join(page.read_text() for page in PAGES)))
+    documented |= {flag.replace("--no-", "--") for flag in documented}
     assert flags - documented == set()

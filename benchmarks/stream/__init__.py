@@ -8,7 +8,7 @@ from benchmarks.report import data_file, kafka, table
 from benchmarks.stream import measure, peers
 from benchmarks.stream.messages import labelled_texts
 
-BACKLOG = 2_000_000
+BACKLOG = 1_200_000
 ROUNDS = 3
 
 
@@ -30,8 +30,8 @@ def throughput(deployment, texts, model) -> None:
         ("siftstream", measure.SMS_WORKER, 4, BACKLOG),
         ("siftstream, 48 partitions", measure.SMS_WORKER, 48, BACKLOG),
         ("siftstream, all five lanes", measure.WORKER, 4, BACKLOG),
-        ("confluent-kafka batch loop + MultinomialNB", peer("loop"), 4, BACKLOG // 3),
-        ("Bytewax + MultinomialNB", peer("bytewax"), 4, BACKLOG // 4),
+        ("confluent-kafka batch loop + MultinomialNB", peer("loop"), 4, BACKLOG // 2),
+        ("Bytewax + MultinomialNB", peer("bytewax"), 4, BACKLOG // 3),
         ("plain Faust agent + MultinomialNB", peer("faust"), 4, BACKLOG // 50),
     ]
     drains = {name: [] for name, *_ in contenders}
@@ -58,7 +58,7 @@ def latency(deployment, texts) -> None:
     rows = []
     with deployment() as site:
         site.start(command=measure.SMS_WORKER)
-        measure.latencies(site, texts, 20_000, 5)
+        measure.latencies(site, texts, 20_000, 10)
         for rate in (20_000, 20):
             milliseconds = sorted(measure.latencies(site, texts, rate, 15))
             rows.append(

@@ -1,5 +1,6 @@
 """Measures any worker from outside, through confluent-kafka."""
 
+import gc
 import signal
 import time
 
@@ -71,12 +72,14 @@ def latencies(site, texts, rate, seconds):
     consumer.assign(
         [TopicPartition(p.topic, p.partition, OFFSET_END) for p in consumer.assignment()]
     )
-    producer = site.producer(linger_ms=0 if rate < 1000 else 2, socket_nagle_disable=True)
+    producer = site.producer(linger_ms=0 if rate < 1000 else 5, socket_nagle_disable=True)
     producer.list_topics(site.prefix + "sms.inbound")
     consumer.consume(1, 1.5)
     total, sent, arrivals = rate * seconds, 0, []
     values = [message(texts, number) for number in range(total)]
     topic, received, start = site.prefix + "sms.inbound", 0, time.monotonic()
+    # A pause in this process would count against the worker.
+    gc.disable()
     while received < total:
         due = min(total, int((time.monotonic() - start) * rate) + 1)
         for number in range(sent, due):
@@ -87,6 +90,7 @@ def latencies(site, texts, rate, seconds):
             arrivals.append((time.monotonic(), batch))
             received += len(batch)
         assert time.monotonic() < start + seconds + 60
+    gc.enable()
     consumer.close()
     return [
         1000 * (arrived - start - int(orjson.loads(verdict.value())["id"]) / rate)

@@ -6,9 +6,11 @@ import random
 import signal
 import time
 from contextlib import suppress
+from functools import partial
 
 import httpx
 import psutil
+from confluent_kafka import KafkaException
 
 from siftstream.broker.embedded import EmbeddedKafka
 from siftstream.stream.groups import SESSION_SECONDS
@@ -126,8 +128,11 @@ def run_trial(folder, faults, count, seed=0, outage_seconds=60):
 
 
 def _wait_until_drained(site):
+    def is_drained(lane, topic):
+        # The client's metadata may still be that of an outage.
+        with suppress(KafkaException):
+            return site.backlog(lane, topic, PARTITIONS) == 0
+
     for lane, topic in ((topic.partition(".")[0], topic) for topic in SHARES):
         for stage in [topic] if lane == "sms" else [topic, f"siftstream.{lane}.work"]:
-            eventually(
-                lambda lane=lane, stage=stage: site.backlog(lane, stage, PARTITIONS) == 0, 600
-            )
+            eventually(partial(is_drained, lane, stage), 600)

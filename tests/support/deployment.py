@@ -197,6 +197,7 @@ class Deployment:
     def backlog(self, lane, topic, partitions):
         """How far a lane's committed offsets are from a topic's end, as a lag exporter sees it."""
         places = [TopicPartition(self.prefix + topic, number) for number in range(partitions)]
+        self.admin.list_topics(self.prefix + topic, timeout=60)
         ends = self.admin.list_offsets(dict.fromkeys(places, OffsetSpec.latest()))
         group = ConsumerGroupTopicPartitions(f"{self.prefix}siftstream-{lane}", places)
         [committed] = self.admin.list_consumer_group_offsets([group]).values()

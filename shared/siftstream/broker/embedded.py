@@ -25,11 +25,13 @@ appender.out.name=out
 appender.out.layout.type=PatternLayout
 appender.out.layout.pattern=%d %p %m%n
 """
-# The quick compiler alone: the optimising one competes with the worker for minutes.
+# Few and short collections, which otherwise set the p99, and the quick compiler alone, since the
+# optimising one competes with the worker for minutes.
 _JVM_FLAGS = (
     "-Xmx1g",
-    "-XX:+UseSerialGC",
-    "-Xmn96m",
+    "-XX:+UseParallelGC",
+    "-Xmn384m",
+    "-XX:MaxTenuringThreshold=1",
     "-XX:TieredStopAtLevel=1",
     "-XX:-UsePerfData",
 )

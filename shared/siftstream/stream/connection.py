@@ -91,7 +91,7 @@ async def open_producer(
         enable_idempotence=True,
         transactional_id=transactional_id and kafka.prefix + transactional_id,
         transaction_timeout_ms=TRANSACTION_SECONDS * 1000,
-        retry_backoff_ms=20,
+        retry_backoff_ms=5,
     )
     try:
         async with asyncio.timeout(2 * REQUEST_SECONDS):

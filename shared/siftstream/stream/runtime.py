@@ -50,6 +50,8 @@ class OwnedElsewhere(Exception):
 
 
 class _App(faust.App):
+    logger = logging.getLogger("faust.app")
+
     async def on_first_start(self) -> None:
         """Faust would make folders for its tables here, where we may not be able to write."""
 

@@ -6,7 +6,7 @@ import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
-from siftstream.sms.engine.compiled import Cells, Flags, Ints, lean_kernel, subroutine
+from siftstream.sms.engine.compiled import Cells, Flags, Ints, lean_kernel, mix, subroutine
 from siftstream.sms.live.grams import SKETCH, Grams, Shorts
 
 NONE = -1
@@ -20,7 +20,6 @@ _BANDS = SKETCH // 2
 # Thousands of corrections may share a template; a search looks only at a bucket's newest.
 _WALK = 8
 _MARKS_A_BUCKET = 32
-_MULTIPLIER = 0x2545F4914F6CDD1D
 
 
 class Table(NamedTuple):
@@ -60,7 +59,7 @@ def _table(sketches: Shorts, salts: Ints, spam: Flags) -> Table:
 @subroutine
 def _key(table: Table, sketch: Shorts, band: int, salt: int) -> int:
     both = band << 32 | np.int64(sketch[2 * band]) << 16 | sketch[2 * band + 1]
-    return int((both + salt) * _MULTIPLIER >> 36 & len(table.marks) * 8 - 1)
+    return int(mix(both, salt) >> 36 & len(table.marks) * 8 - 1)
 
 
 @lean_kernel

@@ -10,7 +10,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from siftstream.sms.engine import alphabet
-from siftstream.sms.engine.compiled import Cells, Ints, code_points, lean_kernel, subroutine
+from siftstream.sms.engine.compiled import (
+    Cells,
+    Ints,
+    code_points,
+    lean_kernel,
+    mix,
+    subroutine,
+    top_bits,
+)
 
 Shorts: TypeAlias = NDArray[np.uint16]
 
@@ -19,7 +27,6 @@ SLOT_BITS = 17
 SKETCH = 32
 
 _GRAM = 5
-_MULTIPLIER = 0x2545F4914F6CDD1D
 _PERMUTATIONS = np.array([pow(40503, n + 1, 65521) | 1 for n in range(SKETCH)], np.uint16)
 # A folded character: how it is written, the letter that it spells, and whether it spells it
 # always or (as 3 does in "fr33") only after a letter.
@@ -97,7 +104,7 @@ def read(
         if folded == alphabet.INVISIBLE:
             continue
         writing = writing << 16 | folded & 0xFFFF
-        slots[np.uint32(written)] = np.uint64(writing * _MULTIPLIER) >> np.uint64(64 - SLOT_BITS)
+        slots[np.uint32(written)] = top_bits(mix(writing, 0), SLOT_BITS)
         written += 1
         in_word = folded >> _ALWAYS_SHIFT | folded >> _AFTER_LETTER_SHIFT & in_word
         spelling = spelling << (12 & -in_word) | folded >> _SPELLS_SHIFT & 0xFFF & -in_word
@@ -106,7 +113,7 @@ def read(
     if spelt == 0:
         # Without this, all texts that have no letter would be near duplicates of each other.
         for code in codes:
-            spelling = (spelling + code) * _MULTIPLIER
+            spelling = mix(spelling, code)
         letters[0] = _hash(spelling)
     count = max(spelt - _GRAM + 1, 1)
     _sketch(letters[:count], sketch)
@@ -115,7 +122,7 @@ def read(
 
 @subroutine
 def _hash(value: int) -> int:
-    return value * _MULTIPLIER >> 48 & 0xFFFF
+    return top_bits(mix(value, 0), 16)
 
 
 @subroutine
