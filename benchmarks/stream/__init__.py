@@ -1,5 +1,6 @@
 """The SMS filter from Kafka to Kafka, beside three other ways of building one."""
 
+import itertools
 import statistics
 import tempfile
 from pathlib import Path
@@ -18,6 +19,8 @@ def run(data: Path) -> None:
         model = Path(folder, "multinomial-nb.pickle")
         peers.train(labels, texts, model)
         throughput(deployment, texts, model)
+    # A broker of its own, which is not still deleting those backlogs.
+    with kafka() as deployment:
         latency(deployment, texts)
         footprint(deployment)
 
@@ -60,12 +63,14 @@ def latency(deployment, texts) -> None:
         site.start(command=measure.SMS_WORKER)
         measure.latencies(site, texts, 20_000, 10)
         for rate in (20_000, 20):
-            milliseconds = sorted(measure.latencies(site, texts, rate, 15))
+            rounds = [sorted(measure.latencies(site, texts, rate, 6)) for _ in range(ROUNDS)]
+            together = sorted(itertools.chain(*rounds))
             rows.append(
                 {
                     "messages/s": rate,
-                    "median ms": statistics.median(milliseconds),
-                    "p99 ms": milliseconds[int(len(milliseconds) * 0.99)],
+                    "median ms": statistics.median(together),
+                    "p99 ms": _p99(together),
+                    "p99 of each round": ", ".join(f"{_p99(each):.0f}" for each in rounds),
                 }
             )
     table("From send to a read_committed consumer", rows)
@@ -78,3 +83,7 @@ def footprint(deployment) -> None:
             seconds, percent = measure.start_and_idle(site, command)
         rows.append({"lanes": name, "ready in s": seconds, "idle % of a core": percent})
     table("Starting and idling", rows)
+
+
+def _p99(ordered):
+    return ordered[int(len(ordered) * 0.99)]

@@ -1,6 +1,6 @@
 """The one way that Numba kernels are declared."""
 
-import sys
+import logging
 from collections.abc import Callable
 from typing import Any, TypeVar, cast, overload
 
@@ -28,7 +28,7 @@ class _CompileNotice(cast(Any, event.Listener)):  # type: ignore[misc]
     def on_start(self, _: object) -> None:
         if not self.shown:
             self.shown = True
-            print("Compiling kernels; later runs use the cache.", file=sys.stderr)
+            logging.getLogger(__name__).warning("Compiling kernels; later runs use the cache.")
 
     def on_end(self, _: object) -> None:
         pass

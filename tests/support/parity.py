@@ -5,6 +5,7 @@ import time
 import typer
 
 from siftstream.app.worker import run_worker
+from siftstream.logs import configure_logging
 from siftstream.periodic.api import periodic_router
 from siftstream.periodic.collection import Window
 from siftstream.periodic.job import Result
@@ -55,6 +56,7 @@ METHOD = Method(
 
 @with_settings(kafka=KafkaSettings, worker=WorkerSettings)
 def main(kafka, worker):
+    configure_logging(worker.verbose)
     run_worker(kafka, worker, [periodic_lane(METHOD)], {"parity": periodic_router})
 
 

@@ -11,6 +11,7 @@ import orjson
 from fastapi import APIRouter
 
 from siftstream.app.worker import run_worker
+from siftstream.logs import configure_logging
 from siftstream.settings import KafkaSettings, WorkerSettings, with_settings
 from siftstream.stream import (
     Followed,
@@ -100,6 +101,7 @@ def router(_, runtime):
 
 @with_settings(kafka=KafkaSettings, worker=WorkerSettings)
 def main(kafka, worker):
+    configure_logging(worker.verbose)
     lane = Lane(
         name="tally",
         stages=[Stage(INPUT, Router, b"{}"), Stage(WORK, Tally, b"{}", state=STATE)],

@@ -33,6 +33,7 @@ Router = Callable[[Lane, Runtime], APIRouter]
 
 
 def serve(kafka: KafkaSettings, worker: WorkerSettings, lane_settings: Mapping[str, Any]) -> None:
+    configure_logging(worker.verbose)
     names = chosen_lanes(worker.lanes)
     require_free(worker.host, worker.port, "--port")
     lanes = [part_of(name, "agent").build(lane_settings[name]) for name in names]
@@ -56,7 +57,6 @@ def run_worker(
     routers: Mapping[str, Router],
 ) -> None:
     """Work until SIGTERM or SIGINT, then finish the batches in hand and leave the groups."""
-    configure_logging(worker.verbose)
     _tune_process()
     uvloop.run(_work(kafka, worker, lanes, routers))
 
@@ -104,7 +104,7 @@ def _tune_process() -> None:
     # Collecting less often than this makes each pause long enough to show in p99.
     gc.set_threshold(15_000, 10, 100)
     # A commit is five round trips, and each waits this long for a busy lane's turn to end.
-    sys.setswitchinterval(0.0002)
+    sys.setswitchinterval(0.0005)
     # Each owned partition keeps three connections.
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     wanted = 10_240 if hard == resource.RLIM_INFINITY else min(hard, 65_536)

@@ -1,8 +1,8 @@
 """Finds Java and fetches Kafka's own jars from Maven Central."""
 
 import functools
+import logging
 import os
-import sys
 
 from siftstream.errors import UserError
 
@@ -31,7 +31,7 @@ def java_command() -> tuple[str, ...]:
             "(Debian: apt-get install default-jre-headless), or pass --brokers"
         ) from error
     if not any(GlobalSettings.load().cache_dir.rglob(f"kafka_2.13-{KAFKA_VERSION}.jar")):
-        print(f"Downloading Apache Kafka {KAFKA_VERSION} (45 MB, once).", file=sys.stderr)
+        logging.getLogger(__name__).warning(f"Downloading Apache Kafka {KAFKA_VERSION} (45 MB).")
     try:
         jars = jgo.build(_ARTIFACTS).all_jars
     except (OSError, RuntimeError, ValueError) as error:

@@ -9,6 +9,7 @@ import traceback
 from typing import Any
 
 from siftstream.errors import UserError
+from siftstream.logs import configure_logging
 from siftstream.periodic.collection import TIME_BYTES, item_time
 from siftstream.periodic.job import Job
 from siftstream.process import prepare_process
@@ -16,6 +17,7 @@ from siftstream.process import prepare_process
 
 def main() -> None:
     prepare_process()
+    configure_logging(verbose=False)
     # The streams come first for the processor, and a stray print must not reach the pipe.
     os.nice(10)
     replies = os.fdopen(os.dup(sys.stdout.fileno()), "wb")

@@ -26,10 +26,12 @@ from siftstream.stream.lane import Stage
 from siftstream.stream.reader import EARLIEST, LONG_POLL_SECONDS, Reader, list_offsets
 from siftstream.stream.step import POSITION_KEY, Crash, Done, Steps
 from siftstream.stream.writer import deliver, transaction
+from siftstream.topics import MIB
 
 log = logging.getLogger(__name__)
 
 _SAMPLING_PAUSE_SECONDS = 1
+_FETCH_BUDGET_BYTES = 24 * MIB
 
 
 class Unavailable(Exception):
@@ -56,6 +58,9 @@ class Owner:
         # Set while the partition is not at work.
         self.problem: str | None = "taking over a partition"
         self._lane = lane
+        # Each connection keeps its last answer and its last request until the next.
+        shared_by = lane.catalog[stage.topic].partitions
+        self._fetch_bytes = min(2 * MIB, _FETCH_BUDGET_BYTES // shared_by)
         self._agent = lane.parallel_agent if stage.parallel else lane.agent
         self._where = {"lane": lane.name, "topic": self.partition.topic, "partition": number}
         self._steps = Steps(lane.name, stage, number, lane.catalog)
@@ -163,7 +168,7 @@ class Owner:
 
     async def _fetch(self, producer: AIOKafkaProducer, feed: Feed, wait: float) -> None:
         """Wait for input, doing timed work meanwhile."""
-        fetch = asyncio.create_task(feed.reader.fetch(wait))
+        fetch = asyncio.create_task(feed.reader.fetch(wait, self._fetch_bytes))
         fetch.add_done_callback(lambda _: self._wake.set())
         try:
             while not fetch.done():

@@ -123,7 +123,8 @@ class Steps:
         batches = self._encode(out)
         # A record that was passed on has its age taken where it is finished.
         passed_on = sum(map(len, out.forwarded.values())) >= len(records)
-        timestamps = np.array([] if passed_on else [record.timestamp for record in records])
+        finished = [] if passed_on or self._stage.sampled else records
+        timestamps = np.array([record.timestamp for record in finished])
         for encoded in (out.emitted, out.forwarded, out.state):
             encoded.clear()
         return Done(out, batches, feed.position, len(records), timestamps)
