@@ -3,7 +3,7 @@ import signal
 
 from aiokafka.protocol.produce import ProduceRequest
 from aiokafka.record.default_records import _DefaultRecordBatchBuilderPy
-from confluent_kafka import TopicPartition
+from confluent_kafka import ConsumerGroupTopicPartitions, TopicPartition
 from confluent_kafka.admin import NewPartitions
 
 from siftstream.settings import KafkaSettings
@@ -150,6 +150,29 @@ def test_input_that_expired_unread_is_counted(deployment, start_tally):
     worker = start_tally(deployment)
     assert len(deployment.read("tally.totals", at_least=18)) == 18
     assert worker.metric("siftstream_expired_records_total") == 7
+
+
+def test_a_position_ahead_of_the_group_survives_a_kill_and_a_reset_wins(deployment, start_tally):
+    worker, producer = start_tally(deployment), deployment.producer(linger_ms=0)
+    consumer = deployment.consumer("tally.totals")
+    for _ in range(5):
+        producer.produce(deployment.prefix + "tally.in", b"{}", partition=0)
+        assert consumer.poll(60).error() is None
+    worker.stop(signal.SIGKILL)
+    consumer.close()
+
+    worker = start_tally(deployment)
+    deployment.send("tally.in", [{"last": True}])
+    totals = deployment.read_json("tally.totals", at_least=6)
+    assert [row.get("last") for row in totals] == [None] * 5 + [True]
+    assert worker.stop() == 0
+    assert deployment.backlog("tally", "tally.in", 4) == 0
+
+    back = [TopicPartition(deployment.prefix + "tally.in", 0, 4)]
+    group = ConsumerGroupTopicPartitions(deployment.prefix + "siftstream-tally", back)
+    deployment.admin.alter_consumer_group_offsets([group])[group.group_id].result()
+    start_tally(deployment)
+    assert len(deployment.read("tally.totals", at_least=8)) == 8
 
 
 def test_a_state_topic_that_would_lose_data_is_refused(deployment, start_tally):

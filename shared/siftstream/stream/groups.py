@@ -79,19 +79,28 @@ async def stay_in_group(
             await consumer._client.close()
 
 
-async def committed_offset(
+async def committed(
     client: AIOKafkaClient, group: str, partition: TopicPartition
-) -> int | None:
-    async def ask() -> int | None:
+) -> tuple[int, str] | None:
+    """A group's offset and its metadata. A busy partition's may be a second behind."""
+
+    async def ask() -> tuple[int, str] | None:
         coordinator = await client.coordinator_lookup(CoordinationType.GROUP, group)
         request = OffsetFetchRequest(group, [(partition.topic, [partition.partition])])
         response = await client.send(coordinator, request)
         check(response.error_code)
-        _, offset, _, error_code = response.topics[0][1][0]
+        _, offset, metadata, error_code = response.topics[0][1][0]
         check(error_code)
-        return None if offset < 0 else int(offset)
+        return None if offset < 0 else (offset, metadata or "")
 
     return await retrying(client, ask)
+
+
+async def committed_offset(
+    client: AIOKafkaClient, group: str, partition: TopicPartition
+) -> int | None:
+    stored = await committed(client, group, partition)
+    return stored[0] if stored else None
 
 
 async def members(client: AIOKafkaClient, group: str) -> list[Member]:

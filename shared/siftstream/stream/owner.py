@@ -18,10 +18,11 @@ from siftstream.errors import UserError
 from siftstream.metrics import runtime as metrics
 from siftstream.settings import KafkaSettings
 from siftstream.stream.agent import LaneAgent, Result
+from siftstream.stream.bookmark import Bookmark, positions_topic
 from siftstream.stream.catalog import Catalog
 from siftstream.stream.connection import OUTAGES, describe, open_producer
 from siftstream.stream.feed import Feed, Position
-from siftstream.stream.groups import committed_offset, group_of
+from siftstream.stream.groups import group_of
 from siftstream.stream.lane import Stage
 from siftstream.stream.reader import EARLIEST, LONG_POLL_SECONDS, Reader, list_offsets
 from siftstream.stream.step import POSITION_KEY, Crash, Done, Steps
@@ -31,6 +32,7 @@ from siftstream.topics import MIB
 log = logging.getLogger(__name__)
 
 _SAMPLING_PAUSE_SECONDS = 1
+_QUIET_SECONDS = 0.5
 _FETCH_BUDGET_BYTES = 24 * MIB
 
 
@@ -66,10 +68,11 @@ class Owner:
         self._steps = Steps(lane.name, stage, number, lane.catalog)
         self._group = lane.kafka.prefix + group_of(lane.name)
         self._feed: Feed | None = None
-        self._handled = self._committed = Position(0)
+        self._handled = Position(0)
+        self._bookmark = self._new_bookmark()
         self._busy = asyncio.Lock()
         self._wake = asyncio.Event()
-        self._stopping = False
+        self._stopping = self._still_ours = False
 
     async def run(self) -> None:
         """Work until stopped. After any failure, start again from what Kafka has committed."""
@@ -94,9 +97,9 @@ class Owner:
             # A fenced worker must hear from its group before it fences the new owner in turn.
             await asyncio.sleep(min(failures, 5))
 
-    def stop(self) -> None:
+    def stop(self, still_ours: bool) -> None:
         """Have `run` return after the batch in hand."""
-        self._stopping = True
+        self._stopping, self._still_ours = True, still_ours
         self._wake.set()
 
     def wake_if_due(self) -> None:
@@ -116,13 +119,18 @@ class Owner:
                 raise Unavailable(self.problem)
             return await self._agent.run(partial(question, self._steps.processor))
 
+    def _new_bookmark(self) -> Bookmark:
+        notes = None if self.stage.state else self._lane.catalog[positions_topic(self._lane.name)]
+        return Bookmark(self._group, self.partition, notes)
+
     async def _own(self) -> None:
         name = f"{group_of(self._lane.name)}-{self.stage.topic.name}-{self.partition.partition}"
         # 1. Fence the last owner. Kafka ends its open transaction before this returns.
         async with open_producer(self._lane.kafka, name) as producer:
             try:
                 # 2. Only now are the state and the position final.
-                self._handled = self._committed = start = await self._restore(producer)
+                self._bookmark = self._new_bookmark()
+                self._handled = start = await self._restore(producer)
                 reader = Reader(producer.client, self.partition, start.offset)
                 self._feed = Feed(self.stage, reader, start)
                 self.problem = None
@@ -143,7 +151,7 @@ class Owner:
             stored = state.pop(POSITION_KEY, None)
             position = Position(*orjson.loads(stored)) if stored else None
         else:
-            offset = await committed_offset(producer.client, self._group, self.partition)
+            offset = await self._bookmark.load(producer)
             position = None if offset is None else Position(offset)
         await self._agent.run(partial(self._steps.restore, state))
         if position is None:
@@ -158,13 +166,24 @@ class Owner:
                 # A transaction for every few verdicts would slow the filter that gives them.
                 await asyncio.sleep(_SAMPLING_PAUSE_SECONDS)
             async with self._lane.buffers if behind else nullcontext():
-                await self._fetch(producer, feed, 0.01 if behind else LONG_POLL_SECONDS)
-                if not feed.has_more and self._committed != feed.position:
-                    # Only markers were passed; lag exporters should see zero too.
-                    await self._step(producer, feed, self._steps.nothing)
+                patience = _QUIET_SECONDS if self._unsynced(feed) else LONG_POLL_SECONDS
+                await self._fetch(producer, feed, 0.01 if behind else patience)
+                if not feed.has_more and not self._stopping:
+                    await self._sync(producer, feed)
                 while feed.has_more and not self._stopping:
                     await self._step(producer, feed, self._steps.process)
                     await self._tick_if_due(producer, feed)
+
+        if self._still_ours:
+            await self._sync(producer, feed)
+
+    def _unsynced(self, feed: Feed) -> bool:
+        return feed.position.offset != (self._bookmark.synced or 0)
+
+    async def _sync(self, producer: AIOKafkaProducer, feed: Feed) -> None:
+        """Bring the group's offset up to date, for those who watch lag from outside."""
+        if self._unsynced(feed):
+            await self._step(producer, feed, self._steps.nothing)
 
     async def _fetch(self, producer: AIOKafkaProducer, feed: Feed, wait: float) -> None:
         """Wait for input, doing timed work meanwhile."""
@@ -210,13 +229,14 @@ class Owner:
 
     async def _commit(self, producer: AIOKafkaProducer, done: Done) -> None:
         # 4. One transaction writes the outputs, the state and the position.
-        async with transaction(producer, self._group, self.partition, done.position.offset):
-            written = await deliver(producer, done.batches)
+        offset = done.position.offset
+        async with transaction(producer):
+            written = await deliver(producer, {**done.batches, **self._bookmark.note(offset)})
             if done.out.write_hooks:
                 follow_up = partial(self._steps.follow_up, done, written)
                 await deliver(producer, await self._agent.run(follow_up))
+            await self._bookmark.sync_if_due(producer, offset, written, force=not done.records)
         # 5. Metrics count only what was committed.
-        self._committed = done.position
         self._count(done)
 
     def _count(self, done: Done) -> None:

@@ -6,6 +6,7 @@ compiled decoder directly.
 """
 
 import asyncio
+import math
 import time
 from collections import defaultdict
 from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Iterator
@@ -93,10 +94,10 @@ class Reader:
             await self.fetch(wait, max_bytes)
         return self.take()
 
-    async def to_end(self) -> AsyncIterator[list[Record]]:
+    async def to_end(self, at_most: float = math.inf) -> AsyncIterator[list[Record]]:
         """At least everything written so far. Transactions that are open now are waited for."""
         ends = await list_offsets(self._client, [self.partition], LATEST, committed=False)
-        end = ends[self.partition]
+        end = min(ends[self.partition], at_most)
         moved = time.monotonic()
         while (before := self.position) < end:
             yield await self.read(wait=0.5)

@@ -83,8 +83,10 @@ async def replay(kafka: KafkaSettings) -> Counter[tuple[str, str]]:
                 for spec, live in (await ensure_topics(kafka, by_lane)).items():
                     outgoing = (letter.encode(live.max_bytes) for letter in by_lane[spec])
                     batches[live.partition(0)] = list(encode(outgoing, live))
-                async with transaction(producer, group, partition, min(reader.position, end)):
+                async with transaction(producer):
                     await deliver(producer, batches)
+                    offsets = {partition: min(reader.position, end)}
+                    await producer.send_offsets_to_transaction(offsets, group)
     return outcomes
 
 

@@ -58,7 +58,7 @@ class LaneRunner:
         """Let the batches in hand commit."""
         self._finishing = True
         for owner, task in self._tasks.items():
-            owner.stop()
+            owner.stop(still_ours=owner.partition in self.owners)
             if owner.problem:
                 task.cancel()
         if self._tasks:
@@ -114,7 +114,7 @@ class LaneRunner:
             return
         for partition in self.owners.keys() - assigned:
             owner = self.owners.pop(partition)
-            owner.stop()
+            owner.stop(still_ours=False)
             if owner.problem:
                 # Were it to go on taking over, it would fence the new owner.
                 self._tasks[owner].cancel()

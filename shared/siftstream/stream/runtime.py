@@ -17,6 +17,7 @@ from faust.app.base import BootStrategy
 from siftstream.metrics import runtime as metrics
 from siftstream.settings import KafkaSettings
 from siftstream.stream.agent import LaneAgent, Result
+from siftstream.stream.bookmark import positions_topic
 from siftstream.stream.catalog import Catalog, ensure_topics
 from siftstream.stream.connection import (
     OUTAGES,
@@ -202,7 +203,9 @@ class Runtime:
 
     async def _run_session(self) -> None:
         topics = [topic for lane in self.lanes.values() for topic in lane.topics()]
-        catalog = await ensure_topics(self.kafka, [*topics, DEAD_LETTERS, LAYOUT])
+        catalog = await ensure_topics(
+            self.kafka, [*topics, *map(positions_topic, self.lanes), DEAD_LETTERS, LAYOUT]
+        )
         async with open_client(self.kafka) as client, open_producer(self.kafka) as producer:
             for each in (client, producer.client):
                 await each.set_topics([topic.name for topic in catalog.values()])

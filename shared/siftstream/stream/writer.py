@@ -89,16 +89,12 @@ async def write(
 
 
 @asynccontextmanager
-async def transaction(
-    producer: AIOKafkaProducer, group: str, partition: TopicPartition, offset: int
-) -> AsyncIterator[None]:
-    """Commit what the block delivers together with a group's offset.
+async def transaction(producer: AIOKafkaProducer) -> AsyncIterator[None]:
+    """Commit what the block writes. Offsets go last: Kafka 4 turns writes away while it adds them.
 
     After a failure the producer must be dropped; starting the next one aborts the transaction.
     """
     async with asyncio.timeout(TRANSACTION_SECONDS + 5):
         await producer.begin_transaction()
         yield
-        # Only now: while it adds the group to a transaction, Kafka 4 turns writes away.
-        await producer.send_offsets_to_transaction({partition: offset}, group)
         await producer.commit_transaction()
