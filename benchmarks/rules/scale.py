@@ -10,8 +10,8 @@ import orjson
 import psutil
 
 from benchmarks.report import table
-from benchmarks.rules.planted import PLANTED, count_found, planted_table
 from tests.support.deployment import SIFTSTREAM
+from tests.support.planted import PLANTED, count_found, planted_table
 
 
 def command(*arguments):

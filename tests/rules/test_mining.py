@@ -8,13 +8,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchmarks.rules.planted import PLANTED, count_found, planted_table
 from siftstream.errors import UserError
 from siftstream.rules import RuleList, evaluate, mine, read_table
 from siftstream.rules.engine import analysis, mining
 from siftstream.rules.engine.grid import Grid
 from siftstream.rules.engine.seeds import Seeds
 from siftstream.rules.engine.table import as_table
+from tests.support.planted import PLANTED, count_found, planted_table
 
 
 @pytest.fixture
