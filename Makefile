@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install demo test lint bench starter faults
+.PHONY: install demo test lint bench starter faults fuzz
 
 install: .venv/installed
 
@@ -37,3 +37,8 @@ starter: install
 
 faults: install
 	$(BIN)/python -m tests.faults
+
+# Kernels with bounds checks get a cache of their own, since Numba would not tell them apart.
+fuzz: install
+	NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR=$$(mktemp -d) SIFTSTREAM_FUZZ_SCALE=100 \
+		$(BIN)/pytest --numprocesses 2 --timeout 1800 tests/fuzz
