@@ -2,6 +2,10 @@ import os
 import socket
 import subprocess
 import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from types import SimpleNamespace
 
 import psutil
 import pytest
@@ -55,13 +59,39 @@ def test_a_missing_java_says_what_to_install(monkeypatch, tmp_path, locate_java)
         locate_java()
 
 
+def test_first_starts_share_one_download_and_trust_no_interrupted_one(tmp_path, monkeypatch):
+    downloads = []
+
+    def download(builder, _):
+        jar = builder.context.repo_cache / "kafka.jar"
+        assert not jar.exists()
+        jar.parent.mkdir(parents=True)
+        jar.write_text("whole" if downloads else "half")
+        downloads.append(jar)
+        if len(downloads) == 1:
+            raise KeyboardInterrupt
+        time.sleep(0.2)
+        return SimpleNamespace(all_jars=[jar])
+
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    monkeypatch.setattr("jgo.env.EnvironmentBuilder.from_endpoint", download)
+    start = java.java_command.__wrapped__
+    with pytest.raises(KeyboardInterrupt):
+        start()
+    with ThreadPoolExecutor() as pool:
+        (class_path,) = set(pool.map(lambda _: start()[-1], range(3)))
+    assert len(downloads) == 2
+    assert [jar.read_text() for jar in Path(class_path).parent.iterdir()] == ["whole"]
+
+
 def test_a_failed_download_says_what_to_do(tmp_path):
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         proxy = f"http://127.0.0.1:{closed.getsockname()[1]}"
+        offline = {"XDG_CACHE_HOME": str(tmp_path), "https_proxy": proxy, "no_proxy": ""}
         result = subprocess.run(
             [sys.executable, "-m", "siftstream.app", "demo", "--port", str(free_port())],
-            env=os.environ | {"HOME": str(tmp_path), "https_proxy": proxy, "no_proxy": ""},
+            env=os.environ | offline,
             capture_output=True, text=True, check=False,
         )  # fmt: skip
     assert result.returncode == 2
