@@ -1,5 +1,6 @@
 import signal
 import sys
+import time
 
 import psutil
 
@@ -9,7 +10,11 @@ PARITY = (sys.executable, "-c", "from tests.support.parity import start; start()
 
 
 def run_now(worker):
-    return worker.http.post("/v1/parity/run", params={"wait": True}).raise_for_status().json()
+    status = worker.http.post("/v1/parity/run", params={"wait": True}).raise_for_status().json()
+    while status["running"]:
+        time.sleep(0.1)
+        status = worker.http.get("/v1/parity/status").json()
+    return status
 
 
 def latest(deployment, at_least):
@@ -42,15 +47,20 @@ def test_a_failed_or_overlong_run_leaves_the_last_result(deployment):
     worker = deployment.start(command=PARITY)
     deployment.send("parity.in", [{"id": 1, "n": 1}])
     deployment.read("parity.results", at_least=1)
-    for count, (payload, error) in enumerate([("x", "ValueError"), ("hang", "took over 10 s")], 3):
-        deployment.send("parity.in", [{"id": 2, "n": payload}])
-        deployment.read("parity.assignments", at_least=count)
-        assert error in run_now(worker)["error"]
-    for outcome in ("success", "failed", "timeout"):
+    deployment.send("parity.in", [{"id": 2, "n": "x"}])
+    deployment.read("parity.assignments", at_least=3)
+    assert "ValueError" in run_now(worker)["error"]
+    for outcome in ("success", "failed"):
         assert worker.metric("siftstream_periodic_runs_total", outcome=outcome) == 1
-    assert worker.http.get("/v1/parity/result").json()["run"] == 1
 
+    deployment.send("parity.in", [{"id": 2, "n": "hang"}])
+    deployment.read("parity.assignments", at_least=4)
     worker.http.post("/v1/parity/run")
     [child] = eventually(psutil.Process(worker.process.pid).children)
     worker.stop(signal.SIGKILL)
     eventually(lambda: is_gone(child))
+
+    worker = deployment.start("--timeout", "1", command=PARITY)
+    assert "took over 1 s" in run_now(worker)["error"]
+    assert worker.metric("siftstream_periodic_runs_total", outcome="timeout") == 1
+    assert worker.http.get("/v1/parity/result").json()["run"] == 1

@@ -1,6 +1,7 @@
 """A small scheduled lane: it clusters numbers by parity, and fails or hangs on request."""
 
 import time
+from dataclasses import replace
 
 import typer
 
@@ -49,15 +50,16 @@ METHOD = Method(
     assignments=Topic("parity.assignments"),
     window=lambda name: WINDOWS.get(name, Window()),
     interval_seconds=3600,
-    timeout_seconds=10,
+    timeout_seconds=300,
     place=place,
 )
 
 
 @with_settings(kafka=KafkaSettings, worker=WorkerSettings)
-def main(kafka, worker):
+def main(kafka, worker, timeout: float = METHOD.timeout_seconds):
     configure_logging(worker.verbose)
-    run_worker(kafka, worker, [periodic_lane(METHOD)], {"parity": periodic_router})
+    lane = periodic_lane(replace(METHOD, timeout_seconds=timeout))
+    run_worker(kafka, worker, [lane], {"parity": periodic_router})
 
 
 def start():
