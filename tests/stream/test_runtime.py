@@ -1,14 +1,18 @@
 import asyncio
 import signal
 
+from aiokafka.producer.message_accumulator import BatchBuilder
 from aiokafka.protocol.produce import ProduceRequest
-from aiokafka.record.default_records import _DefaultRecordBatchBuilderPy
+from aiokafka.record.default_records import DefaultRecordBatch, _DefaultRecordBatchBuilderPy
 from confluent_kafka import ConsumerGroupTopicPartitions, TopicPartition
 from confluent_kafka.admin import NewPartitions
 
 from siftstream.settings import KafkaSettings
-from siftstream.stream.connection import open_client
+from siftstream.stream.batches import MAX_UNPACKED_BYTES
+from siftstream.stream.connection import open_client, open_producer
 from tests.support.deployment import eventually, json_lines
+
+ZSTD = 4
 
 
 def test_state_follows_its_partition_and_any_worker_answers(deployment, start_tally):
@@ -72,6 +76,28 @@ def test_oversized_records_leave_their_first_bytes_and_replay_whole(deployment, 
     deployment.run("replay")
     replayed = deployment.read("siftstream.tally.replays")
     assert sorted(len(message.value()) for message in replayed) == [200_011, 2**21 + 11]
+
+
+def test_a_batch_that_unpacks_past_the_limit_is_one_dead_letter(deployment, start_tally):
+    start_tally(deployment)
+    deployment.send("tally.in", [{"n": 0}])
+    for size in (MAX_UNPACKED_BYTES - 1000, MAX_UNPACKED_BYTES):
+        batch = BatchBuilder(2 * size, ZSTD, is_transactional=False)
+        batch.append(timestamp=None, key=None, value=b" " * size)
+        asyncio.run(send_batch(deployment, batch))
+    deployment.send("tally.in", [{"n": 1}])
+
+    assert [row["n"] for row in deployment.read_json("tally.totals", at_least=2)] == [0, 1]
+    below, above = deployment.dead_letters(at_least=2)
+    assert below["detail"].startswith(f"the record has {MAX_UNPACKED_BYTES - 1000:,} bytes")
+    assert (above["cause"], above["offset"]) == ("too_large", "2")
+    assert "whole Kafka batch" in above["detail"]
+    assert [len(record.value) for record in DefaultRecordBatch(above["value"])] == [size]
+
+
+async def send_batch(deployment, batch):
+    async with open_producer(KafkaSettings(brokers=deployment.brokers)) as producer:
+        await (await producer.send_batch(batch, deployment.prefix + "tally.in", partition=0))
 
 
 def test_bad_code_stops_the_lane_and_makes_no_dead_letters(deployment, start_tally, tmp_path):

@@ -10,6 +10,7 @@ from fastapi import APIRouter, FastAPI, HTTPException, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse, PlainTextResponse
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
+from pydantic import BaseModel
 from yarl import URL
 
 from siftstream.app.console.routes import add_console
@@ -27,6 +28,11 @@ _MAX_HOPS = 2
 _ABOUT_CONTENT = ("content-type", "content-disposition", "retry-after")
 
 
+class Readiness(BaseModel):
+    ready: bool
+    problems: dict[str, str]
+
+
 def web_app(runtime: Runtime, worker: WorkerSettings, routers: Mapping[str, APIRouter]) -> FastAPI:
     api = FastAPI(title="siftstream", version=version("siftstream"), docs_url=None, redoc_url=None)
     api.openapi = partial(describe, api)  # type: ignore[method-assign]
@@ -36,11 +42,12 @@ def web_app(runtime: Runtime, worker: WorkerSettings, routers: Mapping[str, APIR
         """Answers while the worker runs. An outage of Kafka is no reason to restart it."""
         return {"status": "alive"}
 
-    @api.get("/readyz", tags=["worker"], responses={503: {"description": "A lane is not ready."}})
-    async def readiness() -> Response:
+    @api.get("/readyz", tags=["worker"], responses={503: {"model": Readiness}})
+    async def readiness(response: Response) -> Readiness:
         """200 when every lane is at work; 503, with each lane's reason, when not."""
         problems = runtime.problems()
-        return JSONResponse({"ready": not problems, "problems": problems}, 503 if problems else 200)
+        response.status_code = 503 if problems else 200
+        return Readiness(ready=not problems, problems=problems)
 
     @api.get("/metrics", tags=["worker"], response_class=PlainTextResponse)
     async def metrics() -> Response:

@@ -6,7 +6,8 @@ from typing import Any
 
 from siftstream.graph.engine.kinds import LINK, NUMBER, SENDER
 from siftstream.indicators import callback_numbers, links, normal_sender
-from siftstream.stream import Record, Refused, parse_object
+from siftstream.periodic.sampling import Allowance, messages_at
+from siftstream.stream import Record
 
 _BURST_SECONDS = 20
 _READ_CHARACTERS = 2000
@@ -15,37 +16,24 @@ _NAME_LENGTH = 200
 
 
 class SpamEdges:
-    """Reads `per_second` messages a second on average, and an even sample of any more than that.
-
-    The filter shares this process and can give 200,000 verdicts a second.
-    """
+    """Reads `per_second` messages a second on average, and an even sample of any more."""
 
     def __init__(self, per_second: float, clock: Callable[[], float] = time.monotonic) -> None:
-        self._per_second, self._clock = per_second, clock
-        self._allowance, self._topped_up = per_second * _BURST_SECONDS, clock()
+        self._allowance, self._clock = Allowance(per_second * _BURST_SECONDS, per_second), clock
 
     def __call__(self, records: Sequence[Record], _: int) -> list[tuple[Record, dict[str, Any]]]:
-        now = self._clock()
-        earned = self._allowance + (now - self._topped_up) * self._per_second
-        self._allowance, self._topped_up = min(earned, self._per_second * _BURST_SECONDS), now
-        count = min(len(records), int(self._allowance))
-        self._allowance -= count
-        sample = (records[place * len(records) // count] for place in range(count))
-        latest = {pair: record for record in sample for pair in _ties(record.value)}
+        count = self._allowance.take(len(records), self._clock())
+        sample = messages_at(records, (place * len(records) // count for place in range(count)))
+        latest = {pair: record for record, message in sample for pair in _ties(message)}
         return [
             (record, {"source": one, "target": other}) for (one, other), record in latest.items()
         ]
 
 
-def _ties(verdict: bytes | None) -> list[tuple[str, str]]:
-    try:
-        fields = parse_object(verdict)
-    except Refused:
+def _ties(message: dict[str, Any]) -> list[tuple[str, str]]:
+    sender, text = message.get("sender"), message["text"][:_READ_CHARACTERS]
+    if type(sender) not in (str, int):
         return []
-    sender, text = fields.get("sender"), fields.get("text")
-    if not isinstance(text, str) or type(sender) not in (str, int):
-        return []
-    text = text[:_READ_CHARACTERS]
     # A shortener with no path after it names nobody.
     ties = [LINK + link.owner for link in links(text) if link.path[1:] or not link.shortened]
     ties += [NUMBER + number for number in callback_numbers(text)]

@@ -8,6 +8,7 @@ from siftstream.metrics import xml as metrics
 from siftstream.stream import (
     Followed,
     Lane,
+    Latest,
     Output,
     Processor,
     Record,
@@ -28,7 +29,7 @@ _PROBE = b'{"id": "probe", "xml": "<probe/>"}'
 @dataclass(frozen=True, kw_only=True)
 class XmlLane(Lane):
     # Of every collection in the deployment, as JSON.
-    summaries: dict[bytes, bytes]
+    summaries: Latest
 
 
 class Router(Processor):
@@ -42,14 +43,7 @@ class Router(Processor):
 
 def build(settings: Settings) -> XmlLane:
     keepers: set[Keeper] = set()
-    summaries: dict[bytes, bytes] = {}
-
-    def remember(records: Sequence[Record]) -> None:
-        for record in records:
-            if record.value is None:
-                summaries.pop(record.key or b"", None)
-            else:
-                summaries[record.key or b""] = record.value
+    summaries = Latest()
 
     def keeper() -> Keeper:
         warm_up()
@@ -68,7 +62,7 @@ def build(settings: Settings) -> XmlLane:
             Stage(WORK, keeper, _PROBE, state=STATE),
         ],
         outputs=[XML_CHANGES, HISTORY],
-        followed=[Followed(COLLECTIONS, remember)],
+        followed=[Followed(COLLECTIONS, summaries.apply)],
         summaries=summaries,
     )
 

@@ -6,6 +6,7 @@ from typing import Annotated, Any, TypeVar
 
 import orjson
 from fastapi import APIRouter, Body, HTTPException, Response
+from pydantic import BaseModel
 
 from siftstream.periodic.keeper import Keeper
 from siftstream.periodic.lane import PeriodicLane
@@ -23,6 +24,31 @@ Answer = TypeVar("Answer")
 OneOrMany = Annotated[dict[str, Any] | list[dict[str, Any]], Body()]
 
 _LONGEST_WAIT_SECONDS = 50
+
+
+class Accepted(BaseModel):
+    accepted: int
+
+
+class Published(BaseModel):
+    collection: str
+    run: int
+    time: float
+    items: int
+
+
+class Summary(Published, extra="allow"):
+    """The lane's page lists the other fields."""
+
+
+class Status(BaseModel):
+    collection: str
+    items: int
+    run: int
+    changed: bool
+    running: bool
+    finished_runs: int
+    error: str | None
 
 
 async def ask_keeper(
@@ -70,7 +96,7 @@ def _keyed(method: Method, fields: dict[str, Any]) -> KeyValue:
 def periodic_router(lane: PeriodicLane, runtime: Runtime) -> APIRouter:
     routes = APIRouter()
 
-    @routes.post("/records", status_code=202)
+    @routes.post("/records", status_code=202, response_model=Accepted)
     async def submit(body: OneOrMany) -> dict[str, int]:
         """Put one record, or a list, on the lane's input topic. One bad record refuses all."""
         keyed = await asyncio.to_thread(lambda: [_keyed(lane.method, f) for f in each_of(body)])
@@ -78,21 +104,18 @@ def periodic_router(lane: PeriodicLane, runtime: Runtime) -> APIRouter:
         return {"accepted": len(keyed)}
 
     @routes.get("/collections")
-    async def collections() -> list[dict[str, Any]]:
+    async def collections() -> list[Published]:
         """Every collection that has a result, with that result's number, time and size."""
-        summaries = (orjson.loads(summary) for _, summary in sorted(lane.summaries.items()))
-        return [
-            {f: summary[f] for f in ("collection", "run", "time", "items")} for summary in summaries
-        ]
+        return [Published.model_validate_json(it) for _, it in sorted(lane.summaries.items())]
 
-    @routes.get("/result")
+    @routes.get("/result", response_model=Summary)
     async def result(collection: str = DEFAULT_COLLECTION) -> Response:
         """A collection's latest summary, as on the lane's result topic."""
         if (summary := lane.summaries.get(collection)) is None:
             raise HTTPException(404, "the collection has no result yet")
         return Response(summary, media_type="application/json")
 
-    @routes.get("/status")
+    @routes.get("/status", response_model=Status)
     async def status(collection: str = DEFAULT_COLLECTION) -> dict[str, Any]:
         """A collection's size, whether a run is due or going on, and why the last one failed."""
         return await ask_keeper(lane, runtime, collection, lambda keeper: keeper.status(collection))
@@ -104,7 +127,7 @@ def periodic_router(lane: PeriodicLane, runtime: Runtime) -> APIRouter:
             return bool(status["error"] or not status["items"])
         return bool(orjson.loads(summary)["run"] >= status["run"])
 
-    @routes.post("/run")
+    @routes.post("/run", response_model=Status, responses={202: {"model": Status}})
     async def run(
         response: Response, collection: str = DEFAULT_COLLECTION, wait: bool = False
     ) -> dict[str, Any]:

@@ -14,6 +14,7 @@ from siftstream.periodic.method import Method
 from siftstream.stream import (
     Followed,
     Lane,
+    Latest,
     Output,
     Processor,
     Record,
@@ -45,22 +46,14 @@ class PeriodicLane(Lane):
     method: Method
     work: Topic
     # The latest summary of every collection in the deployment, as JSON.
-    summaries: dict[str, bytes]
+    summaries: Latest
 
 
 def periodic_lane(method: Method, derived: Sequence[Derived] = ()) -> PeriodicLane:
     work, launcher = work_topic(method.lane), Launcher()
     keepers: set[Keeper] = set()
-    summaries: dict[str, bytes] = {}
+    summaries = Latest()
     _expose_metrics(method.lane, keepers)
-
-    def remember(records: Sequence[Record]) -> None:
-        for record in records:
-            name = (record.key or b"").decode(errors="replace")
-            if record.value is None:
-                summaries.pop(name, None)
-            else:
-                summaries[name] = record.value
 
     router, keeper = partial(_Router, method, work), partial(Keeper, method, launcher, keepers)
     return PeriodicLane(
@@ -74,7 +67,7 @@ def periodic_lane(method: Method, derived: Sequence[Derived] = ()) -> PeriodicLa
             Stage(work, keeper, method.probe, state=state_topic(method.lane)),
         ],
         outputs=[method.assignments] if method.assignments else [],
-        followed=[Followed(method.results, remember)],
+        followed=[Followed(method.results, summaries.apply)],
         method=method,
         work=work,
         summaries=summaries,

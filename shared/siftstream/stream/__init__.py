@@ -3,6 +3,7 @@
 from siftstream.stream.lane import (
     Followed,
     Lane,
+    Latest,
     Processor,
     Stage,
     shared_topic,
@@ -25,6 +26,7 @@ __all__ = [
     "Followed",
     "Forwarded",
     "Lane",
+    "Latest",
     "Output",
     "Processor",
     "Record",

@@ -80,6 +80,18 @@ class Followed:
     apply: Callable[[Sequence[Record]], None]
 
 
+class Latest(dict[str, bytes]):
+    """The current value of each key on a followed topic."""
+
+    def apply(self, records: Sequence[Record]) -> None:
+        for record in records:
+            name = (record.key or b"").decode(errors="replace")
+            if record.value is None:
+                self.pop(name, None)
+            else:
+                self[name] = record.value
+
+
 @dataclass(frozen=True, kw_only=True)
 class Lane:
     name: str

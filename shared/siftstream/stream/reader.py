@@ -16,8 +16,9 @@ from aiokafka import AIOKafkaClient, TopicPartition, errors
 from aiokafka.protocol.fetch import FetchRequest
 from aiokafka.protocol.offset import OffsetRequest
 from aiokafka.record.control_record import ABORT_MARKER, ControlRecord
-from aiokafka.record.default_records import DefaultRecordBatch, _DefaultRecordBatchPy
+from aiokafka.record.default_records import DefaultRecordBatch
 
+from siftstream.stream.batches import Unread, records_in, whole_batches
 from siftstream.stream.connection import REQUEST_SECONDS
 from siftstream.stream.records import Record
 from siftstream.topics import MIB
@@ -74,12 +75,12 @@ class Reader:
             self._batches = self._decode(raw, aborted or [])
 
     def take(self, max_records: int = 50_000, max_bytes: int = 4 * MIB) -> list[Record]:
-        """Decode whole Kafka batches from the buffer until either bound is reached."""
+        """Decode whole Kafka batches from the buffer until a bound, or an `Unread`, is reached."""
         records: list[Record] = []
         for batch in self._batches or ():
             records += batch
             max_bytes -= sum([len(record.value or b"") for record in batch])
-            if len(records) >= max_records or max_bytes <= 0:
+            if len(records) >= max_records or max_bytes <= 0 or type(records[-1]) is Unread:
                 return records
         self._batches = None
         return records
@@ -110,7 +111,7 @@ class Reader:
     def _decode(self, raw: bytes, aborted: list[tuple[int, int]]) -> Iterator[list[Record]]:
         upcoming = sorted(aborted, key=lambda transaction: -transaction[1])
         aborting: set[int] = set()
-        for encoded in _whole_batches(raw):
+        for encoded in whole_batches(raw):
             batch = DefaultRecordBatch(encoded)
             if not batch.validate_crc():
                 raise errors.CorruptRecordException(f"bad checksum in {self.partition}")
@@ -121,44 +122,17 @@ class Reader:
                 if any(ControlRecord.parse(marker.key) == ABORT_MARKER for marker in batch):
                     aborting.discard(batch.producer_id)
             elif not (batch.is_transactional and batch.producer_id in aborting):
-                try:
-                    records = list(batch)
-                except UnicodeDecodeError:
-                    records = _with_mended_header_names(encoded)
+                records = records_in(encoded)
                 if batch.base_offset < start:
                     records = [record for record in records if record.offset >= start]
-                yield records
+                if records:
+                    yield records
 
     async def _restart_from_earliest(self) -> None:
         """Either retention overtook us, or the topic was made anew and all of it is unread."""
         earliest = (await list_offsets(self._client, [self.partition], EARLIEST))[self.partition]
         self._expired += max(0, earliest - self.position)
         self.position = earliest
-
-
-def _whole_batches(raw: bytes) -> Iterator[bytes]:
-    """A fetch may end in the middle of a batch, whose length stands in its bytes 8 to 11."""
-    start = 0
-    while (end := start + 12 + int.from_bytes(raw[start + 8 : start + 12])) <= len(raw):
-        yield raw[start:end]
-        start = end
-
-
-def _with_mended_header_names(encoded: bytes) -> list[Any]:
-    """Kafka stores a header name that is not UTF-8, on which aiokafka would fail for good."""
-
-    class Forgiving(bytearray):
-        def __getitem__(self, place: Any) -> Any:
-            found = super().__getitem__(place)
-            return Forgiving(found) if isinstance(place, slice) else found
-
-        def decode(self, encoding: str = "utf-8", errors: str = "replace") -> str:
-            return super().decode(encoding, errors)
-
-    batch = _DefaultRecordBatchPy(encoded)
-    batch._maybe_uncompress()
-    batch._buffer = Forgiving(batch._buffer)
-    return list(batch)
 
 
 async def list_offsets(

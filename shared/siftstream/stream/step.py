@@ -13,6 +13,7 @@ import orjson
 from aiokafka import TopicPartition
 
 from siftstream.errors import UserError
+from siftstream.stream.batches import Unread
 from siftstream.stream.catalog import Catalog
 from siftstream.stream.connection import OUTAGES
 from siftstream.stream.dead_letters import DeadLetter
@@ -154,9 +155,12 @@ class Steps:
 
 
 def process(stage: Stage, processor: Processor, records: Sequence[Any], out: Output) -> None:
+    if type(last := records[-1]) is Unread:
+        out.reject(last, last.refusal())
+        records = records[:-1]
     # A work topic holds only what an earlier stage has already let in.
     limit = stage.max_record_bytes
-    if stage.state is None and max([len(record.value or b"") for record in records]) > limit:
+    if stage.state is None and max([len(r.value or b"") for r in records], default=0) > limit:
         for record in records:
             if (size := len(record.value or b"")) > limit:
                 out.reject(record, too_large(size, limit))

@@ -16,8 +16,9 @@ import msgspec
 import orjson
 
 from siftstream.periodic.job import Job
+from siftstream.periodic.sampling import messages_at
 from siftstream.rules.why_spam import metadata
-from siftstream.stream import Record, Refused, parse_object
+from siftstream.stream import Record
 
 # A worker reads about this many verdicts in this many seconds at most: 200 a second.
 _BURST, _BURST_SECONDS = 1000, 5
@@ -67,18 +68,12 @@ class Sampler:
         stride = max(1, *(each.stride(len(records), elapsed) for each in self._allowances))
         count = min(int(len(records) / stride + self._random.random()), len(records))
         rows, stamp = [], {"stride": stride, "taken": now}
-        for place in sorted(self._random.sample(range(len(records)), count)):
-            record = records[place]
-            try:
-                message = parse_object(record.value)
-            except Refused:
-                continue
-            if type(message.get("text")) is str:
-                seconds = record.timestamp / 1000 if 0 <= record.timestamp < now * 1000 else now
-                attributes = metadata.attributes(message, seconds, self._extra_fields)
-                rows.append(
-                    (record, {"attributes": attributes, "decision": verdict, "sample": stamp})
-                )
+        for record, message in messages_at(
+            records, self._random.sample(range(len(records)), count)
+        ):
+            seconds = record.timestamp / 1000 if 0 <= record.timestamp < now * 1000 else now
+            attributes = metadata.attributes(message, seconds, self._extra_fields)
+            rows.append((record, {"attributes": attributes, "decision": verdict, "sample": stamp}))
         return rows
 
 

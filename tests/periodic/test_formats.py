@@ -1,0 +1,36 @@
+"""What release 0.1.0 leaves in Kafka. Every later release must read these very bytes."""
+
+from types import SimpleNamespace
+
+from siftstream.periodic.collection import Collection, Head
+from siftstream.stream import Forwarded
+from siftstream.stream.packs import unpack
+
+STATE_1 = {
+    b'"news"\0ia': b"\0\0\0\0\0\0\xc3P2",
+    b'"news"\0ib': b"\0\0\0\0\0\0\xea`3",
+    b'"news"\0g3951': b"70000",
+    b'"news"\0h': b'{"changes":2,"published_changes":1,"runs":1,"next_cluster_id":5,'
+    b'"waiting_since":100}',
+    b'"news"\0ma': b"4",
+    b'"news"\0p["model",524288]': b"def",
+    b'"news"\0p["model",0]': b"abc",
+}
+PACK_1 = (
+    b"\x01\x91\x9b\xa4news\xc4\x01k\xc4\x02{}\x91\x92\xa1h\xc4\x01v\xcd\xc3P\xacdocs.inbound"
+    b"\x02\x07\xc3\0\0"
+)
+
+
+def test_state_format_1():
+    news = Collection.restore_all(STATE_1)["news"]
+    assert {name: news.payload(name) for name in news.items} == {"a": b"2", "b": b"3"}
+    assert [news.last_change(name) for name in "abc"] == [50_000, 60_000, 70_000]
+    assert (news.members, news.attachments) == ({"a": 4}, {"model": b"abcdef"})
+    assert news.head == Head(2, 1, 1, 5, 100)
+
+
+def test_work_pack_format_1():
+    assert unpack(SimpleNamespace(value=PACK_1, offset=9)) == [
+        Forwarded("news", b"k", b"{}", [("h", b"v")], 50_000, "docs.inbound", 2, 7, True, 9)
+    ]
