@@ -20,6 +20,9 @@ from siftstream.errors import UserError
 MAX_FILE_BYTES = 2**31
 _PIECE_BYTES = 2**20
 _UNPACKERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+# Comments, and the fence that comes along when JSON is copied from Markdown.
+_REMARK = re.compile(r"^(?:#|//|```).*", re.MULTILINE)
+_WHOLE_JSON = re.compile(rf"((?:\s|{_REMARK.pattern})*+)(?:\[|\{{\s*[\r\n])", re.MULTILINE)
 
 
 def suffix(path: Path) -> str:
@@ -34,12 +37,15 @@ def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
 
 
 def _pieces(path: Path, limit: int) -> Iterator[bytes]:
-    size = 0
+    size, too_large = 0, UserError(f"{path} is larger than the limit of {limit:,} bytes")
     try:
         with _open(path) as stream:
+            # A pipe has no size, and a packed file's says little, so count those as they come.
+            if isinstance(stream, io.BufferedReader) and os.fstat(stream.fileno()).st_size > limit:
+                raise too_large
             while piece := stream.read(_PIECE_BYTES):
                 if (size := size + len(piece)) > limit:
-                    raise UserError(f"{path} is larger than the limit of {limit:,} bytes")
+                    raise too_large
                 yield piece
     except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
         raise UserError(f"cannot read {path}: {getattr(error, 'strerror', '') or error}") from error
@@ -100,11 +106,16 @@ def json_objects(text: str | Iterable[str], path: Path) -> Iterator[tuple[int, d
     rest = iter([text] if isinstance(text, str) else text)
     first = next(rest, "")
     pieces = itertools.chain([first], rest)
-    if re.match(r"\s*(\[|\{\s*[\r\n])", first):
-        whole = _decode_json("".join(pieces), str(path))
+    if opening := _WHOLE_JSON.match(first):
+        joined = "".join(pieces)
+        whole = _decode_json(_REMARK.sub("", joined) if opening[1].strip() else joined, str(path))
         items: Iterable[tuple[int, Any]] = enumerate(whole if type(whole) is list else [whole], 1)
     else:
-        items = ((n, _decode_json(line, f"{path}, line {n}")) for n, line in numbered_lines(pieces))
+        items = (
+            (number, _decode_json(line, f"{path}, line {number}"))
+            for number, line in numbered_lines(pieces)
+            if line[0] == "{" or not _REMARK.match(line)
+        )
     for number, item in items:
         if not isinstance(item, dict):
             raise UserError(f"{path}, record {number}: expected a JSON object")

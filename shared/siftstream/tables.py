@@ -2,23 +2,26 @@
 
 import csv
 import itertools
+import math
 import re
-from collections import Counter
-from collections.abc import Iterable
+from collections import Counter, deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from siftstream.errors import UserError
-from siftstream.files import raw_lines
+from siftstream.files import raw_lines, read_pieces
 
 if TYPE_CHECKING:
     from _csv import Reader
 
+Row = tuple[int, list[str]]
+
+MAX_CHARACTERS = 400_000_000
 _SEPARATORS = "\t,;|"
 _SAMPLE_ROWS = 200
 _MAX_TITLE_ROWS = 20
-_WIDE_ROW, _MAX_SHARED_CELLS = 8, 200_000
 _FENCED = re.compile(r"(\s*)```[\w-]*[ \t]*([\r\n].*[\r\n])```\s*", re.DOTALL)
 _NUMBER = re.compile(r"[-+]?[.,]?\d[\d.,\s]*(?:[eE][-+]?\d+)?")
 _TOTAL = re.compile(r"(?:grand )?totals?:?|sum:?", re.IGNORECASE)
@@ -41,70 +44,102 @@ class Table:
         return next((header.index(n.casefold()) for n in names if n.casefold() in header), None)
 
 
+def read_whole(path: Path) -> list[str]:
+    """A file's text in pieces of whole lines, to be read more than once. There is at least one."""
+    pieces, size = [], 0
+    for piece in read_pieces(path):
+        if (size := size + len(piece)) > MAX_CHARACTERS:
+            raise UserError(f"{path} is over the limit of {MAX_CHARACTERS:,} characters; split it")
+        pieces.append(piece)
+    return pieces or [""]
+
+
 def parse_table(text: str, path: Path) -> Table:
-    """Short and long rows, and spaces after a cell, are left: only the caller knows their sense."""
-    if fenced := _FENCED.fullmatch(text):
-        text = fenced[1] + fenced[2]
-    if declared := re.match(r"\s*sep=(.)(?=[\r\n])", text):
-        separator, text = declared[1], text[: declared.start(1) - 4] + text[declared.end() :]
-    else:
-        separator = max(_SEPARATORS, key=lambda candidate: _regularity(text[: 2**20], candidate))
-    try:
-        lines, rows = _split(text, separator)
-    except (csv.Error, ValueError) as error:
-        raise UserError(f"{path} is not a readable table: {error}") from error
-    if not rows or not re.search(r"[^\s,;|]", text):
-        raise UserError(f"{path} is empty")
-    start = _header_place(rows[:_SAMPLE_ROWS])
-    header = [name.strip() for name in rows[start]]
-    del rows[: start + 1], lines[: start + 1]
-    if len(rows) > 2 and _is_units(rows[0], rows[1:_SAMPLE_ROWS]):
-        del rows[0], lines[0]
-    if len(rows) > 1 and _is_total(rows[-1], rows, len(header)):
-        del rows[-1], lines[-1]
-    width = _extent(header)
-    if width < len(header) and all(_extent(cells) <= width for cells in rows):
-        for cells in (header, *rows):
-            del cells[width:]
-    return Table(header, rows, lines)
+    table = Rows([text], path)
+    rows = list(table)
+    return Table(table.header, [cells for _, cells in rows], [line for line, _ in rows])
 
 
-def _split(text: str, separator: str) -> tuple[list[int], list[list[str]]]:
-    """The rows that are not blank, and their lines. A stray quote never swallows other rows."""
-    try:
-        return _numbered(_reader(raw_lines(text), separator, strict=True))
-    except csv.Error:
+class Rows:
+    """A table's header and, each time it is iterated, the rows below with their first lines.
+
+    Short and long rows, and spaces after a cell, are left: only the caller knows their sense.
+    """
+
+    def __init__(self, pieces: Sequence[str], path: Path) -> None:
+        text = pieces[0]
+        if fenced := _FENCED.fullmatch(text):
+            text = fenced[1] + fenced[2]
+        if declared := re.match(r"\s*sep=([^\r\n\"])(?=[\r\n])", text):
+            separator, text = declared[1], text[: declared.start(1) - 4] + text[declared.end() :]
+        else:
+            separator = max(_SEPARATORS, key=lambda each: _regularity(text[: 2**20], each))
+        self._split = _splitter([text, *pieces[1:]], separator, path)
+        numbered = list(itertools.islice(_numbered(self._split()), _SAMPLE_ROWS))
+        top = [cells for _, cells in numbered]
+        if not top or not re.search(r"[^\s,;|]", text):
+            raise UserError(f"{path} is empty")
+        start = _header_place(top)
+        self.header, below = [name.strip() for name in top[start]], top[start + 1 :]
+        self.header_line = numbered[start][0]
+        self._first = start + 1 + (len(below) > 2 and _is_units(below[0], below[1:]))
+        self._width: int | None = None
+        width = _extent(self.header)
+        if width < len(self.header) and all(_extent(cells) <= width for _, cells in self):
+            self.header, self._width = self.header[:width], width
+
+    def __iter__(self) -> Iterator[Row]:
+        rows, count = self._with_total(), 0
+        if (last := next(rows, None)) is None:
+            return
+        for row in rows:
+            yield last
+            last, count = row, count + 1
+        if not (count and _is_total(last[1], self._with_total(), count, len(self.header))):
+            yield last
+
+    def _with_total(self) -> Iterator[Row]:
+        rows = itertools.islice(_numbered(self._split()), self._first, None)
+        return rows if self._width is None else ((n, cells[: self._width]) for n, cells in rows)
+
+
+def _splitter(pieces: Sequence[str], separator: str, path: Path) -> Callable[[], "Reader"]:
+    """A way to read the text in which a stray quote never swallows other rows."""
+    if any('"' in piece for piece in pieces) and not _is_well_quoted(raw_lines(pieces), separator):
         if separator == "\t":
             # Most tab-separated files have no quoting, so their quotes are text.
-            return _numbered(csv.reader(raw_lines(text), delimiter="\t", quoting=csv.QUOTE_NONE))
-    source = list(raw_lines(text))
-    reader, start = _reader(source, separator), 0
-    for _ in reader:
-        if reader.line_num > start + 1:
-            try:
-                list(_reader(source[start : reader.line_num], separator, strict=True))
-            except csv.Error:
-                raise csv.Error(f"a quote on line {start + 1} is not closed") from None
-        start = reader.line_num
-    return _numbered(_reader(source, separator))
+            return lambda: csv.reader(raw_lines(pieces), delimiter="\t", quoting=csv.QUOTE_NONE)
+        ahead, behind = itertools.tee(raw_lines(pieces))
+        reader, start = _reader(ahead, separator), 0
+        for _ in reader:
+            lines = list(itertools.islice(behind, reader.line_num - start))
+            if len(lines) > 1 and not _is_well_quoted(lines, separator):
+                raise UserError(
+                    f"{path} is not a readable table: a quote on line {start + 1} is not closed"
+                )
+            start = reader.line_num
+    return lambda: _reader(raw_lines(pieces), separator)
+
+
+def _is_well_quoted(lines: Iterable[str], separator: str) -> bool:
+    try:
+        deque(_reader(lines, separator, strict=True), maxlen=0)
+    except csv.Error:
+        return False
+    return True
 
 
 def _reader(source: Iterable[str], separator: str, strict: bool = False) -> "Reader":
     return csv.reader(source, delimiter=separator, skipinitialspace=separator != " ", strict=strict)
 
 
-def _numbered(reader: "Reader") -> tuple[list[int], list[list[str]]]:
-    lines, rows, line = [], [], 1
-    seen: dict[str, str] = {}
+def _numbered(reader: "Reader") -> Iterator[Row]:
+    """The rows that are not blank."""
+    line = 1
     for cells in reader:
         if any(map(str.strip, cells)):
-            # A wide table repeats its cells, and one copy of each takes a sixth of the memory.
-            if len(cells) >= _WIDE_ROW and len(seen) < _MAX_SHARED_CELLS:
-                cells[:] = map(seen.setdefault, cells, cells)
-            lines.append(line)
-            rows.append(cells)
+            yield line, cells
         line = reader.line_num + 1
-    return lines, rows
 
 
 def _regularity(sample: str, separator: str) -> tuple[float, bool, int]:
@@ -161,18 +196,24 @@ def _is_units(cells: list[str], below: list[list[str]]) -> bool:
     )
 
 
-def _is_total(cells: list[str], rows: list[list[str]], width: int) -> bool:
-    """Whether the last row is `Total` with numbers beside it, and either has gaps or adds up."""
-    sums = {place: cell for place, cell in enumerate(cells) if place and cell.strip()}
-    if not _TOTAL.fullmatch(cells[0].strip()) or not all(map(_is_number, sums.values())):
+def _is_total(cells: list[str], rows: Iterable[Row], count: int, width: int) -> bool:
+    """Whether it is `Total` with numbers beside it, and has gaps or adds up `count` rows."""
+    stated = {place: cell for place, cell in enumerate(cells) if place and cell.strip()}
+    if not _TOTAL.fullmatch(cells[0].strip()) or not all(map(_is_number, stated.values())):
         return False
-    if len(sums) < width - 1:
+    if len(stated) < width - 1:
         return True
-    for place, cell in sums.items():
-        try:
-            above = sum(float(row[place].strip() or 0) for row in rows[:-1] if place < len(row))
-            if len(rows) > 2 and abs(above - float(cell)) <= 1e-6 * abs(above):
-                return True
-        except ValueError:
-            continue
-    return False
+    sums = dict.fromkeys(stated, 0.0)
+    for _, row in itertools.islice(rows, count):
+        for place in sums:
+            sums[place] += _amount(row[place]) if place < len(row) else 0
+    return count > 1 and any(
+        abs(above - _amount(stated[place])) <= 1e-6 * abs(above) for place, above in sums.items()
+    )
+
+
+def _amount(cell: str) -> float:
+    try:
+        return float(cell.strip() or 0)
+    except ValueError:
+        return math.nan

@@ -98,7 +98,7 @@ def test_what_the_reader_decides_is_noted(saved, text, note):
     ("text", "cause"),
     [
         ("a,d\n", "has no rows"),
-        ('// rows\n{"a": 1, "d": 2}\n', "line 1"),
+        ('// rows\n{"a": 1, "d": }\n', "line 2"),
         ("a,a,d\n1,2,x\n", "two columns named 'a'"),
         ("a,d\n1,x\n2,y\n3,y,z\n", "line 4: 3 cells, but the header has 2"),
         ("a d\n1 x\n", "needs a column beside the decision"),

@@ -7,11 +7,12 @@ from typing import Annotated, Any
 import orjson
 import typer
 
-from siftstream import files, rules
+from siftstream import rules
 from siftstream.client import Service
 from siftstream.errors import UserError
 from siftstream.rules.settings import listed
 from siftstream.settings import with_settings
+from siftstream.tables import read_whole
 from siftstream.terminal import (
     JsonFlag,
     SeedFlag,
@@ -96,7 +97,7 @@ def apply(
     """Give each row's decision and the number of the rule that fired."""
     from siftstream.rules.reading import is_json, table_of
 
-    mined, text = rules.RuleList.load(rules_file), files.read_text(file)
+    mined, text = rules.RuleList.load(rules_file), read_whole(file)
     table = table_of(text, file, False, id_column, needed=mined.attributes)
     lacking = mined.lacking(table.columns())
     # A JSON row leaves out what it lacks, but a header without any such column is a wrong file.

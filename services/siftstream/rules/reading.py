@@ -1,9 +1,9 @@
 """Tables from files: delimited text, or JSON objects that are rows or rules.records."""
 
-import gc
+import itertools
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -12,10 +12,17 @@ from typing import Any
 from siftstream import files
 from siftstream.errors import UserError
 from siftstream.rules.engine import cells
-from siftstream.rules.engine.table import Table, check_size, find_name, matching_name
-from siftstream.tables import parse_table
-
-Columns = dict[str, Sequence[Any]]
+from siftstream.rules.engine.table import (
+    Coders,
+    Piece,
+    Table,
+    batches,
+    check_size,
+    find_name,
+    matching_name,
+    piece_of,
+)
+from siftstream.tables import Row, Rows, read_whole
 
 _SAMPLE_ROWS = 1000
 _FEWEST_ROW_NUMBERS = 4
@@ -33,11 +40,11 @@ def read_table(
     The column of ids is no attribute. Unless named, it is `id` or a first column that numbers the
     rows; an empty name says that there is none.
     """
-    return table_of(files.read_text(Path(path)), Path(path), decision, id_column, ignore)
+    return table_of(read_whole(Path(path)), Path(path), decision, id_column, ignore)
 
 
 def table_of(
-    text: str,
+    text: Sequence[str],
     path: Path,
     decision: str | bool = True,
     id_column: str | None = None,
@@ -46,38 +53,34 @@ def table_of(
 ) -> Table:
     """Columns that are `needed` are never taken for ids."""
     notes: list[str] = []
-    # Millions of cells hold no cycles, and looking for some would double the time.
-    collecting = gc.isenabled()
-    gc.disable()
-    try:
-        columns = _json_columns(text, path) if is_json(text) else _text_columns(text, path, notes)
-    finally:
-        if collecting:
-            gc.enable()
-    if not any(map(len, columns.values())):
+    pieces = _json_pieces(text, path) if is_json(text) else _text_pieces(text, path, notes)
+    coders, as_written = _coded(pieces, ignore, id_column or "id")
+    if not coders.size:
         raise UserError(f"{path} has no rows")
+    columns = coders.by_name
     for name in {find_name(name, columns) for name in ignore}:
         del columns[name]
+    if is_json(text) and "decision" in columns:
+        columns["decision"] = columns.pop("decision")
     last = list(columns)[-1:] if decision is True else []
     chosen = [find_name(decision, columns)] if isinstance(decision, str) else last
     if id_column is None:
-        id_column = _id_column(columns, [*chosen, *needed], notes)
-    ids = columns.pop(find_name(id_column, columns)) if id_column else None
+        id_column = _id_column(list(columns), as_written, [*chosen, *needed], notes)
+    ids = as_written[columns.pop(find_name(id_column, columns)).name] if id_column else None
     if chosen and len(columns) < 2:
         raise UserError(
             f"{path} needs a column beside the decision; use commas, semicolons or tabs"
         )
-    table = Table.from_columns(columns)
+    table = Table.from_coders(columns.values(), coders.size)
     table = table.deciding(chosen[0]) if chosen else table
     if last and table.decision and len(table.decision.values) == 1:
         notes.append(f"The last column, {last[0]!r}, has one value; is another one the decision?")
-    ids = ids and [each.strip() if isinstance(each, str) else each for each in ids]
     return replace(table, ids=ids, notes=(*notes, *table.notes))
 
 
-def is_json(text: str) -> bool:
-    """Also below a comment or a fence, so that the error is about that and no table is made up."""
-    return re.match(r'(?:[#/`].*\n){0,20}\s*(\[\s*)?\{\s*["}]', text) is not None
+def is_json(text: Sequence[str]) -> bool:
+    """Also below a comment or a fence."""
+    return re.match(r'(?:[#/`].*\n){0,20}\s*(\[\s*)?\{\s*["}]', text[0]) is not None
 
 
 def is_record(fields: dict[str, Any]) -> bool:
@@ -85,16 +88,31 @@ def is_record(fields: dict[str, Any]) -> bool:
     return isinstance(fields.get("attributes"), dict) or fields.get("deleted") is True
 
 
-def _json_columns(text: str, path: Path) -> Columns:
-    rows = list(_json_rows(text, path))
-    names = dict.fromkeys(name for row in rows for name in row)
-    if "decision" in names:
-        names["decision"] = names.pop("decision")
-    check_size(len(rows), len(names) - ("id" in names))
-    return {name: [row.get(name) for row in rows] for name in names}
+def _coded(
+    pieces: Iterable[Piece], ignore: Collection[str], id_column: str
+) -> tuple[Coders, dict[str, list[Any]]]:
+    """Also the cells of the columns that may be ids, whose spelling counts."""
+    coders, as_written = Coders(), dict[str, list[Any]]()
+    ignored = set[str]()
+    for piece in pieces:
+        rows = max(map(len, piece.values()), default=0)
+        for name in (name for name in piece if name not in coders.by_name):
+            if matching_name(name, ignore) is not None:
+                ignored.add(name)
+            elif not as_written or matching_name(name, [id_column]):
+                as_written[name] = [None] * coders.size
+        for name, column in as_written.items():
+            written = piece.get(name, [None] * rows)
+            column += (cell.strip() if isinstance(cell, str) else cell for cell in written)
+        coders.add({n: [None] * rows if n in ignored else c for n, c in piece.items()}, rows)
+    return coders, as_written
 
 
-def _json_rows(text: str, path: Path) -> Iterator[dict[str, Any]]:
+def _json_pieces(text: Sequence[str], path: Path) -> Iterator[Piece]:
+    return map(piece_of, batches(_json_rows(text, path)))
+
+
+def _json_rows(text: Sequence[str], path: Path) -> Iterator[dict[str, Any]]:
     collections = set()
     for line, fields in files.json_objects(text, path):
         if not is_record(fields):
@@ -109,35 +127,38 @@ def _json_rows(text: str, path: Path) -> Iterator[dict[str, Any]]:
         yield fields["attributes"] | own
 
 
-def _text_columns(text: str, path: Path, notes: list[str]) -> Columns:
-    table = parse_table(text, path)
-    header, rows, lines = table.header, table.rows, table.lines
-    if _is_data(header, rows):
+def _text_pieces(text: Sequence[str], path: Path, notes: list[str]) -> Iterator[Piece]:
+    table = Rows(text, path)
+    header = table.header
+    check_size(0, len(header))
+    rows: Iterable[Row]
+    if _is_data(header, [row for _, row in itertools.islice(table, _SAMPLE_ROWS)]):
         notes.append("The table has no header, so its columns are named by their place")
-        header, rows, lines = [""] * len(header), [header, *rows], [1, *lines]
-    elif header in rows:
-        # Files that were joined end to end.
-        lines = [line for line, row in zip(lines, rows, strict=True) if row != header]
-        rows = [row for row in rows if row != header]
+        header, rows = [""] * len(header), itertools.chain([(table.header_line, header)], table)
+    else:
+        # Files that were joined end to end repeat it.
+        rows = (row for row in table if row[1] != table.header)
     names = [name or f"column {place}" for place, name in enumerate(header, 1)]
     if repeated := [name for name, count in Counter(names).items() if count > 1]:
         raise UserError(f"{path} has two columns named {repeated[0]!r}")
     width, short = len(names), []
-    check_size(len(rows), width - 1)
-    for line, row in zip(lines, rows, strict=True):
-        if len(row) < width:
-            short.append(line)
-            row += [""] * (width - len(row))
-        elif len(row) > width and any(map(str.strip, row[width:])):
-            raise UserError(f"{path}, line {line}: {len(row)} cells, but the header has {width}")
+    for some in batches(rows):
+        for line, row in some:
+            if len(row) < width:
+                short.append(line)
+                row += [""] * (width - len(row))
+            elif len(row) > width and any(map(str.strip, row[width:])):
+                raise UserError(
+                    f"{path}, line {line}: {len(row)} cells, but the header has {width}"
+                )
+        yield dict(zip(names, zip(*(row for _, row in some), strict=False), strict=False))
     if short:
         notes.append(f"Line {short[0]} ends early ({len(short):,} in all); the rest is missing")
-    return dict(zip(names, zip(*rows, strict=False), strict=False))
 
 
 def _is_data(header: list[str], rows: list[list[str]]) -> bool:
     """Whether each cell of the first row is a number, missing, or found again below itself."""
-    below = [row for row in rows[:_SAMPLE_ROWS] if row != header]
+    below = [row for row in rows if row != header]
     if not below or header == [str(place) for place in range(len(header))]:
         return False
     return all(
@@ -148,13 +169,15 @@ def _is_data(header: list[str], rows: list[list[str]]) -> bool:
     )
 
 
-def _id_column(columns: Columns, taken: list[str], notes: list[str]) -> str | None:
-    free = [name for name in columns if matching_name(name, taken) is None]
+def _id_column(
+    names: list[str], as_written: Piece, taken: list[str], notes: list[str]
+) -> str | None:
+    free = [name for name in names if matching_name(name, taken) is None]
     if named := matching_name("id", free):
         return named
-    if len(free) < 2 or free[0] != next(iter(columns)):
+    if len(free) < 2 or free[0] != names[0] or free[0] not in as_written:
         return None
-    first = columns[free[0]]
+    first = as_written[free[0]]
     start = 1 if cells.tidy(first[0]) not in (0, "0") else 0
     numbered = (cells.identity(str(cell)) == str(n) for n, cell in enumerate(first, start))
     if len(first) < _FEWEST_ROW_NUMBERS or not all(numbered):

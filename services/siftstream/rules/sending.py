@@ -1,6 +1,6 @@
 """A file as records for rules.records."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,16 +9,17 @@ import msgspec
 from siftstream import files
 from siftstream.rules import reading
 from siftstream.rules.engine.column import Column
+from siftstream.tables import read_whole
 from siftstream.terminal import note
 
 
 def keyed_records(path: Path) -> Iterator[tuple[bytes | None, bytes | None]]:
-    for record in _records(files.read_text(path), path):
+    for record in _records(read_whole(path), path):
         row_id = record.get("id")
         yield None if row_id is None else str(row_id).encode(), msgspec.json.encode(record)
 
 
-def _records(text: str, path: Path) -> Iterator[dict[str, Any]]:
+def _records(text: Sequence[str], path: Path) -> Iterator[dict[str, Any]]:
     if reading.is_json(text) and reading.is_record(next(files.json_objects(text, path))[1]):
         yield from (fields for _, fields in files.json_objects(text, path))
         return

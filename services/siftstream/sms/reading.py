@@ -1,18 +1,21 @@
 """Files of messages: `label<TAB>text`, CSV, JSON Lines, or one message a line."""
 
+import itertools
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 from siftstream import files
 from siftstream.errors import UserError
-from siftstream.tables import Table, parse_table
+from siftstream.sms.engine.limits import MAX_TEXT_CHARACTERS
+from siftstream.tables import Row, Rows, read_whole
 
+MAX_MESSAGES = 5_000_000
 _TEXT_NAMES = (
     *("text", "message", "body", "sms", "msg", "content", "smses", "messages", "texts"),
     *("messagetext", "messagebody", "smstext", "teks", "v2"),
@@ -53,9 +56,14 @@ class Message:
 def read_messages(path: Path | str, labelled: bool = False) -> list[Message]:
     """Read a file's messages in order. With `labelled`, each must have a label."""
     path = Path(path)
-    content = files.read_text(path)
-    messages = []
-    for line, message, label in _entries(content, path):
+    messages: list[Message] = []
+    for line, message, label in _entries(read_whole(path), path):
+        if len(messages) == MAX_MESSAGES:
+            raise UserError(f"{path} is over the limit of {MAX_MESSAGES:,} messages; split it")
+        if len(message.text) > MAX_TEXT_CHARACTERS:
+            raise UserError(
+                f"{path}, line {line}: a message may have {MAX_TEXT_CHARACTERS:,} characters"
+            )
         if labelled and message.label is None:
             found = "no label" if label in (None, "") else f"the label {str(label)[:30]!r}"
             raise UserError(f"{path}, line {line}: {found}; each message needs ham or spam")
@@ -68,21 +76,21 @@ def read_messages(path: Path | str, labelled: bool = False) -> list[Message]:
 _Entry = tuple[int, Message, object]
 
 
-def _entries(content: str, path: Path) -> Iterable[_Entry]:
+def _entries(content: Sequence[str], path: Path) -> Iterable[_Entry]:
     suffix = files.suffix(path)
-    if not content.strip():
+    if not any(map(str.strip, content)):
         return []
-    if suffix in (".json", ".jsonl", ".ndjson") or re.match(r'\s*(\[\s*)?\{\s*"', content):
+    if suffix in (".json", ".jsonl", ".ndjson") or re.match(r'\s*(\[\s*)?\{\s*"', content[0]):
         return _json_entries(content, path)
-    if suffix in (".csv", ".tsv") or _is_table(content[:_SAMPLE_CHARACTERS], path):
+    if suffix in (".csv", ".tsv") or _is_table(content[0][:_SAMPLE_CHARACTERS], path):
         table = _table(content, path)
         if (layout := _layout(table)) is not None:
             return _table_entries(table, layout, content, path)
         if sum(map(bool, table.header)) > 1:
             raise UserError(f"{path}: cannot tell which column has the messages; name it 'text'")
-        if suffix == ".csv" and all(len(row) == 1 for row in table.rows):
-            rows = enumerate([table.header, *table.rows], 1)
-            return ((n, Message(n, row[0], None, {}), None) for n, row in rows)
+        if suffix == ".csv" and all(len(row) == 1 for _, row in table):
+            rows = enumerate(_with_header(table), 1)
+            return ((line, Message(n, row[0], None, {}), None) for n, (line, row) in rows)
     return ((n, Message(n, line, None, {}), None) for n, line in files.numbered_lines(content))
 
 
@@ -90,7 +98,7 @@ def _is_table(sample: str, path: Path) -> bool:
     """Without its quotes too, so that a table with a stray one is not taken for plain lines."""
     for text in (sample, sample.replace('"', "")):
         with suppress(UserError):
-            if _layout(parse_table(text, path)):
+            if _layout(Rows([text], path)):
                 return True
     return False
 
@@ -109,7 +117,7 @@ def _find(names: Sequence[str], wanted: Sequence[str]) -> int | None:
     return next((keys.index(name) for name in wanted if name in keys), None)
 
 
-def _json_entries(content: str, path: Path) -> Iterator[_Entry]:
+def _json_entries(content: Sequence[str], path: Path) -> Iterator[_Entry]:
     places: dict[tuple[str, ...], tuple[int | None, int | None]] = {}
     for line, fields in files.json_objects(content, path):
         names = tuple(fields)
@@ -121,16 +129,23 @@ def _json_entries(content: str, path: Path) -> Iterator[_Entry]:
         yield line, Message(fields.pop("id", line), text, _label(label), fields), label
 
 
-def _table(content: str, path: Path) -> Table:
+def _table(content: Sequence[str], path: Path) -> Rows:
     """Tab-separated messages are seldom quoted. Two stray quotes must not join their rows."""
-    table = parse_table(content, path)
-    cells = (cell for row in (table.header, *table.rows) for cell in row)
-    if any("\n" in cell and "\t" in cell for cell in cells):
-        lines = [line.rstrip("\r\n").replace('"', '""') for line in files.raw_lines(content)]
-        if 2 * sum("\t" in line for line in lines) > len(lines):
-            quoted = ('"' + line.replace("\t", '"\t"') + '"\n' for line in lines)
-            return parse_table("".join(quoted), path)
+    table = Rows(content, path)
+    cells = (cell for _, row in _with_header(table) for cell in row)
+    if "\t" in content[0] and any("\n" in cell and "\t" in cell for cell in cells):
+        tabbed = ["\t" in line for line in files.raw_lines(content)]
+        if 2 * sum(tabbed) > len(tabbed):
+            return Rows(["".join(map(_quoted, files.raw_lines(piece))) for piece in content], path)
     return table
+
+
+def _quoted(line: str) -> str:
+    return '"' + line.rstrip("\r\n").replace('"', '""').replace("\t", '"\t"') + '"\n'
+
+
+def _with_header(table: Rows) -> Iterator[Row]:
+    return itertools.chain([(table.header_line, table.header)], table)
 
 
 @dataclass(frozen=True)
@@ -140,10 +155,10 @@ class _Layout:
     label: int | None
 
 
-def _layout(table: Table) -> _Layout | None:
+def _layout(table: Rows) -> _Layout | None:
     """Columns are known by their names or, failing that, by what they hold."""
     text, label = _find(table.header, _TEXT_NAMES), _find(table.header, _LABEL_NAMES)
-    rows = table.rows[:_SAMPLE_ROWS] or [table.header]
+    rows = [row for _, row in itertools.islice(table, _SAMPLE_ROWS)] or [table.header]
     columns = [[row[n] for row in rows if n < len(row)] for n in range(len(table.header))]
     in_words = _label_column(columns, _LABEL_WORDS, len(rows) / 2)
     is_data = in_words is not None and _key(table.header[in_words]) in _LABEL_WORDS
@@ -170,24 +185,24 @@ def _label_column(columns: list[list[str]], labels: dict[str, str], least: float
     return counts.index(max(counts)) if max(counts) > least else None
 
 
-def _table_entries(table: Table, layout: _Layout, content: str, path: Path) -> Iterator[_Entry]:
-    rows = list(zip(table.lines, table.rows, strict=True))
-    if not layout.has_header:
-        rows.insert(0, (table.lines[0] - 1 if table.lines else 1, table.header))
+def _table_entries(
+    table: Rows, layout: _Layout, content: Sequence[str], path: Path
+) -> Iterator[_Entry]:
+    rows = table if layout.has_header else _with_header(table)
     named = {
         place: _FIELD_OF_COLUMN.get(_key(name), name)
         for place, name in enumerate(table.header if layout.has_header else [])
         if name and place not in (layout.text, layout.label)
     }
     text_is_last = layout.text >= max([*named, layout.label or 0])
-    width, source = len(table.header), cache(lambda: list(files.raw_lines(content)))
+    width, source = len(table.header), enumerate(files.raw_lines(content), 1)
     # Messages are full of commas but seldom hold a tab, so a further tabbed column is just that.
-    spill = width if "\t" in content[:200] and not layout.has_header else layout.text + 1
+    spill = width if "\t" in content[0][:200] and not layout.has_header else layout.text + 1
     for number, (line, row) in enumerate(rows, 1):
         row += [""] * (width - len(row))
         text = row[layout.text]
         if text_is_last and any(row[spill:]):
-            text = _rejoined(row, layout.text, source()[line - 1])
+            text = _rejoined(row, layout.text, next(each for n, each in source if n == line))
         elif any(row[width:]):
             raise UserError(f"{path}, line {line}: more cells than columns; quote the message")
         if "\n" in text and _SWALLOWED_ROW.search(text):

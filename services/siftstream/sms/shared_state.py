@@ -53,5 +53,5 @@ def unsealed(kind: Format, value: bytes, **types: type) -> dict[str, Any]:
     try:
         fields = json.loads(kind.unseal(value))
         return {name: convert(fields[name]) for name, convert in types.items()}
-    except (ValueError, KeyError, TypeError) as error:
+    except (ValueError, KeyError, TypeError, OverflowError, RecursionError) as error:
         raise UserError(f"a damaged {kind.kind} record") from error

@@ -19,6 +19,8 @@ Cells = NDArray[np.uint8]
 Counts = NDArray[np.int32]
 
 MAX_CONDITIONS = 10
+# At a power of two, all attributes' counts would contend for the same few lines of the cache.
+COUNTED_BINS = BINS + 8
 _ANY_BIN = -1
 # A numeric column with no more values than this may hold codes, which are tried one by one.
 _MOST_CODES = 64
@@ -47,9 +49,9 @@ def covered(cells: Cells, attributes: Indices, masks: Flags) -> Flags:
 @kernel
 def count_bins(cells: Cells, rows: Indices, wanted: Flags, counts: Counts) -> None:
     for row in rows:
-        side = int(wanted[row])
-        for attribute in range(cells.shape[1]):
-            counts[attribute, cells[row, attribute], side] += 1
+        side, own = np.uint8(wanted[row]), cells[row]
+        for attribute in range(len(own)):
+            counts[np.uint32(attribute), own[attribute], side] += 1
 
 
 @kernel
@@ -247,7 +249,7 @@ def best_change(
     Also gives its new mask, which allows nothing if the condition should go.
     """
     cells, width = space.cells, len(space.sizes)
-    counts = np.zeros((width, BINS, 2), np.int32)
+    counts = np.zeros((width, COUNTED_BINS, 2), np.int32)
     inside, count, balance = np.empty(len(rows), np.intp), 0, 0
     for row in rows:
         failures = culprit = 0

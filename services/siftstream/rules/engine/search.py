@@ -14,7 +14,7 @@ import numpy as np
 from siftstream.rules.engine import conditions
 from siftstream.rules.engine.column import Indices
 from siftstream.rules.engine.conditions import Flags, Space
-from siftstream.rules.engine.grid import BINS, Grid
+from siftstream.rules.engine.grid import Grid
 from siftstream.rules.engine.seeds import Seeds
 
 _PENALTY = 0.015
@@ -147,7 +147,7 @@ class Search:
     ) -> Iterator[tuple[dict[int, Flags], int]]:
         """Every stage of each seed's greedy reduct, with its wanted less its unwanted rows."""
         width = len(self._space.sizes)
-        counts = np.zeros((width, BINS, 2), np.int32)
+        counts = np.zeros((width, conditions.COUNTED_BINS, 2), np.int32)
         conditions.count_bins(self._space.cells, rows, wanted, counts)
         for seed in seeds:
             at_random = self._random.random() < _SHARE_OF_RANDOM_STARTS

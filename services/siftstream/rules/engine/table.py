@@ -1,9 +1,9 @@
 """A decision table: columns of coded cells, one of which may be the decision."""
 
 import itertools
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -13,8 +13,13 @@ from siftstream.rules.engine.cells import Value
 from siftstream.rules.engine.column import Coder, Column, Indices
 
 MAX_ATTRIBUTES = 1000
+MAX_ROWS = 5_000_000
 MAX_CELLS = 50_000_000
 _ROWS_AT_A_TIME = 1000
+
+# Some rows, by column. A name that a piece lacks is missing there.
+Piece = Mapping[str, Sequence[Any]]
+Item = TypeVar("Item")
 
 
 @dataclass(frozen=True)
@@ -27,38 +32,30 @@ class Table:
     notes: tuple[str, ...] = ()
 
     @classmethod
-    def from_columns(cls, columns: Mapping[str, Sequence[Any]]) -> "Table":
+    def from_columns(cls, columns: Piece) -> "Table":
         sizes = set(map(len, columns.values()))
         if len(sizes) > 1:
             raise UserError("the columns differ in length")
         check_size(size := max(sizes, default=0), len(columns))
-        coders = list(map(Coder, columns))
+        coders = Coders()
         # Across the columns in pieces, since the cells of a row lie together in memory.
-        for start in range(0, size, _ROWS_AT_A_TIME):
-            for coder, column in zip(coders, columns.values(), strict=True):
-                coder.add(column[start : start + _ROWS_AT_A_TIME])
-        return cls._coded(coders, size)
+        for start in range(0, max(size, 1), _ROWS_AT_A_TIME):
+            end = min(start + _ROWS_AT_A_TIME, size)
+            coders.add({name: column[start:end] for name, column in columns.items()}, end - start)
+        return cls.from_coders(coders.by_name.values(), size)
 
     @classmethod
     def from_rows(cls, rows: Iterable[Mapping[str, Any]]) -> "Table":
         """A name that a row lacks is missing there."""
-        coders: dict[str, Coder] = {}
-        size, rows = 0, iter(rows)
-        while piece := list(itertools.islice(rows, _ROWS_AT_A_TIME)):
-            if not all(hasattr(row, "get") for row in piece):
-                raise UserError("each row must be a dictionary of attributes")
-            names = dict.fromkeys(itertools.chain(coders, *piece))
-            check_size(size + len(piece), len(names))
-            for name in names:
-                if name not in coders:
-                    coders[name] = Coder(str(name), size)
-                coders[name].add([row.get(name) for row in piece])
-            size += len(piece)
-        return cls._coded(list(coders.values()), size)
+        coders = Coders()
+        for some in batches(rows):
+            coders.add(piece_of(some), len(some))
+        return cls.from_coders(coders.by_name.values(), coders.size)
 
     @classmethod
-    def _coded(cls, coders: list[Coder], size: int) -> "Table":
+    def from_coders(cls, coders: Collection[Coder], size: int) -> "Table":
         """A column whose numbers do not show their decimal mark follows the others."""
+        check_size(size, len(coders), may_have_ids=False)
         samples = [coder.sample() for coder in coders]
         marks = list(map(cells.decimal_mark, samples))
         usual = "," if "," in marks else "." if "." in marks else None
@@ -107,6 +104,35 @@ class Table:
         return replace(self.take(rows), notes=(*self.notes, note)).decided()
 
 
+class Coders:
+    """The columns of a table whose rows are still coming."""
+
+    def __init__(self) -> None:
+        self.by_name: dict[str, Coder] = {}
+        self.size = 0
+
+    def add(self, piece: Piece, rows: int) -> None:
+        check_size(self.size + rows, len(self.by_name.keys() | piece.keys()))
+        for name in dict.fromkeys([*self.by_name, *piece]):
+            if name not in self.by_name:
+                self.by_name[name] = Coder(str(name), self.size)
+            self.by_name[name].add(piece[name] if name in piece else [None] * rows)
+        self.size += rows
+
+
+def batches(rows: Iterable[Item]) -> Iterator[list[Item]]:
+    rest = iter(rows)
+    return iter(lambda: list(itertools.islice(rest, _ROWS_AT_A_TIME)), [])
+
+
+def piece_of(rows: Sequence[Mapping[str, Any]]) -> Piece:
+    if not all(hasattr(row, "get") for row in rows):
+        raise UserError("each row must be a dictionary of attributes")
+    names = dict.fromkeys(itertools.chain(*rows))
+    check_size(len(rows), len(names))
+    return {name: [row.get(name) for row in rows] for name in names}
+
+
 def as_table(data: Any, decision: str | None = None) -> Table:
     """From a `Table`, rows as dictionaries, a dictionary of columns, or a data frame."""
     if isinstance(data, Table):
@@ -137,9 +163,9 @@ def matching_name(name: str, names: Collection[str]) -> str | None:
     return next((each for each in names if cells.name_identity(each) == wanted), None)
 
 
-def check_size(rows: int, columns: int) -> None:
+def check_size(rows: int, columns: int, may_have_ids: bool = True) -> None:
     # The decision is a column too.
-    if columns > MAX_ATTRIBUTES + 1:
+    if columns > MAX_ATTRIBUTES + 1 + may_have_ids:
         raise UserError(f"{columns:,} columns are over the limit of {MAX_ATTRIBUTES:,} attributes")
-    if rows * columns > MAX_CELLS:
-        raise UserError(f"{rows:,} rows of {columns:,} cells are over the limit of {MAX_CELLS:,}")
+    if rows > MAX_ROWS or rows * columns > MAX_CELLS:
+        raise UserError(f"the table is over the limit of {MAX_ROWS:,} rows or {MAX_CELLS:,} cells")

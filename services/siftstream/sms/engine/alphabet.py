@@ -3,8 +3,9 @@
 A cell holds the plain lower-case character, the Latin letter that it can pass for, and flags.
 """
 
-import unicodedata
+import lzma
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,54 +22,18 @@ KIND = ALNUM | MARK | SYMBOL
 SPACE = ord(" ")
 
 LEET_LETTERS = dict(zip("013457@$!|", "oieastasil", strict=True))
-_LOOKALIKES = {
-    "a": "аАαΑᎪ", "b": "ВΒЬᏴ", "c": "сСϲϹᏟ", "d": "ԁᎠ", "e": "еЕΕεᎬ", "g": "ԌᏀ", "h": "һНΗհᎻ",
-    "i": "іІιΙӀ", "j": "јЈϳ", "k": "КκΚᏦ", "l": "ӏᏞ", "m": "МΜᎷ", "n": "Νոη", "o": "оОοΟօσ",
-    "p": "рРρΡᏢ", "q": "ԛԚ", "s": "ѕЅᏚ", "t": "ТΤτᎢ", "u": "υս", "v": "νѵѴ", "w": "ԝԜωѡ",
-    "x": "хХχΧ", "y": "уУΥγүҮ", "z": "ΖᏃ",
-}  # fmt: skip
-_LATIN_OF = {other: latin for latin, others in _LOOKALIKES.items() for other in others}
-_BLANK_LETTERS = "\u115f\u1160\u3164\uffa0\u2800"
-_UNSPACED_SCRIPTS = ("CJK", "HIRAGANA", "KATAKANA")
-_INVISIBLE_MARKS = ("COMBINING", "VARIATION", "MONGOLIAN FREE")
+TABLE = Path(__file__).parent / "data" / "alphabet.xz"
 
 
 @cache
-def build_alphabet() -> NDArray[np.int32]:
-    return np.array([_cell(chr(code)) for code in range(SIZE)], np.int32)
+def shipped_alphabet() -> NDArray[np.int32]:
+    """Stored, so that training is quick and does not depend on Python's version of Unicode."""
+    return difference(np.frombuffer(lzma.decompress(TABLE.read_bytes()), "<i4"))
 
 
-def _cell(character: str) -> int:
-    category, name = unicodedata.category(character), unicodedata.name(character, "")
-    if character.isspace() or character in _BLANK_LETTERS:
-        return SPACE
-    if category in ("Cf", "Cc", "Me") or name.startswith(_INVISIBLE_MARKS):
-        return INVISIBLE
-    if category in ("Cs", "Co"):
-        return SYMBOL | ord("\ufffd")
-    plain = _plain(character, name)
-    small = plain.lower()[0]
-    cell = ord(small) | UPPER * plain.isupper() | LEET * (small in LEET_LETTERS)
-    if small.isdecimal():
-        return cell | DIGIT
-    if (small.isalpha() or category[0] == "M") and not name.startswith(_UNSPACED_SCRIPTS):
-        lookalike = ord(_LATIN_OF.get(character) or _LATIN_OF.get(plain, "\0"))
-        return cell | LETTER | FOREIGN * (not small.isascii()) | lookalike << LOOKALIKE_SHIFT
-    return cell | (MARK if category[0] == "P" or (small.isascii() and small != "$") else SYMBOL)
-
-
-def _plain(character: str, name: str) -> str:
-    """Without accent or styling: é, ｅ, 𝐞, ⓔ and ᴇ are all e."""
-    from anyascii import anyascii
-
-    if character.isdecimal():
-        return str(unicodedata.decimal(character))
-    if any(word in name for word in ("LATIN", "QUOTATION", "DASH", "HYPHEN", "FULL STOP")):
-        spelt = anyascii(character).strip("()[]")
-        if spelt and (len(spelt) == 1 or character.isalpha()):
-            return spelt[0]
-    composed = unicodedata.normalize("NFKC", character)
-    return composed if len(composed) == 1 else character
+def difference(cells: NDArray[np.int32]) -> NDArray[np.int32]:
+    """Its own inverse. Most characters stand for themselves, so this compresses well."""
+    return cells ^ np.arange(SIZE, dtype=np.int32)
 
 
 def spell(cells: NDArray[np.int32]) -> str:

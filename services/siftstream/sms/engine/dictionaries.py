@@ -2,14 +2,14 @@
 
 import lzma
 import re
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 import numpy as np
 
 from siftstream import files
 from siftstream.errors import UserError
-from siftstream.sms.engine import alphabet
+from siftstream.sms.engine import alphabet, storage
 from siftstream.sms.engine.lexicon import (
     CLUES,
     MAX_FORMS,
@@ -21,6 +21,7 @@ from siftstream.sms.engine.lexicon import (
 
 DATA = Path(__file__).parent / "data"
 WORDNET_TABLE = DATA / "wordnet.tsv.xz"
+STARTER = DATA / "starter.model"
 
 
 def read_slang(path: Path) -> dict[str, str]:
@@ -33,6 +34,12 @@ def read_slang(path: Path) -> dict[str, str]:
         elif not line.startswith("#"):
             raise UserError(f"{path}, line {number}: expected a written form, a tab, its meaning")
     return slang
+
+
+@cache
+def starter_lexicon() -> Lexicon:
+    """What `build_lexicon` gives without more slang, in a tenth of the time."""
+    return storage.unpack(STARTER.read_bytes()).lexicon
 
 
 @lru_cache(maxsize=1)
@@ -75,5 +82,5 @@ def build_lexicon(extra_slang: tuple[tuple[str, str], ...] = ()) -> Lexicon:
 
 
 def _folded(text: str) -> str:
-    cells = alphabet.build_alphabet()[[min(ord(character), alphabet.CODE) for character in text]]
+    cells = alphabet.shipped_alphabet()[[min(ord(character), alphabet.CODE) for character in text]]
     return alphabet.spell(cells[cells != alphabet.INVISIBLE]).strip()

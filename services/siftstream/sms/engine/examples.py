@@ -7,6 +7,7 @@ import numpy as np
 
 from siftstream.sms.engine.compiled import Flags, Floats, Ints, Rows
 from siftstream.sms.engine.grouping import grouped_folds, near_duplicate_groups
+from siftstream.sms.engine.limits import MAX_TEXT_CHARACTERS
 from siftstream.sms.engine.scoring import Tables, scan
 
 FOLDS = 4
@@ -56,7 +57,7 @@ def _variations(
         if len(ham := ham_of_fold[folds[source]]):
             parts = [texts[n][:_MAX_PADDING] for n in random.choice(ham, random.integers(1, 4))]
             parts.insert(random.integers(len(parts) + 1), texts[source])
-            varied.append((source, " ".join(parts), _PADDED_WEIGHT))
+            varied.append((source, " ".join(parts)[:MAX_TEXT_CHARACTERS], _PADDED_WEIGHT))
         if len(words := texts[source].split()) >= _LEAST_WORDS_TO_THIN:
             kept = np.flatnonzero(random.random(len(words)) < _WORDS_KEPT)
             varied.append((source, " ".join(words[n] for n in kept), _THINNED_WEIGHT))

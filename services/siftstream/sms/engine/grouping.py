@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from siftstream.sms.engine.alphabet import CODE, LETTER, SYMBOL, build_alphabet
+from siftstream.sms.engine.alphabet import CODE, LETTER, SYMBOL, shipped_alphabet
 from siftstream.sms.engine.compiled import Cells, Flags, Ints, code_points, lean_kernel, mix
 
 _HASHES = 128
@@ -23,7 +23,7 @@ def near_duplicate_groups(texts: Sequence[str]) -> Ints:
         2**32, size=_HASHES, dtype=np.uint32
     ) | np.uint32(1)
     signatures = np.full((len(texts), _HASHES), 2**32 - 1, np.uint32)
-    _sign(*code_points(texts), build_alphabet(), multipliers, signatures)
+    _sign(*code_points(texts), shipped_alphabet(), multipliers, signatures)
     links = []
     for keys in signatures.view(np.uint64).T[:_BANDS]:
         order = np.argsort(keys, kind="stable")

@@ -12,11 +12,10 @@ from siftstream.errors import UserError
 from siftstream.sms.engine import storage
 from siftstream.sms.engine.calibration import probability
 from siftstream.sms.engine.compiled import Floats, Ints
+from siftstream.sms.engine.dictionaries import STARTER
 from siftstream.sms.engine.explanation import explain
 from siftstream.sms.engine.families import SWITCHES, Family
 from siftstream.sms.engine.scoring import Tables, damping, scan
-
-STARTER = Path(__file__).parent / "data" / "starter.model"
 
 
 class Model:

@@ -7,10 +7,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from siftstream.errors import UserError
 from siftstream.sms.engine.compiled import Cells, Floats, Ints, Rows, code_points, lean_kernel
 from siftstream.sms.engine.families import SLOTS
 from siftstream.sms.engine.features import Workspace, analyse, workspace
 from siftstream.sms.engine.lexicon import Lookup
+from siftstream.sms.engine.limits import MAX_TEXT_CHARACTERS
 from siftstream.sms.engine.network import NODES, Network, table_entry
 
 SCALE_BITS = 5
@@ -59,6 +61,8 @@ def scan(texts: Sequence[str], tables: Tables, keep_features: bool = False) -> S
 
 
 def _workspace(characters: int) -> Workspace:
+    if characters > MAX_TEXT_CHARACTERS:
+        raise UserError(f"a message may have {MAX_TEXT_CHARACTERS:,} characters")
     if characters > _USUAL_ROOM:
         return workspace(characters)
     if not hasattr(_threads, "work"):

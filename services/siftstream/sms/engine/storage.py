@@ -77,8 +77,7 @@ def quantise(
 def pack(parts: Parts) -> bytes:
     words = parts.lexicon
     stored = _Stored(
-        # Most characters stand for themselves; the difference compresses to almost nothing.
-        alphabet=_bytes(parts.alphabet ^ np.arange(alphabet.SIZE, dtype=np.int32)),
+        alphabet=_bytes(alphabet.difference(parts.alphabet)),
         forms="\n".join(words.forms),
         roots="\n".join(words.roots),
         concept_names="\n".join(words.concept_names),
@@ -114,8 +113,7 @@ def _parts(stored: _Stored) -> Parts:
     _require(len(stored.emphasis) == FAMILIES, "the families of features do not match")
     parents_shape = (network.NODES, network.FEATURE_PARENTS)
     return Parts(
-        alphabet=_array(stored.alphabet, np.int32, (alphabet.SIZE,))
-        ^ np.arange(alphabet.SIZE, dtype=np.int32),
+        alphabet=alphabet.difference(_array(stored.alphabet, np.int32, (alphabet.SIZE,))),
         lexicon=_lexicon(stored),
         network=Network(
             _array(stored.nodes, np.int32, (network.NODES,), SLOTS),

@@ -7,12 +7,13 @@ import numpy as np
 
 from siftstream.errors import UserError
 from siftstream.sms.engine import genetic
-from siftstream.sms.engine.alphabet import build_alphabet
+from siftstream.sms.engine.alphabet import shipped_alphabet
 from siftstream.sms.engine.calibration import calibrate, log_loss
 from siftstream.sms.engine.compiled import Flags, Floats, Ints
-from siftstream.sms.engine.dictionaries import build_lexicon
+from siftstream.sms.engine.dictionaries import build_lexicon, starter_lexicon
 from siftstream.sms.engine.examples import FOLDS, Examples, prepare
 from siftstream.sms.engine.families import FAMILIES, SWITCHES, Family
+from siftstream.sms.engine.limits import MAX_TRAINING_CHARACTERS, MAX_TRAINING_TEXTS
 from siftstream.sms.engine.model import Model
 from siftstream.sms.engine.network import empty_network
 from siftstream.sms.engine.scoring import Tables, blank_weights
@@ -22,7 +23,6 @@ from siftstream.sms.engine.weighting import Statistics, count
 Method = Literal["ga-bayes", "ga", "bayes"]
 # Blocking a genuine message costs more than passing spam.
 DEFAULT_THRESHOLD = 0.6
-MAX_CHARACTERS = 200_000_000
 _MAX_FITNESS_EXAMPLES = 12_000
 _FITNESS_PASSES = 4
 _SAFE_MARGIN = 1.0
@@ -60,7 +60,8 @@ def train(
     if not 0 <= threshold <= 1:
         raise UserError("the threshold must be between 0 and 1")
     random = np.random.default_rng(seed)
-    alphabet, lexicon = build_alphabet(), build_lexicon(tuple((slang or {}).items()))
+    alphabet = shipped_alphabet()
+    lexicon = starter_lexicon() if slang is None else build_lexicon(tuple(slang.items()))
     tables = Tables(alphabet, lexicon.lookup, empty_network(), blank_weights())
     examples = prepare(texts, spam, importance, tables, random)
     report(0.1)
@@ -98,8 +99,11 @@ def spam_flags(texts: Sequence[str], labels: Sequence[str]) -> Flags:
         raise UserError(f"a label must be 'ham' or 'spam', not {unknown.pop()!r}")
     if missing := {"ham", "spam"} - set(labels):
         raise UserError(f"training needs both ham and spam, and there is no {min(missing)}")
-    if sum(map(len, texts)) > MAX_CHARACTERS:
-        raise UserError(f"training takes at most {MAX_CHARACTERS:,} characters; use a sample")
+    if len(texts) > MAX_TRAINING_TEXTS or sum(map(len, texts)) > MAX_TRAINING_CHARACTERS:
+        raise UserError(
+            f"training takes at most {MAX_TRAINING_TEXTS:,} messages and "
+            f"{MAX_TRAINING_CHARACTERS:,} characters; use a sample"
+        )
     return np.array([label == "spam" for label in labels])
 
 

@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 
 from siftstream.errors import UserError
-from siftstream.sms.engine.model import STARTER
+from siftstream.sms.engine.dictionaries import STARTER
 from siftstream.sms.starter.recipe import samples, train_starter
 from siftstream.terminal import note, progress
 

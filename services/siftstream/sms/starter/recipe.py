@@ -49,6 +49,8 @@ def train_starter(
         [sample.text for sample in chosen],
         [sample.label for sample in chosen],
         weights=[sample.weight for sample in chosen],
+        # Builds the lexicon anew, where None would take that of the starter before.
+        slang={},
         threshold=THRESHOLD,
         report=report,
     )
