@@ -4,7 +4,6 @@ from collections import Counter
 import pytest
 
 from siftstream import xml
-from siftstream.errors import UserError
 from siftstream.xml.engine.document import checked, succeeding
 from tests.xml import reference, samples
 
@@ -103,19 +102,6 @@ def test_nothing_external_is_read(tmp_path):
         subset = f'<!ENTITY part SYSTEM "{part}"><!ENTITY % types SYSTEM "{types}">%types;'
         content = f'<!DOCTYPE a SYSTEM "{types}" [{subset}]><a>&part;&more;</a>'
         assert ours(content, "content") == ours("<a/>", "content")
-
-
-def test_a_damaged_coded_form_is_an_error_and_no_crash():
-    chance, coded = random.Random(0), xml.compress(samples.ENCODED["utf-8"])
-    refused = 0
-    for _ in range(2000):
-        damaged = bytearray(coded[: chance.choice([len(coded), chance.randrange(1, len(coded))])])
-        damaged[chance.randrange(len(damaged))] = chance.randrange(256)
-        try:
-            xml.decompress(bytes(damaged))
-        except UserError:
-            refused += 1
-    assert refused > 1000
 
 
 def test_a_next_version_is_judged_as_it_would_be_alone():

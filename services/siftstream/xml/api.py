@@ -8,10 +8,11 @@ from typing import Annotated, Any, TypeVar
 import orjson
 from fastapi import APIRouter, HTTPException, Query, Response
 
-from siftstream.periodic.api import OneOrMany, each_of
+from siftstream.periodic.api import Accepted, OneOrMany, each_of
 from siftstream.stream.records import DEFAULT_COLLECTION, KeyValue, Refused
 from siftstream.stream.runtime import Runtime
 from siftstream.topics import XML_VERSIONS
+from siftstream.xml import answers
 from siftstream.xml.agent import XmlLane
 from siftstream.xml.engine import history
 from siftstream.xml.engine.delta import diff_documents
@@ -28,6 +29,8 @@ Id = Annotated[str, Query(alias="id", description="The document's id.")]
 Limit = Annotated[int, Query(ge=1, le=100_000)]
 ShortLimit = Annotated[int, Query(ge=1, le=1000)]
 Offset = Annotated[int, Query(ge=0)]
+
+_BYTES = {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
 
 
 @dataclass(frozen=True)
@@ -116,26 +119,26 @@ def router(lane: XmlLane, runtime: Runtime) -> APIRouter:
         )
         return found[0]
 
-    @routes.post("/records", status_code=202)
+    @routes.post("/records", status_code=202, response_model=Accepted)
     async def submit(body: OneOrMany) -> dict[str, int]:
         """Put one record, or a list, on `xml.versions`. One bad record refuses all."""
         keyed = await asyncio.to_thread(lambda: [_keyed(fields) for fields in each_of(body)])
         await runtime.publish(XML_VERSIONS, keyed)
         return {"accepted": len(keyed)}
 
-    @routes.get("/collections")
+    @routes.get("/collections", response_model=list[answers.XmlCollection])
     async def collections() -> Rows:
         """Every collection in the deployment; `bytes` is the size of its current versions."""
         return [orjson.loads(summary) for _, summary in sorted(lane.summaries.items())]
 
-    @routes.get("/clusters")
+    @routes.get("/clusters", response_model=list[answers.XmlCluster])
     async def clusters(
         collection: str = DEFAULT_COLLECTION, limit: ShortLimit = 100, offset: Offset = 0
     ) -> Rows:
         """The clusters, largest first, each with its commonest root element and a few members."""
         return await library.ask(collection, lambda tracker: tracker.families(limit, offset))
 
-    @routes.get("/members")
+    @routes.get("/members", response_model=list[answers.XmlMember])
     async def members(
         collection: str = DEFAULT_COLLECTION,
         cluster: int | None = None,
@@ -145,14 +148,14 @@ def router(lane: XmlLane, runtime: Runtime) -> APIRouter:
         """A cluster's documents, or all of the collection's, in the order of their ids."""
         return await library.ask(collection, lambda t: t.members(cluster, limit, offset))
 
-    @routes.get("/nearest")
+    @routes.get("/nearest", response_model=list[answers.XmlNeighbour])
     async def nearest(
         document: Id, collection: str = DEFAULT_COLLECTION, limit: ShortLimit = 10
     ) -> Rows:
         """The documents at the least distance from this one."""
         return await library.ask(collection, lambda tracker: tracker.nearest(document, limit))
 
-    @routes.get("/history")
+    @routes.get("/history", response_model=list[answers.XmlVersion])
     async def document_history(
         document: Id,
         collection: str = DEFAULT_COLLECTION,
@@ -162,7 +165,7 @@ def router(lane: XmlLane, runtime: Runtime) -> APIRouter:
         """A document's versions, newest first; `before` pages back from a version."""
         return await library.entries(collection, document, limit, before)
 
-    @routes.get("/version", response_class=Response)
+    @routes.get("/version", response_class=Response, responses={200: {"content": _BYTES}})
     async def exact_version(
         document: Id, collection: str = DEFAULT_COLLECTION, version: int | None = None
     ) -> Response:
@@ -175,7 +178,7 @@ def router(lane: XmlLane, runtime: Runtime) -> APIRouter:
             media_type="application/octet-stream",
         )
 
-    @routes.get("/text")
+    @routes.get("/text", response_model=answers.XmlText)
     async def text(
         document: Id, collection: str = DEFAULT_COLLECTION, version: int | None = None
     ) -> dict[str, Any]:
@@ -184,7 +187,7 @@ def router(lane: XmlLane, runtime: Runtime) -> APIRouter:
         facts = {"id": document, "version": number, "encoding": source.encoding}
         return facts | {"xml": source.text.decode()}
 
-    @routes.get("/diff")
+    @routes.get("/diff", response_model=answers.XmlDiff)
     async def diff(
         document: Id,
         collection: str = DEFAULT_COLLECTION,

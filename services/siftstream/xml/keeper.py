@@ -9,6 +9,7 @@ from typing import Any
 
 import orjson
 
+from siftstream.errors import UserError
 from siftstream.metrics import xml as metrics
 from siftstream.stream import Forwarded, Output, Processor, Refused, parse_object
 from siftstream.topics import XML_CHANGES
@@ -25,6 +26,7 @@ from siftstream.xml.topics import COLLECTIONS, HISTORY
 
 # A document's record has the offsets of its latest versions; full pages are written once.
 _PAGE = 32
+_SIGNS_OF_DAMAGE = LookupError, OverflowError, RecursionError, SyntaxError, UnicodeError
 
 
 @dataclass(slots=True)
@@ -45,23 +47,31 @@ class Keeper(Processor):
         self._shelf, self._deletions = Shelf(), Deletions({})
 
     def restore(self, stored: dict[bytes, bytes]) -> None:
+        try:
+            self._restore(stored)
+        except _SIGNS_OF_DAMAGE as error:
+            raise UserError("the XML state is damaged: its records do not fit together") from error
+        self._keepers.add(self)
+
+    def _restore(self, stored: dict[bytes, bytes]) -> None:
         items = state.read(stored, state.TEXT, Item)
         self._shelf = Shelf({key: item for (key,), item in items.items()})
         self._deletions = Deletions(stored)
         pages = state.read(stored, state.OFFSETS, list[int])
+        heads: dict[str, dict[str, Head]] = {}
         anchors: dict[str, dict[str, int]] = {}
         for (serial,), kept in sorted(state.read(stored, state.DOCUMENT, StoredDocument).items()):
             head = Head(serial, kept.version, kept.encoding, kept.bytes)
-            self._tracker(kept.collection).restore(kept.id, head)
+            heads.setdefault(kept.collection, {})[kept.id] = head
             trail = self.trails[serial] = Trail(kept.partition, kept.stamp)
             for page in range(kept.version // _PAGE):
                 trail.offsets.extend(pages[serial, page])
             trail.offsets.extend(kept.offsets)
             if kept.anchor_of:
                 anchors.setdefault(kept.collection, {})[kept.id] = kept.anchor_of
-        for (name,), next_id in state.read(stored, state.COLLECTION, int).items():
-            self.collections[name].clusters.rename(anchors[name], next_id)
-        self._keepers.add(self)
+        next_ids = state.read(stored, state.COLLECTION, int)
+        for name, documents in heads.items():
+            self._tracker(name, documents).clusters.rename(anchors[name], next_ids[name,])
 
     def close(self) -> None:
         self._keepers.discard(self)
@@ -92,10 +102,10 @@ class Keeper(Processor):
             self._store_documents(batch, [], out)
         out.on_commit(partial(metrics.count, batch.counts))
 
-    def _tracker(self, collection: str) -> Tracker:
+    def _tracker(self, collection: str, heads: dict[str, Head] | None = None) -> Tracker:
         if collection not in self.collections:
             profile, level = self._settings.xml_profile, self._settings.xml_level
-            self.collections[collection] = Tracker(profile, level, self._shelf)
+            self.collections[collection] = Tracker(profile, level, self._shelf, heads)
         return self.collections[collection]
 
     def _is_latest(self, version: Version, stamp: Stamp) -> bool:

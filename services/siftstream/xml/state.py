@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
+from siftstream.errors import UserError
 from siftstream.formats import Format
 
 STATE = Format("xml-state", 1)
@@ -15,6 +16,14 @@ TEXT = b"t"  # key on the shelf: its item
 OFFSETS = b"o"  # serial number and page: where a full page of versions is on the history topic
 DELETION = b"x"  # hash of collection and id: `Stamp`
 FORGOTTEN = b"f"  # nothing: the latest timestamp of a deletion that is no longer listed
+_KEYS: dict[bytes, Any] = {
+    COLLECTION: tuple[str],
+    DOCUMENT: tuple[int],
+    TEXT: tuple[int],
+    OFFSETS: tuple[int, int],
+    DELETION: tuple[bytes],
+    FORGOTTEN: tuple[()],
+}
 
 
 class Stamp(NamedTuple):
@@ -55,11 +64,14 @@ def value(content: object) -> bytes:
 def read(state: dict[bytes, bytes], letter: bytes, kind: Any) -> dict[Any, Any]:
     """The values under one letter, each by the rest of its key."""
     found = {}
-    for stored_key, stored in state.items():
-        if stored_key.startswith(letter):
-            STATE.check_version(stored[0])
-            rest = msgspec.msgpack.decode(stored_key[1:], type=tuple)
-            found[rest] = msgspec.msgpack.decode(memoryview(stored)[1:], type=kind)
+    read_key, read_value = (msgspec.msgpack.Decoder(each).decode for each in (_KEYS[letter], kind))
+    try:
+        for stored_key, stored in state.items():
+            if stored_key.startswith(letter):
+                STATE.check_version(stored[0])
+                found[read_key(stored_key[1:])] = read_value(memoryview(stored)[1:])
+    except msgspec.DecodeError as error:
+        raise UserError(f"the XML state is damaged: {error}") from error
     return found
 
 

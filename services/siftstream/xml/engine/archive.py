@@ -3,6 +3,7 @@
 import lzma
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from typing import Annotated
 
 import msgspec
 
@@ -15,10 +16,15 @@ from siftstream.xml.engine.source import UTF8, Source, charset
 from siftstream.xml.engine.version import Version
 
 ARCHIVE = Format("xml-archive", 1)
-MAX_PAYLOAD_BYTES = 2**31
+MAX_PAYLOAD_BYTES, MAX_RECORDS = 2**28, 5_000_000
 # Position bits help with aligned data, which text is not.
 _FILTERS = [{"id": lzma.FILTER_LZMA2, "preset": 6, "pb": 0, "dict_size": 2**25, "nice_len": 273}]
 _DELETION = ""
+_SIGNS_OF_DAMAGE = (
+    lzma.LZMAError, msgspec.DecodeError, ValueError, IndexError, StopIteration, RecursionError,
+)  # fmt: skip
+# Checked before a list is made, so a damaged length claims no memory.
+_BOUNDED = msgspec.Meta(max_length=MAX_RECORDS)
 
 
 class _Chain(msgspec.Struct, array_like=True):
@@ -27,15 +33,15 @@ class _Chain(msgspec.Struct, array_like=True):
     collection: str
     id: str
     # How much each version's number exceeds the one before.
-    steps: list[int] = []
-    encodings: list[str] = []
-    scripts: list[bytes] = []
+    steps: Annotated[list[int], _BOUNDED] = []
+    encodings: Annotated[list[str], _BOUNDED] = []
+    scripts: Annotated[list[bytes], _BOUNDED] = []
 
 
 class _Contents(msgspec.Struct, array_like=True):
     # For each record in its first order, the place of its chain.
-    order: list[int]
-    chains: list[_Chain]
+    order: Annotated[list[int], _BOUNDED]
+    chains: Annotated[list[_Chain], _BOUNDED]
 
 
 @dataclass
@@ -50,6 +56,7 @@ class _Open:
 class Packer:
     _documents: dict[tuple[str, str], _Open] = field(default_factory=dict)
     _order: list[tuple[str, str]] = field(default_factory=list)
+    _script_bytes: int = 0
 
     def add(self, version: Version) -> None:
         """Raises `BadXml`, and then has added nothing."""
@@ -66,14 +73,15 @@ class Packer:
             held.chain.encodings.append(_DELETION)
             held.chain.scripts.append(b"")
             held.number = 0
+        self._script_bytes += len(held.chain.scripts[-1])
+        _check_size(len(self._order), self._script_bytes)
 
     def finish(self) -> bytes:
         keys = sorted(self._documents, key=lambda key: (self._documents[key].root, key))
         places = {key: place for place, key in enumerate(keys)}
         chains = [self._documents[key].chain for key in keys]
         payload = msgspec.msgpack.encode(_Contents([places[key] for key in self._order], chains))
-        if len(payload) > MAX_PAYLOAD_BYTES:
-            raise UserError(f"an archive holds up to {MAX_PAYLOAD_BYTES:,} bytes of deltas")
+        _check_size(len(self._order), len(payload))
         return ARCHIVE.seal(lzma.compress(payload, lzma.FORMAT_RAW, filters=_FILTERS))
 
     def _extend(self, held: _Open, document: Document, number: int) -> None:
@@ -81,6 +89,14 @@ class Packer:
         held.chain.encodings.append(document.source.encoding)
         held.chain.scripts.append(compare(tree_of(held.text), document.tree).edits.forward())
         held.number, held.text, held.root = number, document.source.text, document.root()
+
+
+def _check_size(records: int, size: int) -> None:
+    if records > MAX_RECORDS or size > MAX_PAYLOAD_BYTES:
+        raise UserError(
+            f"an archive holds up to {MAX_RECORDS:,} records and {MAX_PAYLOAD_BYTES:,} bytes of "
+            "first versions and deltas; pack these in several"
+        )
 
 
 def pack(versions: Iterable[Version]) -> bytes:
@@ -92,13 +108,11 @@ def pack(versions: Iterable[Version]) -> bytes:
 
 def unpack(archive: bytes) -> Iterator[Version]:
     """In the order they were packed: as text if that was UTF-8, or else as exact bytes."""
-    payload, reader = (
-        ARCHIVE.unseal(archive),
-        lzma.LZMADecompressor(lzma.FORMAT_RAW, None, _FILTERS),
-    )
+    packed = ARCHIVE.unseal(archive)
     try:
+        reader = lzma.LZMADecompressor(lzma.FORMAT_RAW, None, _FILTERS)
         contents = msgspec.msgpack.decode(
-            reader.decompress(payload, MAX_PAYLOAD_BYTES), type=_Contents
+            reader.decompress(packed, MAX_PAYLOAD_BYTES), type=_Contents
         )
         documents = [_Open(chain) for chain in contents.chains]
         records = [zip(c.steps, c.encodings, c.scripts, strict=True) for c in contents.chains]
@@ -112,5 +126,5 @@ def unpack(archive: bytes) -> Iterator[Version]:
             source = Source(held.text, charset(encoding))
             xml = held.text.decode() if encoding == UTF8 else source.original()
             yield Version(held.chain.id, xml, held.chain.collection, held.number)
-    except (lzma.LZMAError, msgspec.DecodeError, ValueError, IndexError, StopIteration) as error:
+    except _SIGNS_OF_DAMAGE as error:
         raise UserError("the archive is damaged: it cannot be decoded") from error

@@ -1,7 +1,7 @@
 """Single-link clusters, kept current as documents come, change and go."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import islice
 
@@ -30,7 +30,7 @@ class _Vertex:
 
 
 class Clusters:
-    def __init__(self, level: float) -> None:
+    def __init__(self, level: float, bags: Iterable[tuple[str, Bag]] = ()) -> None:
         check_level(level)
         self.ids = ClusterIds()
         self._level = round(level * SCALE)
@@ -42,6 +42,10 @@ class Clusters:
         self._labels: Longs = np.empty(0, np.int64)
         # The number of documents at each vertex.
         self._weights: Longs = np.empty(0, np.int64)
+        for document, bag in bags:
+            self._enter(document, self._by_fingerprint.get(bag.fingerprint) or self._add(bag))
+        if self._vertices:
+            self._connect()
 
     def of(self, document: str) -> int:
         return int(self._labels[self._by_document[document].number])
@@ -79,11 +83,10 @@ class Clusters:
             return Move(previous, previous)
         overlaps = _NO_OVERLAPS
         if bag and not new:
-            new, overlaps = self._add_vertex(bag, old)
+            new = self._add(bag)
+            overlaps = self._distances.measure_newest(old.number if old else NONE)
         if new:
-            new.documents[document] = None
-            self._weights[new.number] += 1
-            self._by_document[document] = new
+            self._enter(document, new)
         else:
             del self._by_document[document]
 
@@ -114,13 +117,31 @@ class Clusters:
         self._labels = labels[self._labels]
         self.ids.reanchored = set(self.ids.anchors.values()) ^ set(anchors)
 
-    def _add_vertex(self, bag: Bag, predecessor: _Vertex | None) -> tuple[_Vertex, Ints]:
+    def _connect(self) -> None:
+        """Cluster all vertices at once, which spares measuring each against all the others."""
+        held, count = self._distances.postings, len(self._vertices)
+        parents = self._parents[:count]
+        forest.sketch(held, parents, self._level)
+        leaders = splits.mend(held, parents, np.arange(count), NONE, _NO_OVERLAPS, self._level)
+        _, firsts, parts = np.unique(leaders, return_index=True, return_inverse=True)
+        sizes, order = np.bincount(parts, self._weights[:count]), firsts.argsort()
+        self._labels[:count] = (self.ids.next_id + order.argsort())[parts]
+        for part in order:
+            self.ids.found(next(iter(self._vertices[firsts[part]].documents)), int(sizes[part]))
+
+    def _enter(self, document: str, vertex: _Vertex) -> None:
+        vertex.documents[document] = None
+        self._weights[vertex.number] += 1
+        self._by_document[document] = vertex
+
+    def _add(self, bag: Bag) -> _Vertex:
         if not self._distances.has_room(bag):
             self._renumber(self._distances.make_room(bag))
         vertex = _Vertex(len(self._vertices), bag.fingerprint, {})
         self._vertices.append(vertex)
         self._by_fingerprint[bag.fingerprint] = vertex
-        return vertex, self._distances.add(bag, predecessor.number if predecessor else NONE)
+        self._distances.add(bag)
+        return vertex
 
     def _renumber(self, alive: Longs) -> None:
         spare = len(self._distances.postings.sizes) - len(alive)

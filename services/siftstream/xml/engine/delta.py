@@ -5,19 +5,17 @@ from hashlib import sha256
 from typing import NamedTuple
 
 import msgspec
-import zstandard
 
 from siftstream.errors import UserError
 from siftstream.formats import Format
 from siftstream.xml.engine.changes import Change, changes
 from siftstream.xml.engine.comparison import Comparison, Tally, compare
 from siftstream.xml.engine.document import Document, checked, succeeding
-from siftstream.xml.engine.edits import MAX_TEXT_BYTES, run_script
+from siftstream.xml.engine.edits import run_script
 from siftstream.xml.engine.source import Source, charset
-from siftstream.xml.engine.squeeze import squeeze, unsqueeze, unsqueezed_length
+from siftstream.xml.engine.squeeze import squeeze, unsqueeze
 
 DELTA = Format("xml-delta", 1)
-_LARGEST_PAYLOAD_BYTES = 8 * MAX_TEXT_BYTES
 
 
 class _Side(NamedTuple):
@@ -60,13 +58,11 @@ class Delta:
 
     @staticmethod
     def from_bytes(content: bytes) -> "Delta":
-        squeezed = DELTA.unseal(content)
+        payload = unsqueeze(DELTA.unseal(content))
         try:
-            if unsqueezed_length(squeezed) <= _LARGEST_PAYLOAD_BYTES:
-                return Delta(*msgspec.msgpack.decode(unsqueeze(squeezed), type=tuple[_Side, _Side]))
-        except (zstandard.ZstdError, msgspec.DecodeError, UnicodeError):
-            pass
-        raise UserError("the delta is damaged: it cannot be decoded")
+            return Delta(*msgspec.msgpack.decode(payload, type=tuple[_Side, _Side]))
+        except (msgspec.DecodeError, UnicodeError):
+            raise UserError("the delta is damaged: it cannot be decoded") from None
 
 
 @dataclass(frozen=True)

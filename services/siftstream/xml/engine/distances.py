@@ -45,18 +45,22 @@ class Distances:
         self._rows, self._owners, self.vertices = rows, owners, len(alive)
         return alive
 
-    def add(self, bag: Bag, predecessor: int) -> Ints:
-        """Append a vertex, and return its overlap with each vertex up to itself."""
+    def add(self, bag: Bag) -> None:
+        """Append a vertex."""
         vertex = self.vertices
         features, claim = postings.register(self.postings, vertex, bag.features, bag.counts, SALT)
         self._features += features
         self.vertices += 1
-        overlaps = self._updated(predecessor, vertex)
-        overlaps[vertex] = self.postings.sizes[vertex]
         if self._entries + claim > len(self.postings.entries):
             entries = grown(self.postings.entries, self._entries + claim)
             self.postings = self.postings._replace(entries=entries)
         self._entries = postings.post(self.postings, vertex, vertex + 1, self._entries)
+
+    def measure_newest(self, predecessor: int) -> Ints:
+        """Its overlap with each vertex. Once a row is kept, every new vertex must be measured."""
+        vertex = self.vertices - 1
+        overlaps = self._updated(predecessor, vertex)
+        overlaps[vertex] = self.postings.sizes[vertex]
         self._rows[:, vertex] = overlaps[self._owners]
         self._rows[vertex % len(self._rows), : vertex + 1] = overlaps
         self._owners[vertex % len(self._rows)] = vertex

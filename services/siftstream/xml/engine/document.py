@@ -3,12 +3,15 @@
 from typing import NamedTuple
 
 from siftstream.errors import UserError
+from siftstream.formats import Format
 from siftstream.xml.engine import coding, wellformed
 from siftstream.xml.engine.comparison import Comparison, compare
 from siftstream.xml.engine.features import Bag, bag_of
 from siftstream.xml.engine.outline import outline
 from siftstream.xml.engine.source import Source, read_source
 from siftstream.xml.engine.tree import KIND, OFFSET, Tree, read_tree, span_of
+
+CODED = Format("xml-coded", 1)
 
 
 class Document(NamedTuple):
@@ -64,8 +67,10 @@ def succeeding(old: Tree, xml: bytes | str) -> tuple[Document, Comparison]:
 
 def compress(xml: bytes | str) -> bytes:
     """A document's homomorphic form. It holds the text, in UTF-8 whatever the encoding was."""
-    return checked(xml).tree.coded.tobytes()
+    return bytes([CODED.version]) + checked(xml).tree.coded.tobytes()
 
 
 def decompress(compressed: bytes) -> bytes:
-    return read_tree(compressed).text()
+    if compressed:
+        CODED.check_version(compressed[0])
+    return read_tree(compressed[1:]).text()

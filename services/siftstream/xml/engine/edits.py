@@ -16,11 +16,8 @@ from siftstream.xml.engine.primitives import (
     wide,
     write_number,
 )
-from siftstream.xml.engine.source import MAX_BYTES
+from siftstream.xml.engine.source import MAX_TEXT_BYTES
 from siftstream.xml.engine.tree import OFFSET, Tree, spell
-
-# No encoding grows more than threefold as UTF-8.
-MAX_TEXT_BYTES = 3 * MAX_BYTES
 
 
 class Edits(NamedTuple):

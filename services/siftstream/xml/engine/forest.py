@@ -9,7 +9,7 @@ from siftstream.xml.engine.primitives import Ints, Longs, helper, slot_of, table
 # Levels are in millionths, so that whether two bags are linked is decided in integers.
 SCALE = 1_000_000
 NONE = -1
-_ANCESTORS_TRIED = 8
+_ANCESTORS_TRIED = _EARLIER_TRIED = 8
 
 
 @helper
@@ -26,6 +26,27 @@ def hang(parents: Ints, vertex: int, below: int) -> None:
         above = parents[vertex]
         parents[vertex] = below
         vertex, below = above, vertex
+
+
+@kernel
+def sketch(postings: Postings, parents: Ints, level: int) -> None:
+    """Hang each vertex on a recent one that it is linked to. A cluster may get several trees."""
+    _, _, _, bounds, bags, sizes, marks = postings
+    latest, tried_by = np.full(len(marks), NONE, np.int32), np.full(len(parents), NONE, np.int32)
+    for vertex in range(len(parents)):
+        bag, own = bags[bounds[vertex] : bounds[vertex + 1]], sizes[vertex]
+        tries, best = 0, 0.0
+        mark(marks, bag, True)
+        for row in range(len(bag)):
+            other, latest[bag[row, 0]] = latest[bag[row, 0]], vertex
+            if other == NONE or tried_by[other] == vertex or tries == _EARLIER_TRIED:
+                continue
+            tried_by[other], tries = vertex, tries + 1
+            overlap = marked_overlap(marks, bags[bounds[other] : bounds[other + 1]])
+            likeness = overlap / (own + sizes[other])
+            if likeness > best and is_linked(overlap, own, sizes[other], level):
+                parents[vertex], best = other, likeness
+        mark(marks, bag, False)
 
 
 @kernel

@@ -26,9 +26,7 @@ def cluster(
 
 
 def cluster_bags(bags: Mapping[str, Bag], level: float) -> dict[str, int]:
-    clusters = Clusters(level)
-    for name, bag in bags.items():
-        clusters.move(name, bag)
+    clusters = Clusters(level, bags.items())
     found = {name: clusters.of(name) for name in bags}
     ranked = Counter(found.values()).most_common()
     numbers = {cluster: number for number, (cluster, _) in enumerate(ranked, 1)}

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 
 import msgspec
 
+from siftstream.errors import UserError
 from siftstream.formats import Format
 from siftstream.xml.engine.comparison import Comparison
 from siftstream.xml.engine.edits import run_script
-from siftstream.xml.engine.source import UTF8, Source
+from siftstream.xml.engine.source import UTF8, Source, charset
 from siftstream.xml.engine.squeeze import squeeze, unsqueeze
 
 HISTORY = Format("xml-history", 1)
@@ -56,8 +57,11 @@ def write_entry(
 
 
 def read_entry(record: bytes) -> Entry:
-    HISTORY.check_version(record[0])
-    return _decode(memoryview(record)[1:])
+    try:
+        HISTORY.check_version(record[0])
+        return _decode(memoryview(record)[1:])
+    except (msgspec.DecodeError, IndexError, UnicodeError, RecursionError):
+        raise UserError("a history record is damaged: it cannot be decoded") from None
 
 
 def way_to(version: int, current: int) -> range:
@@ -74,5 +78,5 @@ def rewind(current: Source, records: Sequence[bytes]) -> Source:
             text = run_script(unsqueeze(entry.way_back, text), text)
         else:
             text = run_script(entry.way_back, text)
-        encoding = entry.previous_encoding or UTF8
+        encoding = charset(entry.previous_encoding or UTF8)
     return Source(text, encoding)

@@ -71,6 +71,12 @@ class ClusterIds:
                 splits.append((name, part.documents + part.joined))
         return Move(previous, cluster, merges, splits), renamed
 
+    def found(self, anchor: str, documents: int) -> None:
+        """Give the next id to a cluster that was not known."""
+        cluster = self._new_id()
+        self.sizes[cluster] = documents
+        self.anchor(cluster, anchor)
+
     def anchor(self, cluster: int, document: str | None) -> None:
         if cluster in self.anchors:
             self.reanchored.add(self.anchors.pop(cluster))

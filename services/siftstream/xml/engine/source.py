@@ -7,6 +7,8 @@ from typing import NamedTuple
 from siftstream.errors import UserError
 
 MAX_BYTES = 16 * 2**20
+# No encoding grows more than threefold as UTF-8.
+MAX_TEXT_BYTES = 3 * MAX_BYTES
 UTF8 = "utf-8"
 
 # XML 1.0, appendix F: the first bytes tell the family of the encoding, the declaration the rest.
@@ -47,6 +49,8 @@ def read_source(xml: bytes | str) -> Source:
     content = xml if isinstance(xml, bytes) else xml.encode(errors="surrogatepass")
     if len(content) > MAX_BYTES:
         raise BadXml("too_large", f"{len(content):,} bytes of XML; the limit is {MAX_BYTES:,}")
+    if not content:
+        raise BadXml("ill_formed", "line 1, column 1: the document is empty")
     encoding = _encoding_of(xml) if isinstance(xml, bytes) else UTF8
     if encoding == UTF8:
         return Source(content)

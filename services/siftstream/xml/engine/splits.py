@@ -54,11 +54,14 @@ def mend(
             listed[ends[fragments[vertex]]] = vertex
             ends[fragments[vertex]] += 1
         tallies, touched = np.zeros(len(parents), np.int64), np.empty(len(parents) + 1, np.int64)
-        at = 0
+        at, cut_lists = 0, np.zeros_like(postings.lists[:0])
         while at < len(listed):
-            stop = ends[fragments[listed[at]]]
+            own = fragments[listed[at]]
+            stop = ends[own]
+            if stop - at > _LARGE_FRAGMENT and own != largest and not len(cut_lists):
+                cut_lists = np.zeros(postings.lists.shape, np.int32)
             forest = parents, leaders, fragments, tallies, touched
-            _search(postings, forest, listed[at:stop], largest, smallest_bag, level)
+            _search(postings, forest, cut_lists, listed[at:stop], largest, smallest_bag, level)
             at = stop
     parts = np.empty(len(members), np.int64)
     for place in range(len(members)):
@@ -70,6 +73,7 @@ def mend(
 def _search(
     postings: Postings,
     forest: tuple[Ints, Longs, Longs, Longs, Longs],
+    cut_lists: Ints,
     fragment: Longs,
     largest: int,
     smallest_bag: int,
@@ -85,7 +89,8 @@ def _search(
         if _leader(leaders, vertex) == _leader(leaders, largest):
             return
         if place == _LARGE_FRAGMENT:
-            lists, entries = _postings_outside(postings, fragments, fragment[place:])
+            lists = cut_lists
+            entries = _entries_outside(postings, fragments, fragment[place:], lists)
         bag, outline = bags[bounds[vertex] : bounds[vertex + 1]], 0
         for row in range(len(bag)):
             if lists[bag[row, 0], FILLED]:
@@ -145,23 +150,26 @@ def _tally(
 
 
 @kernel
-def _postings_outside(postings: Postings, fragments: Longs, vertices: Longs) -> tuple[Ints, Ints]:
-    """The lists of these vertices' features, cut down to the cluster's other fragments."""
+def _entries_outside(
+    postings: Postings, fragments: Longs, vertices: Longs, kept_lists: Ints
+) -> Ints:
+    """Cut the lists of these vertices' features down to the cluster's other fragments."""
     _, lists, entries, bounds, bags, _, _ = postings
-    kept_lists, kept = np.zeros(lists.shape, np.int32), np.empty(entries.shape, np.int32)
+    kept = np.empty(entries.shape, np.int32)
     own, used = fragments[vertices[0]], 0
     for vertex in vertices:
         for row in range(bounds[vertex], bounds[vertex + 1]):
             slot = bags[row, 0]
-            if kept_lists[slot, ROOM]:
+            # All fragments share `kept_lists`, so each signs the rows that it has filled.
+            if kept_lists[slot, ROOM] == own + 1:
                 continue
-            kept_lists[slot, FIRST], kept_lists[slot, ROOM] = used, 1
+            kept_lists[slot, FIRST], kept_lists[slot, ROOM] = used, own + 1
             for at in range(lists[slot, FIRST], lists[slot, FIRST] + lists[slot, FILLED]):
                 if fragments[entries[at, 0]] != NONE and fragments[entries[at, 0]] != own:
                     kept[used, 0], kept[used, 1] = entries[at, 0], entries[at, 1]
                     used += 1
             kept_lists[slot, FILLED] = used - kept_lists[slot, FIRST]
-    return kept_lists, kept
+    return kept
 
 
 @helper

@@ -10,6 +10,7 @@ from siftstream.errors import UserError
 from siftstream.xml.engine import history
 from siftstream.xml.engine.clusters import Clusters
 from siftstream.xml.engine.document import coded, succeeding, tree_of
+from siftstream.xml.engine.features import Bag
 from siftstream.xml.engine.ids import Move
 from siftstream.xml.engine.profiles import is_by_content
 from siftstream.xml.engine.shelf import LARGEST_BASE_BYTES, Shelf
@@ -40,12 +41,16 @@ class Accepted(NamedTuple):
 
 
 class Tracker:
-    def __init__(self, profile: str, level: float, shelf: Shelf) -> None:
-        self.heads: dict[str, Head] = {}
-        self.clusters = Clusters(level)
+    def __init__(
+        self, profile: str, level: float, shelf: Shelf, heads: dict[str, Head] | None = None
+    ) -> None:
+        """`heads` are documents to take back, whose texts are on the shelf."""
+        self.heads = heads or {}
         self._by_content = is_by_content(profile)
         self._shelf = shelf
-        self._versions = self._bytes = 0
+        self._versions = sum(head.version for head in self.heads.values())
+        self._bytes = sum(head.bytes for head in self.heads.values())
+        self.clusters = Clusters(level, self._shelved_bags())
 
     def put(self, name: str, xml: bytes | str, time: int) -> Accepted | None:
         """None for a repeat of the current version. `BadXml` leaves everything as it was."""
@@ -79,14 +84,6 @@ class Tracker:
         self._versions, self._bytes = self._versions - head.version, self._bytes - head.bytes
         self._shelf.remove(head.serial)
         return _event(name, head.version, self.clusters.move(name, None)) | {"deleted": True}
-
-    def restore(self, name: str, head: Head) -> None:
-        """Take back a document whose text is on the shelf."""
-        self.heads[name] = head
-        self._versions, self._bytes = self._versions + head.version, self._bytes + head.bytes
-        document = coded(self.current(name))
-        head.root = document.root()
-        self.clusters.move(name, document.bag(self._by_content))
 
     def head(self, name: str) -> Head:
         if name not in self.heads:
@@ -134,6 +131,12 @@ class Tracker:
             {"id": other, "distance": distance, "cluster": self.clusters.of(other)}
             for other, distance in self.clusters.nearest(name, limit)
         ]
+
+    def _shelved_bags(self) -> Iterator[tuple[str, Bag]]:
+        for name, head in self.heads.items():
+            document = coded(self.current(name))
+            head.root = document.root()
+            yield name, document.bag(self._by_content)
 
     def _similar(self, name: str, size: int) -> Iterator[int]:
         for names in self.clusters.beside(name, _BASES_TRIED):
