@@ -84,7 +84,7 @@ def test_edges_become_clusters_that_keep_their_ids(deployment, tmp_path):
     assert worker.http.get("/v1/graph/node", params={"name": HOSTILE}).status_code == 404
     page = worker.http.get("/v1/graph/members", params={"cluster": 2, "offset": 4}).json()
     assert (page["size"], page["nodes"]) == (6, ["c4", "c5"])
-    shown = json_lines(siftstream("graph", "show", "--run", "--url", worker.url).stdout)
+    shown = json_lines(siftstream("graph", "result", "--run", "--url", worker.url).stdout)
     assert [row["size"] for row in shown] == [6, 6, 6]
 
     texts = ["Pay at toll-fee.example/{n} or bit.ly/toll", "Call +44 7700 900999 or bit.ly/win"]

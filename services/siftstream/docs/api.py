@@ -1,12 +1,13 @@
 """The document lane's HTTP routes."""
 
 import itertools
-from typing import Annotated, Any
+from typing import Annotated
 
 import orjson
 from fastapi import APIRouter, Body, HTTPException, Query, Response
 
 from siftstream.docs.agent import place
+from siftstream.docs.answers import Campaigns, DocsDocument, DocsExcerpt, DocsPlacement
 from siftstream.docs.engine.description import excerpt
 from siftstream.docs.job import CAMPAIGNS, DENDROGRAM, TOPIC_MAP
 from siftstream.docs.records import parse, text_of
@@ -37,7 +38,7 @@ def router(lane: PeriodicLane, runtime: Runtime) -> APIRouter:
         """A collection's clusters as discs, with similar ones near each other."""
         return await picture(collection, TOPIC_MAP)
 
-    @routes.get("/campaigns")
+    @routes.get("/campaigns", response_model=Campaigns)
     async def campaigns() -> Response:
         """The latest summary of spam campaigns; its `clusters` are empty until there is one."""
         nothing = orjson.dumps({"collection": CAMPAIGNS, "kind": "campaigns", "clusters": []})
@@ -46,7 +47,7 @@ def router(lane: PeriodicLane, runtime: Runtime) -> APIRouter:
     @routes.post("/place")
     async def try_text(
         text: Annotated[str, Body(embed=True, max_length=MIB)], collection: str = DEFAULT_COLLECTION
-    ) -> dict[str, Any]:
+    ) -> DocsPlacement:
         """The cluster that a text would join. Nothing is stored."""
         payload = parse({"id": 0, "collection": collection, "text": text})[1] or b""
         [cluster] = await ask_keeper(
@@ -55,23 +56,20 @@ def router(lane: PeriodicLane, runtime: Runtime) -> APIRouter:
             collection,
             lambda keeper: place(keeper.collections[collection], [payload]),
         )
-        return {"collection": collection, "cluster": cluster}
+        return DocsPlacement(collection=collection, cluster=cluster)
 
     @routes.get("/document")
-    async def document(id: str, collection: str = DEFAULT_COLLECTION) -> dict[str, Any]:
+    async def document(id: str, collection: str = DEFAULT_COLLECTION) -> DocsDocument:
         """A stored document's text and cluster."""
 
-        def look_up(keeper: Keeper) -> dict[str, Any]:
+        def look_up(keeper: Keeper) -> DocsDocument:
             held = keeper.collections[collection]
             if id not in held.items:
                 raise HTTPException(404, "there is no such document")
             text = text_of(collection, held.payload(id))
-            return {
-                "collection": collection,
-                "id": id,
-                "cluster": held.members.get(id),
-                "text": text,
-            }
+            return DocsDocument(
+                collection=collection, id=id, cluster=held.members.get(id), text=text
+            )
 
         return await ask_keeper(lane, runtime, collection, look_up)
 
@@ -81,14 +79,14 @@ def router(lane: PeriodicLane, runtime: Runtime) -> APIRouter:
         collection: str = DEFAULT_COLLECTION,
         limit: Annotated[int, Query(ge=1, le=1000)] = 20,
         offset: Annotated[int, Query(ge=0, le=10**9)] = 0,
-    ) -> list[dict[str, str]]:
+    ) -> list[DocsExcerpt]:
         """A cluster's documents, newest first, each with the start of its text."""
 
-        def page(keeper: Keeper) -> list[dict[str, str]]:
+        def page(keeper: Keeper) -> list[DocsExcerpt]:
             held = keeper.collections[collection]
             ids = (each for each in reversed(held.items) if held.members.get(each) == cluster)
             return [
-                {"id": each, "text": excerpt(text_of(collection, held.payload(each)).encode())}
+                DocsExcerpt(id=each, text=excerpt(text_of(collection, held.payload(each)).encode()))
                 for each in itertools.islice(ids, offset, offset + limit)
             ]
 

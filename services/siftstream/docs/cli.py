@@ -1,5 +1,6 @@
 """The document lane's commands."""
 
+import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -111,7 +112,7 @@ def evaluate(
             f"{path}: document {unlabelled[0]} has no label; name its column with --label"
         )
     texts = [each.text for each in documents]
-    labels = [(each.label or "").casefold() for each in documents]
+    labels = [_usual_label(each.label or "") for each in documents]
     found = docs.cluster(
         texts,
         clusters,
@@ -194,6 +195,11 @@ def _standing(path: Path, **columns: str | None) -> list["Document"]:
         elif str(document.id) not in deleted:
             standing.append(document)
     return standing[::-1]
+
+
+def _usual_label(label: str) -> str:
+    """`Sport`, `sport.` and full-width letters are one label."""
+    return unicodedata.normalize("NFKC", label).casefold().removesuffix(".")
 
 
 def _printed_id(name: str | int) -> str | int:

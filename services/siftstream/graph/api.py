@@ -2,10 +2,11 @@
 
 import asyncio
 import itertools
-from typing import Annotated, Any
+from typing import Annotated
 
 from fastapi import APIRouter, HTTPException, Query, Response
 
+from siftstream.graph.answers import GraphMembers, GraphNode
 from siftstream.graph.engine import drawing, storage
 from siftstream.periodic.api import ask_keeper, attachment, periodic_router
 from siftstream.periodic.keeper import Keeper
@@ -35,17 +36,15 @@ def router(lane: PeriodicLane, runtime: Runtime) -> APIRouter:
         return Response(content, media_type="application/gexf+xml", headers=headers)
 
     @routes.get("/node")
-    async def node(name: str, collection: str = DEFAULT_COLLECTION) -> dict[str, Any]:
+    async def node(name: str, collection: str = DEFAULT_COLLECTION) -> GraphNode:
         """A node's cluster in the latest result."""
-        cluster = await ask_keeper(
-            lane,
-            runtime,
-            collection,
-            lambda keeper: keeper.collections[collection].members.get(name),
-        )
-        if cluster is None:
-            raise HTTPException(404, "the latest result has no such node")
-        return {"collection": collection, "node": name, "cluster": cluster}
+
+        def look_up(keeper: Keeper) -> GraphNode:
+            if (cluster := keeper.collections[collection].members.get(name)) is None:
+                raise HTTPException(404, "the latest result has no such node")
+            return GraphNode(collection=collection, node=name, cluster=cluster)
+
+        return await ask_keeper(lane, runtime, collection, look_up)
 
     @routes.get("/members")
     async def members(
@@ -53,7 +52,7 @@ def router(lane: PeriodicLane, runtime: Runtime) -> APIRouter:
         collection: str = DEFAULT_COLLECTION,
         offset: Annotated[int, Query(ge=0)] = 0,
         limit: Annotated[int, Query(ge=1, le=100_000)] = 1000,
-    ) -> dict[str, Any]:
+    ) -> GraphMembers:
         """A cluster's size, and a page of its nodes in order of name."""
 
         def listed(keeper: Keeper) -> list[str]:
@@ -64,6 +63,6 @@ def router(lane: PeriodicLane, runtime: Runtime) -> APIRouter:
         if not nodes:
             raise HTTPException(404, "the latest result has no such cluster")
         page = nodes[offset : offset + limit]
-        return {"collection": collection, "cluster": cluster, "size": len(nodes), "nodes": page}
+        return GraphMembers(collection=collection, cluster=cluster, size=len(nodes), nodes=page)
 
     return routes

@@ -44,13 +44,13 @@ def cluster(
     from siftstream.graph.engine import drawing
     from siftstream.graph.engine.pipeline import run
 
-    result = run(graph, options, None)
+    found = run(graph, options, None)
     for path, draw in ((svg, drawing.svg), (gexf, drawing.gexf)):
         if path:
-            write_file(path, draw(result))
-    figures = result.summary(None if summary else 0)
+            write_file(path, draw(found))
+    figures = found.summary(None if summary else 0)
     rows: Iterator[dict[str, Any]] = (
-        {"node": node, "cluster": label} for node, label in result.assignments().items()
+        {"node": node, "cluster": label} for node, label in found.assignments().items()
     )
     if graph.captions:
         rows = (row | {"label": graph.captions.get(row["node"], row["node"])} for row in rows)
@@ -60,7 +60,7 @@ def cluster(
 
 @app.command()
 @with_settings(service=Service)
-def show(
+def result(
     service: Service,
     collection: CollectionFlag = "default",
     run: RunFlag = False,

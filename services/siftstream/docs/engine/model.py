@@ -3,13 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Annotated
 
+import msgspec
 import numpy as np
 
 from siftstream.docs.engine.arrays import Array, indicator
-from siftstream.docs.engine.corpus import tf_idf
+from siftstream.docs.engine.corpus import MAX_TERMS, tf_idf
 from siftstream.docs.engine.languages import Language
-from siftstream.docs.engine.storage import pack, unpack
+from siftstream.docs.engine.storage import array_bytes, pack, unpacked
 from siftstream.docs.engine.words import split_words
 from siftstream.formats import Format
 
@@ -17,6 +19,15 @@ from siftstream.formats import Format
 READ_BYTES = 2**17
 _PIECE_BYTES = 2**24
 _FORMAT = Format("docs-model", 1)
+_KINDS = "<f4", "<f4", "<i8"
+
+
+class _Stored(msgspec.Struct):
+    languages: Annotated[list[str], msgspec.Meta(min_length=1, max_length=100)]
+    terms: Annotated[list[str], msgspec.Meta(max_length=MAX_TERMS)]
+    rarity: bytes
+    evidence: bytes
+    clusters: bytes
 
 
 def encoded(text: str | bytes) -> bytes:
@@ -65,10 +76,16 @@ class Model:
         return replace(self, clusters=ids[self.clusters])
 
     def to_bytes(self) -> bytes:
-        header = {"languages": self.language.codes, "terms": self.terms}
-        return pack(_FORMAT, header, self.rarity, self.evidence, self.clusters)
+        arrays = map(array_bytes, (self.rarity, self.evidence, self.clusters), _KINDS)
+        return pack(_FORMAT, _Stored(list(self.language.codes), self.terms, *arrays))
 
     @classmethod
     def from_bytes(cls, content: bytes) -> "Model":
-        header, arrays = unpack(_FORMAT, content)
-        return cls(Language(tuple(header["languages"])), header["terms"], *arrays)
+        with unpacked(_FORMAT, content, _Stored) as stored:
+            arrays = stored.rarity, stored.evidence, stored.clusters
+            rarity, evidence, clusters = map(np.frombuffer, arrays, _KINDS)
+            size, columns = len(stored.terms), len(clusters) - 1
+            if len(rarity) != size or columns < min(size, 1):
+                raise ValueError("its arrays do not fit its terms")
+            language = Language(tuple(Language.named(code).code for code in stored.languages))
+            return cls(language, stored.terms, rarity, evidence.reshape(size, columns), clusters)

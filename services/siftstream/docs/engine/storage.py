@@ -1,27 +1,32 @@
-"""The stored form of a model: a line of JSON, then arrays in NumPy's format."""
+"""The stored form of a model: named fields in MessagePack, with arrays as their bytes."""
 
-import io
-from typing import Any
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TypeVar
 
+import msgspec
 import numpy as np
-import orjson
 
 from siftstream.docs.engine.arrays import Array
+from siftstream.errors import UserError
 from siftstream.formats import Format
 
-
-def pack(form: Format, header: dict[str, Any], *arrays: Array) -> bytes:
-    content = io.BytesIO()
-    content.write(orjson.dumps(header, option=orjson.OPT_APPEND_NEWLINE))
-    for array in arrays:
-        np.save(content, array, allow_pickle=False)
-    return form.seal(content.getvalue())
+Fields = TypeVar("Fields", bound=msgspec.Struct)
 
 
-def unpack(form: Format, sealed: bytes) -> tuple[dict[str, Any], list[Array]]:
+def pack(form: Format, fields: msgspec.Struct) -> bytes:
+    return form.seal(msgspec.msgpack.encode(fields))
+
+
+@contextmanager
+def unpacked(form: Format, sealed: bytes, kind: type[Fields]) -> Iterator[Fields]:
+    """A `ValueError` in the block says that the fields do not fit together."""
     payload = form.unseal(sealed)
-    content = io.BytesIO(payload)
-    header, arrays = orjson.loads(content.readline()), []
-    while content.tell() < len(payload):
-        arrays.append(np.load(content, allow_pickle=False))
-    return header, arrays
+    try:
+        yield msgspec.msgpack.decode(payload, type=kind)
+    except (msgspec.DecodeError, ValueError, RecursionError) as error:
+        raise UserError(f"the {form.kind} file is damaged: {error}") from error
+
+
+def array_bytes(array: Array, kind: str) -> bytes:
+    return np.asarray(array, kind).tobytes()

@@ -6,6 +6,7 @@ import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import msgspec
 import numpy as np
 from scipy import sparse
 
@@ -19,7 +20,7 @@ from siftstream.docs.engine.arrays import (
 )
 from siftstream.docs.engine.corpus import document_frequencies
 from siftstream.docs.engine.languages import fold
-from siftstream.docs.engine.storage import pack, unpack
+from siftstream.docs.engine.storage import array_bytes, pack, unpacked
 from siftstream.docs.engine.words import split_words
 from siftstream.formats import Format
 from siftstream.kernels import kernel
@@ -31,6 +32,15 @@ _LINK = re.compile(r"(?<![!-~])(?=[!-~]*?\w\.[a-zA-Z]{2}|https?:)[!-~]+", re.ASC
 # Private-use characters, which count as letters.
 _ANY_LINK, _ANY_NUMBER, _NO_WORDS = "\ue000", "\ue001", "\ue002"
 _FORMAT = Format("docs-templates", 1)
+_KINDS = "<u8", "<i8", "<f4", "<i4", "<i4"
+
+
+class _Stored(msgspec.Struct):
+    features: bytes
+    ids: bytes
+    values: bytes
+    columns: bytes
+    starts: bytes
 
 
 @dataclass(frozen=True)
@@ -42,7 +52,7 @@ class Templates:
 
     def place(self, texts: Sequence[str]) -> list[int | None]:
         """The id of the template that each text fits, if any."""
-        if not len(self.ids):
+        if not self.rows.nnz:
             return [None] * len(texts)
         features, rows = _feature_rows(texts)
         columns = np.minimum(np.searchsorted(self.features, features), len(self.features) - 1)
@@ -57,13 +67,19 @@ class Templates:
         return Templates(self.features[used], rows[:, used], np.array(list(ids.values()), int))
 
     def to_bytes(self) -> bytes:
-        rows = self.rows
-        return pack(_FORMAT, {}, self.features, self.ids, rows.data, rows.indices, rows.indptr)
+        arrays = self.features, self.ids, self.rows.data, self.rows.indices, self.rows.indptr
+        return pack(_FORMAT, _Stored(*map(array_bytes, arrays, _KINDS)))
 
     @classmethod
     def from_bytes(cls, content: bytes) -> "Templates":
-        features, ids, *parts = unpack(_FORMAT, content)[1]
-        return cls(features, sparse.csr_array(tuple(parts), shape=(len(ids), len(features))), ids)
+        with unpacked(_FORMAT, content, _Stored) as stored:
+            features, ids, *parts = map(np.frombuffer, msgspec.structs.astuple(stored), _KINDS)
+            rows = sparse.csr_array(tuple(parts), shape=(len(ids), len(features)), copy=True)
+            # A kernel follows these indices without looking.
+            rows.check_format()
+            if (np.diff(rows.indptr) < 0).any():
+                raise ValueError("its rows overlap")
+            return cls(features, rows, ids)
 
 
 def find_templates(texts: Sequence[str]) -> tuple[Array, Array, Templates]:

@@ -69,12 +69,10 @@ def warm_up() -> None:
 @functools.cache
 def _kinds() -> Array:
     """The kind of each code point. The last entry stands for all above: nearly all are Han."""
-    points = np.arange(0x20001, dtype=np.uint32)
-    categories = np.array(list(map(unicodedata.category, map(chr, points.tolist()))), "U2")
+    categories = "".join(map(unicodedata.category, map(chr, range(0x20001)))).encode()
+    majors, both = np.frombuffer(categories, "S1")[::2], np.frombuffer(categories, "S2")
     # Unassigned and private code points may be a script that this Python does not know.
-    is_letter = np.isin(categories.astype("U1"), ["L", "M"]) | np.isin(
-        categories, ["Nd", "Cn", "Co"]
-    )
+    is_letter = np.isin(majors, [b"L", b"M"]) | np.isin(both, [b"Nd", b"Cn", b"Co"])
     kinds = is_letter.astype(np.uint8)
     for start, end in _UNSPACED_RANGES:
         kinds[start:end] *= _UNSPACED

@@ -16,7 +16,7 @@ from siftstream.errors import UserError
 from siftstream.graph.engine.network import Network
 from siftstream.graph.engine.weights import checked_weight
 
-MAX_EDGES = 20_000_000
+MAX_EDGES, MAX_NODES = 20_000_000, 5_000_000
 
 
 def numbering() -> defaultdict[Any, int]:
@@ -62,6 +62,8 @@ class Graph:
         given = np.asarray(weights, np.float64)
         if len(given) > MAX_EDGES:
             raise UserError(f"the graph has more than the limit of {MAX_EDGES:,} edges")
+        if len(names) > MAX_NODES:
+            raise UserError(f"the graph has more than the limit of {MAX_NODES:,} nodes")
         keys = [name.zfill(20) if name.isdigit() else name for name in names]
         order = sorted(sorted(range(len(names)), key=names.__getitem__), key=keys.__getitem__)
         sources, targets = (

@@ -1,16 +1,22 @@
 """A clustering as bytes, from which the next run starts."""
 
+from typing import Annotated, Any
+
 import msgspec
 import numpy as np
 import zstandard
 
+from siftstream.errors import UserError
 from siftstream.formats import Format
 from siftstream.graph.engine.clustering import Clustering
-from siftstream.graph.engine.graph import Graph
+from siftstream.graph.engine.graph import MAX_NODES, Graph
 from siftstream.graph.engine.network import Network
+from siftstream.graph.engine.vectors import DIMENSIONS
 
 CLUSTERING = Format("graph-clustering", 1)
 _FIGURES = ("modularity", "davies_bouldin", "significant", "components", "next_id", "objective")
+# No layout comes near this, and its square is still finite.
+_FARTHEST = 1e15
 _ARRAYS = {
     "starts": "<i4",
     "neighbours": "<i4",
@@ -21,22 +27,60 @@ _ARRAYS = {
 }
 
 
+class _Stored(msgspec.Struct):
+    names: Annotated[list[str], msgspec.Meta(max_length=MAX_NODES)]
+    captions: dict[str, str]
+    dimensions: Annotated[int, msgspec.Meta(ge=2, le=DIMENSIONS)]
+    starts: bytes
+    neighbours: bytes
+    weights: bytes
+    labels: bytes
+    layout: bytes
+    drift: bytes
+    modularity: float
+    davies_bouldin: float | None
+    significant: bool
+    components: int
+    next_id: Annotated[int, msgspec.Meta(ge=0, lt=2**31)]
+    objective: str
+
+
 def dump(result: Clustering) -> bytes:
     graph = result.graph
     arrays = graph.network._asdict() | vars(result)
-    fields = {
-        name: np.ascontiguousarray(arrays[name], kind).tobytes() for name, kind in _ARRAYS.items()
-    }
-    about = {"names": graph.names, "captions": graph.captions, "dimensions": result.layout.shape[1]}
-    packed = msgspec.msgpack.encode(fields | about | {n: getattr(result, n) for n in _FIGURES})
-    return CLUSTERING.seal(zstandard.compress(packed, 1))
+    fields: dict[str, Any] = {name: getattr(result, name) for name in _FIGURES}
+    fields |= {name: np.asarray(arrays[name], kind).tobytes() for name, kind in _ARRAYS.items()}
+    stored = _Stored(graph.names, graph.captions, result.layout.shape[1], **fields)
+    return CLUSTERING.seal(zstandard.compress(msgspec.msgpack.encode(stored), 1))
 
 
 def load(content: bytes) -> Clustering:
-    fields = msgspec.msgpack.decode(zstandard.decompress(CLUSTERING.unseal(content)))
+    packed = CLUSTERING.unseal(content)
+    try:
+        # As a stream, so that a damaged length claims no memory.
+        payload = zstandard.ZstdDecompressor().decompressobj().decompress(packed)
+        return _clustering(msgspec.msgpack.decode(payload, type=_Stored))
+    except (zstandard.ZstdError, msgspec.DecodeError, ValueError, RecursionError) as error:
+        raise UserError(f"the stored clustering is damaged: {error}") from error
+
+
+def _clustering(stored: _Stored) -> Clustering:
     starts, neighbours, weights, labels, layout, drift = (
-        np.frombuffer(fields[name], kind).copy() for name, kind in _ARRAYS.items()
+        np.frombuffer(getattr(stored, name), kind).copy() for name, kind in _ARRAYS.items()
     )
-    graph = Graph(fields["names"], Network(starts, neighbours, weights), fields["captions"])
-    figures = {name: fields[name] for name in _FIGURES}
-    return Clustering(graph, labels, layout.reshape(-1, fields["dimensions"]), drift, **figures)
+    size = len(stored.names)
+    # Kernels follow these numbers without looking.
+    if not (
+        len(starts) - 1 == len(labels) == len(drift) == size == len(set(stored.names))
+        and starts[0] == 0
+        and starts[-1] == len(neighbours) == len(weights)
+        and (starts[:-1] <= starts[1:]).all()
+        and ((neighbours >= 0) & (neighbours < size)).all()
+        and ((labels >= 0) & (labels < stored.next_id)).all()
+        and ((weights > 0) & (weights < np.inf)).all()
+        and (np.abs(layout) < _FARTHEST).all()
+    ):
+        raise ValueError("its arrays do not fit together")
+    graph = Graph(stored.names, Network(starts, neighbours, weights), stored.captions)
+    figures = {name: getattr(stored, name) for name in _FIGURES}
+    return Clustering(graph, labels, layout.reshape(size, stored.dimensions), drift, **figures)

@@ -20,6 +20,8 @@ from siftstream.graph.reading.dialect import Columns, Dialect
 _SAMPLE_LINES = 1000
 # Longer lines are read, but have no say in how.
 _SAMPLE_CHARACTERS = 4096
+# The decimal mark is not the one between the thousands.
+_THOUSANDS = re.compile(r"[1-9]\d{0,2}([,.\s'’])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+)?")
 _NETWORKX_WEIGHT = re.compile(r"""['"]weight['"]:\s*([^,}]*)""")
 
 
@@ -89,9 +91,11 @@ def _weight(cell: str, line: str) -> float:
         # NetworkX writes an edge's attributes as a dictionary.
         given = _NETWORKX_WEIGHT.search(line)
         return checked_weight(given[1]) if given else math.nan
-    if "," in cell:
+    if "," in cell or not cell.isascii():
         if re.fullmatch(r"[1-9]\d{0,2},\d{3}", cell):
             raise UserError(f"the comma in the weight {cell!r} is ambiguous; use a decimal point")
+        if grouped := _THOUSANDS.fullmatch(cell):
+            cell = cell.replace(grouped[1], "")
         if re.fullmatch(r"-?\d*,\d+([eE][-+]?\d+)?", cell):
             cell = cell.replace(",", ".")
     return checked_weight(cell)

@@ -1,0 +1,16 @@
+"""What the routes under /v1/graph answer, as /openapi.json describes it."""
+
+from pydantic import BaseModel
+
+
+class GraphNode(BaseModel):
+    collection: str
+    node: str
+    cluster: int
+
+
+class GraphMembers(BaseModel):
+    collection: str
+    cluster: int
+    size: int
+    nodes: list[str]
