@@ -1,4 +1,4 @@
-"""Seeded damage to good input. `make test` tries a little; `make fuzz` a lot, with bounds checks."""
+"""Seeded damage to good input. `make fuzz` tries a hundred times as much as `make test`."""
 
 import os
 import random
@@ -6,6 +6,9 @@ import random
 from siftstream.errors import UserError
 
 SCALE = int(os.environ.get("SIFTSTREAM_FUZZ_SCALE", "1"))
+# Pieces that mean something in MessagePack, and in JSON.
+PACKED = [b"\xdd\xff\xff\xff\xff", b"\xc6\x7f\xff\xff\xff", b"\xcf" + b"\xff" * 8, b"\x91" * 2000]
+JSON = [*b'{ } [ ] , : " null true 1e999 \\ud800 \\u0000'.split(), b"\n", b"[" * 2000]
 _EDGES = (b"\0", b"\xff", b"\x7f", b"\x80", b"\xff" * 4, b"\xff\xff\xff\x7f", b"\0" * 8, b"9" * 30)
 
 
