@@ -32,7 +32,10 @@ def _cell(value: object) -> str:
 
 
 @contextmanager
-def kafka():
+def kafka(properties=None):
     """A throwaway broker; yields a function that opens a deployment under a fresh prefix."""
-    with tempfile.TemporaryDirectory() as folder, EmbeddedKafka(Path(folder)) as broker:
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        EmbeddedKafka(Path(folder), properties=properties) as broker,
+    ):
         yield lambda: Deployment(broker.address, f"b{uuid.uuid4().hex[:8]}.", Path(folder))
