@@ -14,6 +14,9 @@ from siftstream.topics import MIB
 
 MAX_UNPACKED_BYTES, MAX_UNPACKED_RECORDS = 128 * MIB, 1_000_000
 
+# A batch's records, and their size in bytes.
+Decoded = tuple[list[Record], int]
+
 # Places in a batch's header.
 _CODEC, _COUNT, _RECORDS = 22, 57, 61
 _CODEC_BITS = 0b111
@@ -44,15 +47,15 @@ def whole_batches(raw: bytes) -> Iterator[bytes]:
         start = end
 
 
-def records_in(encoded: bytes) -> list[Record]:
+def decode(encoded: bytes) -> Decoded:
     plain = _unpacked(encoded)
     if plain is None:
         batch = DefaultRecordBatch(encoded)
-        return [Unread(encoded, batch.base_offset, batch.max_timestamp)]
+        return [Unread(encoded, batch.base_offset, batch.max_timestamp)], len(encoded)
     try:
-        return list(DefaultRecordBatch(plain))
+        return list(DefaultRecordBatch(plain)), len(plain)
     except UnicodeDecodeError:
-        return _with_mended_header_names(plain)
+        return _with_mended_header_names(plain), len(plain)
 
 
 def _unpacked(encoded: bytes) -> bytes | None:

@@ -68,6 +68,11 @@ class Stage:
     # For a thread-safe stage without state: one partition's kernels run beside another's Python.
     parallel: bool = False
 
+    @property
+    def reads_input(self) -> bool:
+        """Work topics and sampled ones hold only what an earlier stage has already let in."""
+        return self.state is None and not self.sampled
+
 
 @dataclass(frozen=True)
 class Followed:

@@ -24,6 +24,7 @@ from siftstream.stream.connection import OUTAGES, describe, open_producer
 from siftstream.stream.feed import Feed, Position
 from siftstream.stream.groups import group_of
 from siftstream.stream.lane import Stage
+from siftstream.stream.precedence import Precedence
 from siftstream.stream.reader import EARLIEST, LONG_POLL_SECONDS, Reader, list_offsets
 from siftstream.stream.step import POSITION_KEY, Crash, Done, Steps
 from siftstream.stream.writer import deliver, transaction
@@ -31,7 +32,6 @@ from siftstream.topics import MIB
 
 log = logging.getLogger(__name__)
 
-_SAMPLING_PAUSE_SECONDS = 1
 _QUIET_SECONDS = 0.5
 _FETCH_BUDGET_BYTES = 24 * MIB
 
@@ -49,6 +49,7 @@ class LaneContext:
     catalog: Catalog
     agent: LaneAgent
     parallel_agent: LaneAgent
+    precedence: Precedence
     # Bounds memory under a backlog, however many partitions share it.
     buffers: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(5))
 
@@ -162,9 +163,10 @@ class Owner:
     async def _serve(self, producer: AIOKafkaProducer, feed: Feed) -> None:
         while not self._stopping:
             behind = not feed.reader.caught_up
-            if self.stage.sampled and not behind:
-                # A transaction for every few verdicts would slow the filter that gives them.
-                await asyncio.sleep(_SAMPLING_PAUSE_SECONDS)
+            if self.stage.sampled and not feed.reader.has_backlog:
+                await self._lane.precedence.give_way(lambda: self._stopping)
+            elif self.stage.reads_input and feed.reader.has_backlog:
+                self._lane.precedence.note_backlog()
             async with self._lane.buffers if behind else nullcontext():
                 patience = _QUIET_SECONDS if self._unsynced(feed) else LONG_POLL_SECONDS
                 await self._fetch(producer, feed, 0.01 if behind else patience)
@@ -241,7 +243,7 @@ class Owner:
 
     def _count(self, done: Done) -> None:
         lane, now = self._lane.name, time.time()
-        if self.stage.state is None and not self.stage.sampled:
+        if self.stage.reads_input:
             metrics.RECORDS.labels(lane).inc(done.records)
         metrics.RECORD_AGE.observe(np.maximum(now - done.timestamps / 1000, 0), lane)
         metrics.LAST_SUCCESS.labels(lane).set(now)

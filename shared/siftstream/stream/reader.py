@@ -18,7 +18,7 @@ from aiokafka.protocol.offset import OffsetRequest
 from aiokafka.record.control_record import ABORT_MARKER, ControlRecord
 from aiokafka.record.default_records import DefaultRecordBatch
 
-from siftstream.stream.batches import Unread, records_in, whole_batches
+from siftstream.stream.batches import Decoded, Unread, decode, whole_batches
 from siftstream.stream.connection import REQUEST_SECONDS
 from siftstream.stream.records import Record
 from siftstream.topics import MIB
@@ -39,7 +39,7 @@ class Reader:
         self._expired = 0
         self._client = client
         self._end = -1
-        self._batches: Iterator[list[Record]] | None = None
+        self._batches: Iterator[Decoded] | None = None
 
     @property
     def buffered(self) -> bool:
@@ -48,6 +48,11 @@ class Reader:
     @property
     def caught_up(self) -> bool:
         return 0 <= self._end <= self.position
+
+    @property
+    def has_backlog(self) -> bool:
+        """Unlike `not caught_up`, this is false before the first fetch."""
+        return self.position < self._end
 
     async def fetch(self, wait: float = 0, max_bytes: int = 2 * MIB) -> None:
         """Fill the buffer, waiting up to `wait` seconds for something to arrive."""
@@ -77,9 +82,9 @@ class Reader:
     def take(self, max_records: int = 50_000, max_bytes: int = 4 * MIB) -> list[Record]:
         """Decode whole Kafka batches from the buffer until a bound, or an `Unread`, is reached."""
         records: list[Record] = []
-        for batch in self._batches or ():
+        for batch, size in self._batches or ():
             records += batch
-            max_bytes -= sum([len(record.value or b"") for record in batch])
+            max_bytes -= size
             if len(records) >= max_records or max_bytes <= 0 or type(records[-1]) is Unread:
                 return records
         self._batches = None
@@ -108,7 +113,7 @@ class Reader:
                 topic, number = self.partition
                 raise errors.KafkaTimeoutError(f"a transaction on {topic}-{number} does not end")
 
-    def _decode(self, raw: bytes, aborted: list[tuple[int, int]]) -> Iterator[list[Record]]:
+    def _decode(self, raw: bytes, aborted: list[tuple[int, int]]) -> Iterator[Decoded]:
         upcoming = sorted(aborted, key=lambda transaction: -transaction[1])
         aborting: set[int] = set()
         for encoded in whole_batches(raw):
@@ -122,11 +127,11 @@ class Reader:
                 if any(ControlRecord.parse(marker.key) == ABORT_MARKER for marker in batch):
                     aborting.discard(batch.producer_id)
             elif not (batch.is_transactional and batch.producer_id in aborting):
-                records = records_in(encoded)
+                records, size = decode(encoded)
                 if batch.base_offset < start:
                     records = [record for record in records if record.offset >= start]
                 if records:
-                    yield records
+                    yield records, size
 
     async def _restart_from_earliest(self) -> None:
         """Either retention overtook us, or the topic was made anew and all of it is unread."""

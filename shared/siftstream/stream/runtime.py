@@ -31,6 +31,7 @@ from siftstream.stream.lane import Lane
 from siftstream.stream.layout import LAYOUT, check_layout
 from siftstream.stream.owner import LaneContext, Unavailable
 from siftstream.stream.packs import packs_by_partition
+from siftstream.stream.precedence import Precedence
 from siftstream.stream.reader import LATEST, Reader, list_offsets
 from siftstream.stream.records import CAUSES, Forwarded, KeyValue
 from siftstream.stream.replay import replay_stage
@@ -211,11 +212,17 @@ class Runtime:
                 await each.set_topics([topic.name for topic in catalog.values()])
             stages = [stage for lane in self.lanes.values() for stage in lane.stages]
             await check_layout(producer, catalog, stages)
+            precedence = Precedence()
             runners = {
                 name: LaneRunner(
                     lane,
                     LaneContext(
-                        name, self.kafka, catalog, self._agents[name], self._parallel_agents[name]
+                        name,
+                        self.kafka,
+                        catalog,
+                        self._agents[name],
+                        self._parallel_agents[name],
+                        precedence,
                     ),
                     client,
                     self._followed_positions[name],

@@ -158,9 +158,8 @@ def process(stage: Stage, processor: Processor, records: Sequence[Any], out: Out
     if type(last := records[-1]) is Unread:
         out.reject(last, last.refusal())
         records = records[:-1]
-    # A work topic holds only what an earlier stage has already let in.
     limit = stage.max_record_bytes
-    if stage.state is None and max([len(r.value or b"") for r in records], default=0) > limit:
+    if stage.reads_input and max([len(r.value or b"") for r in records], default=0) > limit:
         for record in records:
             if (size := len(record.value or b"")) > limit:
                 out.reject(record, too_large(size, limit))

@@ -1,0 +1,26 @@
+"""Lets a worker's input go before the topics that it only samples."""
+
+import asyncio
+import math
+import time
+from collections.abc import Callable
+
+# A transaction for every few verdicts would slow the filter that gives them.
+_PAUSE_SECONDS = 1
+_MOST_PAUSES = 10
+
+
+class Precedence:
+    def __init__(self) -> None:
+        self._last_backlog = -math.inf
+
+    def note_backlog(self) -> None:
+        self._last_backlog = time.monotonic()
+
+    async def give_way(self, is_stopping: Callable[[], bool]) -> None:
+        """Waits out a burst of input, but not a lasting flood, which must be sampled too."""
+        for _ in range(_MOST_PAUSES):
+            began = time.monotonic()
+            await asyncio.sleep(_PAUSE_SECONDS)
+            if self._last_backlog < began or is_stopping():
+                return
