@@ -11,6 +11,8 @@ import orjson
 import typer
 
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print JSON Lines on a terminal too.")]
+CollectionFlag = Annotated[str, typer.Option(help="The collection's name.")]
+RunFlag = Annotated[bool, typer.Option("--run", help="Run it anew first, and wait for that.")]
 SeedFlag = Annotated[int, typer.Option(min=0, help="The same seed gives the same result.")]
 
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")

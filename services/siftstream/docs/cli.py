@@ -12,7 +12,16 @@ from siftstream.client import Service
 from siftstream.docs.engine.options import MAX_CLUSTERS, Link, MethodName
 from siftstream.errors import UserError
 from siftstream.settings import with_settings
-from siftstream.terminal import JsonFlag, SeedFlag, command_group, note, print_rows, wants_json
+from siftstream.terminal import (
+    CollectionFlag,
+    JsonFlag,
+    RunFlag,
+    SeedFlag,
+    command_group,
+    note,
+    print_rows,
+    wants_json,
+)
 from siftstream.topics import Topic
 
 if TYPE_CHECKING:
@@ -136,8 +145,8 @@ def evaluate(
 @with_settings(service=Service)
 def result(
     service: Service,
-    collection: Annotated[str, typer.Option(help="The collection's name.")] = "default",
-    run: Annotated[bool, typer.Option("--run", help="Cluster it again first.")] = False,
+    collection: CollectionFlag = "default",
+    run: RunFlag = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Print the clusters that the running service has found."""

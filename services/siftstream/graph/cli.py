@@ -11,13 +11,18 @@ from siftstream.client import Service
 from siftstream.graph.engine.kinds import RINGS
 from siftstream.graph.engine.options import MethodName, ObjectiveName, OptimiserName, Options
 from siftstream.settings import with_settings
-from siftstream.terminal import JsonFlag, SeedFlag, command_group, note, print_rows
+from siftstream.terminal import (
+    CollectionFlag,
+    JsonFlag,
+    RunFlag,
+    SeedFlag,
+    command_group,
+    note,
+    print_rows,
+)
 from siftstream.topics import Topic
 
 app = command_group("Find communities in graphs, and spam rings.")
-
-CollectionFlag = Annotated[str, typer.Option(help="The graph's name; `rings` for spam rings.")]
-RunFlag = Annotated[bool, typer.Option("--run", help="Re-cluster first, and wait for it.")]
 
 
 @app.command()

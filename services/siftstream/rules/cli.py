@@ -14,7 +14,9 @@ from siftstream.rules.settings import listed
 from siftstream.settings import with_settings
 from siftstream.tables import read_whole
 from siftstream.terminal import (
+    CollectionFlag,
     JsonFlag,
+    RunFlag,
     SeedFlag,
     command_group,
     note,
@@ -191,12 +193,12 @@ def analyse(
 @with_settings(service=Service)
 def result(
     service: Service,
-    collection: Annotated[str, typer.Option(help="Such as why-spam.")] = "default",
-    run: Annotated[bool, typer.Option("--run", help="Mine the collection now, and wait.")] = False,
+    collection: CollectionFlag = "default",
+    run: RunFlag = False,
     out: Out = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Show the latest rules of a running service's collection."""
+    """Show the latest rules of a running service's collection, such as why-spam."""
     summary = service.latest("rules", collection, run)
     if out:
         rules.RuleList.from_json(orjson.dumps(summary)).save(out)

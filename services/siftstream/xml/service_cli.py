@@ -9,13 +9,19 @@ import typer
 
 from siftstream.client import Service
 from siftstream.settings import with_settings
-from siftstream.terminal import JsonFlag, command_group, note, print_rows, wants_json
+from siftstream.terminal import (
+    CollectionFlag,
+    JsonFlag,
+    command_group,
+    note,
+    print_rows,
+    wants_json,
+)
 from siftstream.xml.printing import print_changes
 
 app = command_group("")
 
 Id = Annotated[str, typer.Argument(metavar="ID", help="The document's id.")]
-CollectionName = Annotated[str, typer.Option("--collection", help="The collection to look in.")]
 
 
 def _pages(service: Service, route: str, size: int, **query: object) -> Iterator[dict[str, Any]]:
@@ -38,7 +44,7 @@ def collections(service: Service, as_json: JsonFlag = False) -> None:
 @app.command()
 @with_settings(service=Service)
 def clusters(
-    service: Service, collection: CollectionName = "default", as_json: JsonFlag = False
+    service: Service, collection: CollectionFlag = "default", as_json: JsonFlag = False
 ) -> None:
     """List the service's clusters, largest first."""
     print_rows(_pages(service, "clusters", 1000, collection=collection), as_json)
@@ -49,7 +55,7 @@ def clusters(
 def members(
     service: Service,
     cluster: Annotated[int | None, typer.Argument(help="Without it, every cluster.")] = None,
-    collection: CollectionName = "default",
+    collection: CollectionFlag = "default",
     as_json: JsonFlag = False,
 ) -> None:
     """List the documents in one of the service's clusters."""
@@ -63,7 +69,7 @@ def history(
     service: Service,
     limit: Annotated[int, typer.Option(min=1, max=1000, help="How many versions.")] = 50,
     before: Annotated[int | None, typer.Option(min=1, help="Only versions before this.")] = None,
-    collection: CollectionName = "default",
+    collection: CollectionFlag = "default",
     as_json: JsonFlag = False,
 ) -> None:
     """List a stored document's versions, newest first."""
@@ -80,7 +86,7 @@ def show(
     document: Id,
     service: Service,
     version: Annotated[int | None, typer.Argument(help="Without it, the current one.")] = None,
-    collection: CollectionName = "default",
+    collection: CollectionFlag = "default",
 ) -> None:
     """Write a stored version's exact bytes to standard output."""
     query = {"id": document, "collection": collection, "version": version}
@@ -94,7 +100,7 @@ def changes(
     service: Service,
     old: Annotated[int | None, typer.Argument(help="Without it, the one before NEW.")] = None,
     new: Annotated[int | None, typer.Argument(help="Without it, the current one.")] = None,
-    collection: CollectionName = "default",
+    collection: CollectionFlag = "default",
     as_json: JsonFlag = False,
 ) -> None:
     """Show the diff of two stored versions."""
@@ -111,7 +117,7 @@ def nearest(
     document: Id,
     service: Service,
     limit: Annotated[int, typer.Option(min=1, max=1000, help="How many documents.")] = 10,
-    collection: CollectionName = "default",
+    collection: CollectionFlag = "default",
     as_json: JsonFlag = False,
 ) -> None:
     """List the stored documents that are most like one."""
