@@ -117,6 +117,14 @@ def test_a_large_collection_is_fitted_on_a_sample_and_the_rest_placed(monkeypatc
     assert [cluster.size for cluster in found.clusters] == [300] * 3
 
 
+def test_typography_changes_nothing_even_where_the_clusters_are_arbitrary():
+    chance = random.Random(0)
+    words = [f"w{letter}{other}" for letter in "abcdef" for other in "xyzuv"]
+    texts = [f"'{' - '.join(chance.choices(words, k=6))}'" for _ in range(60)]
+    typeset = [text.replace("'", "’").replace(" - ", "\xa0– ") + " " for text in texts]
+    assert docs.cluster(typeset, 5).labels == docs.cluster(texts, 5).labels
+
+
 def test_a_stored_model_places_new_documents_and_damage_is_noticed():
     stored = docs.cluster(TEXTS).model.to_bytes()
     assert docs.Model.from_bytes(stored).place(["Orbiting planets", "a loan"]) == [2, 1]

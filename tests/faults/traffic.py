@@ -1,5 +1,6 @@
 """The same model-written records for every lane on every run, with replacements and deletions."""
 
+import math
 import random
 import threading
 import time
@@ -15,6 +16,7 @@ SHARES = {
     "docs.inbound": 5,
     "xml.versions": 3,
 }
+_HALF_RATION_SECONDS = 10
 _TOPIC_OF_PLACE = [topic for topic, share in SHARES.items() for _ in range(share)]
 _TEXTS = ("See you at lunch", "WINNER! Claim your £900 prize at https://prize.example now")
 _SUBJECTS = (
@@ -56,32 +58,41 @@ def _item(topic, chance):
 
 
 class Sender(threading.Thread):
-    """Sends at `rate` records a second, or as fast as it can once `rate` is None."""
+    """Sends as fast as it can, unless it is `rationed`."""
 
-    def __init__(self, site, stream, rate=None):
+    def __init__(self, site, stream, rationed=False):
         super().__init__(daemon=True)
-        self.rate, self.failures = rate, []
+        self.failures = []
         self._site, self._stream = site, stream
+        self.ration(0 if rationed else math.inf, 0)
+
+    def ration(self, at_once, more):
+        """Up to `at_once` records in all, then `more` ever more slowly, so that they never end."""
+        self._ration = at_once, more, time.monotonic()
 
     def run(self):
         producer = self._site.producer(
             linger_ms=50, message_timeout_ms=900_000, delivery_report_only_error=True
         )
-        started = time.monotonic()
         for number, (topic, partition, value) in enumerate(self._stream):
             if number % 100 == 0:
                 producer.poll(0)
                 while len(producer) > 90_000:
                     producer.poll(0.1)
-                if rate := self.rate:
-                    time.sleep(max(0, started + number / rate - time.monotonic()))
+                while number > self._allowed():
+                    producer.poll(0.02)
             producer.produce(self._site.prefix + topic, value, None, partition, self._report)
         producer.flush()
 
     def finish(self):
-        self.rate = None
+        self.ration(math.inf, 0)
         self.join()
         assert not self.failures, self.failures[:3]
+
+    def _allowed(self):
+        at_once, more, since = self._ration
+        seconds = time.monotonic() - since
+        return at_once + more * seconds / (seconds + _HALF_RATION_SECONDS)
 
     def _report(self, error, _):
         self.failures.append(error)

@@ -18,7 +18,6 @@ from tests.faults import audit
 from tests.faults.traffic import PARTITIONS, SHARES, Sender, records
 from tests.support.deployment import Deployment, eventually
 
-_SECONDS_A_FAULT = 10
 _SCHEDULES = {f"SIFTSTREAM_{lane}_INTERVAL": "45" for lane in ("DOCS", "GRAPH", "RULES")}
 
 
@@ -103,11 +102,12 @@ def run_trial(folder, faults, count, seed=0, outage_seconds=60):
             for _ in range(3):
                 trial.add_worker()
             trial.wait_until_ready()
-            sender = Sender(
-                site, records(count), count / (faults * _SECONDS_A_FAULT + outage_seconds)
-            )
+            sender, share = Sender(site, records(count), rationed=True), count / faults
             sender.start()
             for number, fault in enumerate(trial.schedule(faults), 1):
+                # Each fault strikes while records are in flight, however long the others took.
+                sender.ration((number - 1) * share, share)
+                time.sleep(1)
                 started = time.monotonic()
                 fault()
                 trial.wait_until_ready()

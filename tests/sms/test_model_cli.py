@@ -32,7 +32,7 @@ def labelled(tmp_path_factory):
 
 def test_train_then_classify_explain_and_evaluate(labelled, tmp_path):
     model, slang = tmp_path / "model", tmp_path / "slang.tsv"
-    slang.write_text("# ours\nwonga\tmoney\n")
+    slang.write_text('# ours\n"wonga"\t"money"\n')
     (summary,) = rows("train", labelled, "--out", model, "--slang", slang, "--off", "senses")
     assert (summary["ham"], summary["spam"]) == (40, 40)
     assert "senses" in summary["families_off"]

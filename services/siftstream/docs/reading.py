@@ -136,6 +136,9 @@ def _document(values: dict[str, Any], count: int, fields: Mapping[str, Any]) -> 
         raise UserError("the text must be a string")
     if isinstance(name, str):
         name = name.strip()
+    elif isinstance(name, float) and name.is_integer() and abs(name) < 2**53:
+        # A data frame with a gap in a column writes all its integers like this.
+        name = int(name)
     if name == "" or type(name) not in (str, int):
         raise UserError("the id must be a string or an integer, and not empty")
     label, collection, sender = (

@@ -12,6 +12,7 @@ from typing import Any
 from siftstream import files
 from siftstream.errors import UserError
 from siftstream.rules.engine import cells
+from siftstream.rules.engine.column import Column
 from siftstream.rules.engine.table import (
     Coders,
     Piece,
@@ -26,6 +27,8 @@ from siftstream.tables import Row, Rows, read_whole
 
 _SAMPLE_ROWS = 1000
 _FEWEST_ROW_NUMBERS = 4
+_DECISION_NAMES = ("decision", "class", "label", "target", "outcome")
+_USUAL_DECISIONS = 30
 
 
 def read_table(
@@ -73,9 +76,21 @@ def table_of(
         )
     table = Table.from_coders(columns.values(), coders.size)
     table = table.deciding(chosen[0]) if chosen else table
-    if last and table.decision and len(table.decision.values) == 1:
-        notes.append(f"The last column, {last[0]!r}, has one value; is another one the decision?")
+    if last and table.decision and (doubt := _doubt(table.decision, columns)):
+        notes.append(f"The last column, {last[0]!r}, {doubt}; is another one the decision?")
     return replace(table, ids=ids, notes=(*notes, *table.notes))
+
+
+def _doubt(decision: Column, names: Collection[str]) -> str | None:
+    """Why a column may not be the decision that the user has in mind."""
+    if len(decision.values) == 1:
+        return "has one value"
+    named = [found for each in _DECISION_NAMES if (found := matching_name(each, names))]
+    if named and decision.name not in named:
+        return f"is predicted, and not {named[0]!r}"
+    if len(decision.values) > _USUAL_DECISIONS:
+        return f"has {len(decision.values)} different values"
+    return None
 
 
 def is_json(text: Sequence[str]) -> bool:

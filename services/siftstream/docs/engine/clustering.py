@@ -1,5 +1,6 @@
 """Clusters a collection: fits on a sample of it, and places the rest."""
 
+import string
 import zlib
 from collections import Counter
 from collections.abc import Sequence
@@ -22,6 +23,8 @@ from siftstream.errors import UserError
 
 FITTED_DOCUMENTS, FITTED_BYTES = 20_000, 2**26
 _LARGE_ENOUGH_TO_DROP_PAIRS = 1000
+# The bytes of what an editor may retype: spaces, quotes, dashes and the ellipsis.
+_TYPOGRAPHY = (string.whitespace + string.punctuation + "\xa0‘’“”–—…").encode()
 
 
 @dataclass(frozen=True)
@@ -103,13 +106,13 @@ def cluster(
 
 
 def fitted_sample(texts: Sequence[bytes], seed: int) -> Array:
-    """Ordered by a hash of the text. So the order of arrival changes nothing, and a growing
+    """Ordered by a hash of the words. So the order of arrival changes nothing, and a growing
     collection keeps most of its sample."""
-    copies = Counter[int]()
-    keys = []
-    for checksum in map(zlib.crc32, texts):
+    copies, keys = Counter[int](), [0] * len(texts)
+    for place in sorted(range(len(texts)), key=texts.__getitem__):
+        checksum = zlib.crc32(texts[place].translate(None, _TYPOGRAPHY))
         copies[checksum] += 1
-        keys.append(hash((checksum, copies[checksum], seed)))
+        keys[place] = hash((checksum, copies[checksum], seed))
     order = np.argsort(np.array(keys, np.int64), kind="stable")[:FITTED_DOCUMENTS]
     return order[np.cumsum([len(texts[place]) for place in order]) <= FITTED_BYTES]
 

@@ -28,12 +28,18 @@ def read_slang(path: Path) -> dict[str, str]:
     """Lines of `written<TAB>meaning`. One that starts with `#` and has no tab is a comment."""
     slang = {}
     for number, line in files.numbered_lines(files.read_text(path)):
-        cells = [cell.strip() for cell in line.split("\t") if cell.strip()]
+        cells = [_unquoted(cell.strip()) for cell in line.split("\t") if cell.strip()]
         if len(cells) == 2:
             slang[cells[0]] = cells[1]
         elif not line.startswith("#"):
             raise UserError(f"{path}, line {number}: expected a written form, a tab, its meaning")
     return slang
+
+
+def _unquoted(cell: str) -> str:
+    """Only a whole cell in quotes is a spreadsheet's doing; emoticons hold quotes too."""
+    quoted = re.fullmatch(r'"((?:[^"]|"")+)"', cell)
+    return quoted[1].replace('""', '"') if quoted else cell
 
 
 @cache
