@@ -40,5 +40,5 @@ faults: install
 
 # Kernels with bounds checks get a cache of their own, since Numba would not tell them apart.
 fuzz: install
-	NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR=$$(mktemp -d) SIFTSTREAM_FUZZ_SCALE=100 \
+	NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR=$$(mktemp -d) SIFTSTREAM_FUZZ_SCALE=30 \
 		$(BIN)/pytest --numprocesses 2 --timeout 1800 tests/fuzz

@@ -2,6 +2,7 @@
 
 import sys
 import tempfile
+import time
 import uuid
 from contextlib import contextmanager
 from pathlib import Path
@@ -16,6 +17,12 @@ def data_file(data: Path, lane: str, name: str = "") -> Path:
     if not path.exists():
         sys.exit(f"{path} is missing; docs/benchmarks.md lists the data")
     return path
+
+
+def seconds_of(function) -> float:
+    started = time.perf_counter()
+    function()
+    return time.perf_counter() - started
 
 
 def table(title: str, rows: list[dict]) -> None:

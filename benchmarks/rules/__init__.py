@@ -1,11 +1,11 @@
-"""The rules lane beside pruned CART and RIPPER, on planted rules, and through each interface."""
+"""The rules lane beside pruned CART and RIPPER, and on planted rules."""
 
 from pathlib import Path
 
-from benchmarks.rules import accuracy, interfaces, scale
+from benchmarks.rules import accuracy, sampling, scale
 
 
 def run(data: Path) -> None:
     accuracy.run(data)
     scale.run()
-    interfaces.run(data)
+    sampling.run()

@@ -32,7 +32,6 @@ def throughput(deployment, texts, model) -> None:
     contenders = [
         ("siftstream", measure.SMS_WORKER, 4, BACKLOG),
         ("siftstream, 48 partitions", measure.SMS_WORKER, 48, BACKLOG),
-        ("siftstream, all five lanes", measure.WORKER, 4, BACKLOG),
         ("confluent-kafka batch loop + MultinomialNB", peer("loop"), 4, BACKLOG // 2),
         ("Bytewax + MultinomialNB", peer("bytewax"), 4, BACKLOG // 3),
         ("plain Faust agent + MultinomialNB", peer("faust"), 4, BACKLOG // 50),

@@ -1,4 +1,4 @@
-"""Seeded damage to good input. `make fuzz` tries a hundred times as much as `make test`."""
+"""Seeded damage to good input. `make fuzz` tries thirty times as much as `make test`."""
 
 import os
 import random
