@@ -11,11 +11,13 @@ import sys
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, TypeVar
 
 import msgspec
 
 from siftstream.errors import UserError
+
+Id = TypeVar("Id")
 
 MAX_FILE_BYTES = 2**31
 _PIECE_BYTES = 2**20
@@ -126,8 +128,15 @@ def _decode_json(text: str, where: str) -> Any:
     # Unlike orjson, msgspec keeps an integer of any length exact.
     try:
         return msgspec.json.decode(text)
-    except (msgspec.DecodeError, RecursionError) as error:
+    except msgspec.DecodeError as error:
         raise UserError(f"{where}: {error}") from error
+    except RecursionError:
+        raise UserError(f"{where}: the JSON is nested too deeply") from None
+
+
+def portable_id(value: Id) -> Id | str:
+    """Most JSON readers round an integer beyond 64 bits, so it is passed on as a string."""
+    return str(value) if type(value) is int and value.bit_length() > 63 else value
 
 
 def write_file(path: Path, content: bytes) -> None:

@@ -2,7 +2,6 @@ from dataclasses import replace
 
 import msgspec
 import numpy as np
-import orjson
 import pytest
 import zstandard
 
@@ -14,6 +13,7 @@ from siftstream.sms.engine.grouping import near_duplicate_groups
 from siftstream.sms.live import gateways
 from siftstream.sms.live.corrections import Correction
 from siftstream.sms.live.senders import Listing
+from siftstream.sms.records import encoded, parse_message
 from tests.support.fuzzing import JSON, PACKED, fuzz, mutations
 
 TEXTS = [
@@ -84,7 +84,12 @@ def test_gateway_forms():
         b"from=44&to=1&text=%00H&coding=2&charset=UTF-16BE&udh=%06%08%04%00%01%02%01",
     ]
     words = [b"&", b"=", b"%", b"%ff", b"%1b", b"&coding=0", b"&a=b" * 200]
-    fuzz(lambda f: orjson.dumps(gateways.from_form(gateways.parse_form(f))), forms, 3000, words)
+
+    def submit(form):
+        fields = gateways.from_form(gateways.parse_form(form))
+        assert parse_message(encoded(fields)).keys() == fields.keys()
+
+    fuzz(submit, forms, 3000, words)
 
 
 @pytest.mark.parametrize(

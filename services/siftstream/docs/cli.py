@@ -11,6 +11,7 @@ import typer
 from siftstream.client import Service
 from siftstream.docs.engine.options import MAX_CLUSTERS, Link, MethodName
 from siftstream.errors import UserError
+from siftstream.files import portable_id, write_file
 from siftstream.settings import with_settings
 from siftstream.terminal import (
     CollectionFlag,
@@ -68,7 +69,6 @@ def cluster(
 ) -> None:
     """Print each document's cluster."""
     from siftstream import docs
-    from siftstream.files import write_file
 
     documents = _standing(path, text=text, id=id)
     ids, texts = [each.id for each in documents], [each.text for each in documents]
@@ -87,9 +87,9 @@ def cluster(
     if topic_map:
         write_file(topic_map, docs.topic_map(found).encode())
     if summary:
-        _print_clusters(found.summary(list(map(_printed_id, ids)), texts), as_json)
+        _print_clusters(found.summary(list(map(portable_id, ids)), texts), as_json)
     else:
-        rows = zip(map(_printed_id, ids), found.labels, strict=True)
+        rows = zip(map(portable_id, ids), found.labels, strict=True)
         print_rows(({"id": name, "cluster": label} for name, label in rows), as_json)
     if clusters and len(found.clusters) < clusters:
         note(f"The documents differ only enough for {len(found.clusters)} of {clusters} clusters.")
@@ -184,7 +184,7 @@ def records(_: Topic, path: Path) -> Iterator[tuple[bytes, bytes]]:
 
     for document in read_documents(path):
         fields = {
-            "id": _printed_id(document.id),
+            "id": portable_id(document.id),
             "collection": document.collection,
             "sender": document.sender,
         }
@@ -209,11 +209,6 @@ def _standing(path: Path, **columns: str | None) -> list["Document"]:
 def _usual_label(label: str) -> str:
     """`Sport`, `sport.` and full-width letters are one label."""
     return unicodedata.normalize("NFKC", label).casefold().removesuffix(".")
-
-
-def _printed_id(name: str | int) -> str | int:
-    """Most JSON readers round an integer beyond 64 bits."""
-    return str(name) if isinstance(name, int) and name.bit_length() > 63 else name
 
 
 def _print_clusters(clusters: list[dict[str, Any]], as_json: bool) -> None:

@@ -90,7 +90,7 @@ def classify(
             scores = loaded.score([message.text for message in batch]).tolist()
             for message, score in zip(batch, scores, strict=True):
                 verdict = "spam" if score >= loaded.threshold else "ham"
-                yield {"id": _plain_id(message.id), "verdict": verdict, "score": score}
+                yield {"id": files.portable_id(message.id), "verdict": verdict, "score": score}
 
     print_rows(rows(), json)
 
@@ -181,11 +181,6 @@ def _steps(found: dict[str, Any]) -> Iterator[tuple[str, object]]:
     )
     nodes = [" | given ".join([node["node"], *node["given"]]) for node in found["network"]]
     yield from listed("network", nodes)
-
-
-def _plain_id(value: object) -> object:
-    """Few JSON readers keep an integer beyond 64 bits, so such an id is printed as a string."""
-    return str(value) if isinstance(value, int) and abs(value) >= 2**63 else value
 
 
 def _load(path: Path | None, threshold: float | None) -> "sms.Model":

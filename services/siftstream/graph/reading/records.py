@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from siftstream.errors import UserError
-from siftstream.files import json_objects
+from siftstream.files import json_objects, portable_id
 from siftstream.graph.edges import SEPARATOR, WEIGHT, parse_edge
 from siftstream.graph.engine.graph import Graph
 from siftstream.stream.records import Refused, collection_of
@@ -23,7 +23,11 @@ def holds_records(text: str) -> bool:
 def checked_records(text: str, path: Path) -> Iterator[dict[str, Any]]:
     """Without any other fields, such as gold labels."""
     for line, given in json_objects(text, path):
-        fields = {name.lower(): value for name, value in given.items() if name.lower() in _FIELDS}
+        fields = {
+            name.lower(): portable_id(value)
+            for name, value in given.items()
+            if name.lower() in _FIELDS
+        }
         try:
             parse_edge(fields)
             collection_of(fields)
