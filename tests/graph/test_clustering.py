@@ -42,6 +42,11 @@ def test_planted_groups_and_their_number_are_found(method, optimiser):
     assert result.significant and result.davies_bouldin < 0.5
 
 
+def test_each_of_many_small_components_is_split():
+    edges = [(a + 30 * n, b + 30 * n) for n in range(40) for a, b in planted(2, 15, 0.8, 0.03, n)]
+    assert groups_of(cluster(edges)) == blocks(80, 15)
+
+
 def test_small_communities_of_a_large_graph_are_not_merged():
     edges = networkx.ring_of_cliques(400, 7).edges
     assert groups_of(cluster(edges)) == blocks(400, 7)

@@ -63,6 +63,14 @@ def find_communities(
     return best
 
 
+def refine_alone(refiner: Refiner, size: int, earlier: Labels | None) -> Partition:
+    """Without bats: from single nodes by one round of modularity, and then by evidence."""
+    found = refiner.raise_modularity(refiner.partition(np.arange(size, dtype=np.int32)), 1, 1)
+    if earlier is not None and _merit(kept := refiner.partition(earlier)) >= _merit(found):
+        found = kept
+    return refiner.raise_evidence(found) if found.count > 1 else found
+
+
 def raise_modularity(
     network: Network,
     found: Labels,

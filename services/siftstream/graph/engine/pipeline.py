@@ -7,7 +7,7 @@ import numpy as np
 
 from siftstream.graph.engine import layout
 from siftstream.graph.engine.clustering import Clustering
-from siftstream.graph.engine.communities import find_communities, raise_modularity
+from siftstream.graph.engine.communities import find_communities, raise_modularity, refine_alone
 from siftstream.graph.engine.davies_bouldin import davies_bouldin
 from siftstream.graph.engine.graph import Graph
 from siftstream.graph.engine.network import Labels, Network, by_size, compact
@@ -25,6 +25,8 @@ _LEAST_MODULARITY = 0.1
 _MOST_DRIFT = 0.1
 _ALWAYS_SEARCHED_EDGES = 20_000
 _TOUCH_UP_SWEEPS = 4
+# A search has a fixed cost, which thousands of small components would multiply.
+_SEARCHED_COMPONENTS, _BRIEF_SWEEPS = 16, 20
 
 
 def cluster(
@@ -95,7 +97,7 @@ def _split_components(
 ) -> Labels:
     """Also moves `start.points`, and clears `start.drift` where it searched."""
     labels, used = components.copy(), network.size
-    for nodes, part in network.parts(components, _LEAST_NODES_TO_SPLIT):
+    for rank, (nodes, part) in enumerate(network.parts(components, _LEAST_NODES_TO_SPLIT)):
         is_main = not cautious and part.edges > network.edges / 2
         if part.edges < part.size and not is_main:
             # A tree, such as the senders of one link, has no denser parts to find.
@@ -111,6 +113,9 @@ def _split_components(
             drifts = np.bincount(earlier, start.drift[nodes]) / np.bincount(earlier)
             settled = (drifts < _MOST_DRIFT / 2)[earlier]
             found = refiner.raise_evidence(refiner.partition(earlier), settled)
+        elif rank >= _SEARCHED_COMPONENTS and not is_large and not is_main:
+            layout.relax(part, points, _BRIEF_SWEEPS, random)
+            found = refine_alone(refiner, part.size, earlier)
         else:
             layout.relax(part, points, layout.sweeps_for(part), random)
             found = find_communities(part, points, options.optimiser, random, earlier)

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -54,11 +55,11 @@ class Partition:
         rate = max(outer, 0.5) / max(self._weight - self._expected.sum(), 0.5)
         return Goal(True, float(rate), 2 * self._weight)
 
-    @property
+    @cached_property
     def _weight(self) -> float:
         return float(self.totals[:, VOLUME].sum() / 2)
 
-    @property
+    @cached_property
     def _expected(self) -> Floats:
         """The weight inside each cluster if edges joined nodes at random, keeping strengths."""
         return self.totals[:, VOLUME] ** 2 / (4 * self._weight)

@@ -42,9 +42,11 @@ class Refiner:
                 break
         return best
 
-    def raise_modularity(self, best: Partition, resolution: float) -> Partition:
+    def raise_modularity(
+        self, best: Partition, resolution: float, rounds: int = _MOST_ROUNDS
+    ) -> Partition:
         goal = Goal(False, float(resolution), float(self._totals[:, VOLUME].sum()))
-        for _ in range(_MOST_ROUNDS):
+        for _ in range(rounds):
             earlier, best = best, self._round(best.labels, goal)
             if best.modularity(resolution) - earlier.modularity(resolution) < _CONVERGED / 10:
                 break
