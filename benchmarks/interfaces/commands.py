@@ -12,6 +12,7 @@ from benchmarks.report import data_file, seconds_of, table
 from tests.support.deployment import siftstream
 
 _FILES = {
+    "messages.jsonl": ("sms.inbound", 100),
     "versions.jsonl": ("xml.versions", 20),
     "documents.jsonl": ("docs.inbound", 100),
     "edges.jsonl": ("graph.edges", 200),
@@ -29,7 +30,7 @@ _COMMANDS = (
     "xml pack versions.jsonl --out archive",
     "xml unpack archive",
     "docs cluster documents.jsonl",
-    "docs campaigns messages.tsv",
+    "docs campaigns messages.jsonl",
     "graph cluster edges.jsonl",
     "rules mine rows.jsonl --out rules.json",
     "rules apply rules.json rows.jsonl",

@@ -19,6 +19,13 @@ from siftstream.graph.engine.weights import checked_weight
 MAX_EDGES, MAX_NODES = 20_000_000, 5_000_000
 
 
+def check_size(edges: int, nodes: int) -> None:
+    if edges > MAX_EDGES:
+        raise UserError(f"the graph has more than the limit of {MAX_EDGES:,} edges")
+    if nodes > MAX_NODES:
+        raise UserError(f"the graph has more than the limit of {MAX_NODES:,} nodes")
+
+
 def numbering() -> defaultdict[Any, int]:
     """Gives each name that it has not seen the next number."""
     return defaultdict(itertools.count().__next__)
@@ -60,10 +67,7 @@ class Graph:
     def from_numbered(cls, names: list[str], ends: ArrayLike, weights: ArrayLike) -> "Graph":
         """`ends` holds each edge's two places in `names`; a weight that was not given is NaN."""
         given = np.asarray(weights, np.float64)
-        if len(given) > MAX_EDGES:
-            raise UserError(f"the graph has more than the limit of {MAX_EDGES:,} edges")
-        if len(names) > MAX_NODES:
-            raise UserError(f"the graph has more than the limit of {MAX_NODES:,} nodes")
+        check_size(len(given), len(names))
         keys = [name.zfill(20) if name.isdigit() else name for name in names]
         order = sorted(sorted(range(len(names)), key=names.__getitem__), key=keys.__getitem__)
         sources, targets = (

@@ -13,7 +13,7 @@ import numpy as np
 
 from siftstream.errors import UserError
 from siftstream.files import numbered_lines
-from siftstream.graph.engine.graph import MAX_EDGES, Graph, numbering
+from siftstream.graph.engine.graph import MAX_EDGES, Graph, check_size, numbering
 from siftstream.graph.engine.weights import checked_weight
 from siftstream.graph.reading.dialect import Columns, Dialect
 
@@ -47,6 +47,8 @@ def read_edge_list(text: str, path: Path) -> Graph:
     header = rows[columns.last_heading] if columns.width else None
     for number, line in numbered_lines(text):
         try:
+            if not number % _SAMPLE_LINES:
+                check_size(len(weights), len(numbers))
             cells = split(line)
             # Files that were joined end to end repeat their header.
             if number <= columns.last_heading or cells == header:
