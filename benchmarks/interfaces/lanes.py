@@ -9,6 +9,7 @@ import orjson
 from benchmarks.records import input_records
 from benchmarks.report import kafka, seconds_of, table
 from siftstream import docs, graph, rules, sms, xml
+from siftstream.stream.records import json_value
 from tests.support.deployment import eventually, siftstream
 
 _starter = cache(sms.Model.starter)
@@ -53,7 +54,7 @@ def report(data):
 
 
 def _encoded(records, collection):
-    return [orjson.dumps(fields | {"collection": collection}) for fields in records]
+    return [json_value(fields | {"collection": collection}) for fields in records]
 
 
 def _command_seconds(lane, verb, records):

@@ -2,7 +2,7 @@
 
 import string
 
-import orjson
+from siftstream.stream.records import json_value
 
 
 def labelled_texts(path):
@@ -13,7 +13,7 @@ def labelled_texts(path):
 def message(texts, number, **more):
     # Letters, because a model may fold digits together.
     word = "".join([string.ascii_lowercase[number // 26**place % 26] for place in range(5)])
-    return orjson.dumps(
+    return json_value(
         {
             "id": str(number),
             "sender": f"+4477009{number % 99_991:05}",

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-import orjson
 import typer
 
 from siftstream.client import Service
@@ -181,6 +180,7 @@ def campaigns(
 def records(_: Topic, path: Path) -> Iterator[tuple[bytes, bytes]]:
     """A file's documents for `send`, without their labels."""
     from siftstream.docs.reading import read_documents
+    from siftstream.stream.records import json_value
 
     for document in read_documents(path):
         fields = {
@@ -190,7 +190,7 @@ def records(_: Topic, path: Path) -> Iterator[tuple[bytes, bytes]]:
         }
         content = {"deleted": True} if document.deleted else {"text": document.text.decode()}
         given = {name: value for name, value in fields.items() if value is not None}
-        yield str(document.id).encode(), orjson.dumps(given | content)
+        yield str(document.id).encode(), json_value(given | content)
 
 
 def _standing(path: Path, **columns: str | None) -> list["Document"]:

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any
 
-import orjson
 import typer
 
 from siftstream.client import Service
@@ -92,11 +91,12 @@ def records(_: Topic, path: Path) -> Iterator[tuple[bytes, bytes]]:
     from siftstream.graph.edges import parse_edge
     from siftstream.graph.reading import parse_graph
     from siftstream.graph.reading.records import as_records, checked_records, holds_records
+    from siftstream.stream.records import json_value
 
     text = read_text(path)
     is_ready = holds_records(text)
     for fields in checked_records(text, path) if is_ready else as_records(parse_graph(text, path)):
-        yield parse_edge(fields)[0].encode(), orjson.dumps(fields)
+        yield parse_edge(fields)[0].encode(), json_value(fields)
 
 
 def _cluster_rows(figures: dict[str, Any]) -> list[dict[str, Any]]:

@@ -7,11 +7,9 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
-import orjson
-
 from siftstream.errors import UserError
 from siftstream.metrics import xml as metrics
-from siftstream.stream import Forwarded, Output, Processor, Refused, parse_object
+from siftstream.stream import Forwarded, Output, Processor, Refused, json_value, parse_object
 from siftstream.topics import XML_CHANGES
 from siftstream.xml import state
 from siftstream.xml.deletions import Deletions
@@ -151,7 +149,7 @@ class Keeper(Processor):
     def _announce(
         self, version: Version, event: dict[str, Any], batch: "_Batch", out: Output
     ) -> None:
-        content = orjson.dumps({"collection": version.collection} | event)
+        content = json_value({"collection": version.collection} | event)
         out.emit(XML_CHANGES, version.id.encode(), content)
         batch.counts.update(merge=len(event["merges"]), split=len(event["splits"]))
 
@@ -169,7 +167,7 @@ class Keeper(Processor):
                     state.key(state.COLLECTION, name), state.value(tracker.clusters.ids.next_id)
                 )
                 summary = {"collection": name} | tracker.summary()
-                out.emit(COLLECTIONS, name.encode(), orjson.dumps(summary))
+                out.emit(COLLECTIONS, name.encode(), json_value(summary))
             else:
                 del self.collections[name]
                 out.put(state.key(state.COLLECTION, name), None)

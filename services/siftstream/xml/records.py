@@ -4,14 +4,13 @@ import base64
 from collections.abc import Mapping
 from typing import Any
 
-import orjson
-
 from siftstream.stream.records import (
     DEFAULT_COLLECTION,
     Refused,
     collection_of,
     identifier,
     is_deletion,
+    json_value,
     string_field,
 )
 from siftstream.xml.engine.version import Version
@@ -36,7 +35,7 @@ def parse_version(fields: Mapping[str, Any]) -> Version:
 
 
 def keyed_record(version: Version) -> tuple[bytes, bytes]:
-    value = orjson.dumps(version_fields(version._replace(version=None)))
+    value = json_value(version_fields(version._replace(version=None)))
     return version.id.encode(), value
 
 

@@ -16,6 +16,7 @@ from siftstream.stream.records import (
     KeyValue,
     Refused,
     collection_of,
+    json_value,
     too_large,
 )
 from siftstream.stream.runtime import Runtime
@@ -83,7 +84,7 @@ def each_of(body: OneOrMany) -> list[dict[str, Any]]:
 def _keyed(method: Method, fields: dict[str, Any]) -> KeyValue:
     """A record's key and value, if the lane's first stage would let it in."""
     try:
-        value = orjson.dumps(fields)
+        value = json_value(fields)
     except orjson.JSONEncodeError as error:
         raise Refused("not_json", str(error)) from None
     if len(value) > method.max_record_bytes:

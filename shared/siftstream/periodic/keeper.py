@@ -15,7 +15,7 @@ from siftstream.periodic.collection import Collection, item_time
 from siftstream.periodic.job import Result
 from siftstream.periodic.launcher import Launcher, Run
 from siftstream.periodic.method import Method
-from siftstream.stream import Forwarded, Output, Processor, Refused
+from siftstream.stream import Forwarded, Output, Processor, Refused, json_value
 
 log = logging.getLogger(__name__)
 
@@ -155,7 +155,7 @@ class Keeper(Processor):
                     "cluster": cluster,
                 }
                 held = member in collection.items if self._method.place else cluster is not None
-                value = orjson.dumps(assignment if held else assignment | {"deleted": True})
+                value = json_value(assignment if held else assignment | {"deleted": True})
                 out.emit(topic, member.encode(), value)
 
     def _next_run(self, collection: Collection) -> float:

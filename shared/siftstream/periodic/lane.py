@@ -5,8 +5,6 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-import orjson
-
 from siftstream.metrics import periodic as metrics
 from siftstream.periodic.keeper import Keeper
 from siftstream.periodic.launcher import Launcher
@@ -21,6 +19,7 @@ from siftstream.stream import (
     Refused,
     Stage,
     collection_of,
+    json_value,
     parse_object,
     state_topic,
     work_topic,
@@ -109,4 +108,4 @@ class _Deriver(Processor):
 
     def process(self, records: Sequence[Record], out: Output) -> None:
         for record, fields in self.derived.derive(records, out.partition):
-            out.forward(self.work, self.derived.collection, record, orjson.dumps(fields))
+            out.forward(self.work, self.derived.collection, record, json_value(fields))

@@ -18,6 +18,7 @@ from siftstream.stream.records import (
     collection_of,
     identifier,
     is_deletion,
+    json_value,
     parse_object,
     string_field,
 )
@@ -35,6 +36,7 @@ __all__ = [
     "collection_of",
     "identifier",
     "is_deletion",
+    "json_value",
     "parse_object",
     "shared_topic",
     "state_topic",

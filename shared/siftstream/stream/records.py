@@ -66,6 +66,11 @@ def too_large(size: int, limit: int) -> Refused:
     return Refused("too_large", f"the record has {size:,} bytes; the limit is {limit:,}")
 
 
+def json_value(fields: object) -> bytes:
+    """A copy, since each of orjson's results takes 4 KB or more, and records come in bulk."""
+    return bytes(memoryview(orjson.dumps(fields)))
+
+
 def parse_object(value: bytes | None) -> dict[str, Any]:
     """Decode a record's JSON object, or raise `Refused`."""
     if value is None:
