@@ -136,7 +136,7 @@ def _decode_json(text: str, where: str) -> Any:
 
 def portable_id(value: Id) -> Id | str:
     """Most JSON readers round an integer beyond 64 bits, so it is passed on as a string."""
-    return str(value) if type(value) is int and value.bit_length() > 63 else value
+    return str(value) if isinstance(value, int) and value.bit_length() > 63 else value
 
 
 def write_file(path: Path, content: bytes) -> None:
