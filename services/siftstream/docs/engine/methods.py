@@ -54,7 +54,7 @@ def _paper(
     random: np.random.Generator,
 ) -> tuple[Array, Array]:
     """One chain with a topic per cluster, and a plain cut through the tree of its mixtures."""
-    chain = models.seeded_chain(Tokens(counts), count)
+    chain = next(models.seeded_chains(Tokens(counts), count))
     chain.run(_PAPER_BURN_IN, options.uses_sugeno_step)
     points = unit_rows(chain.run(_PAPER_AVERAGED, options.uses_sugeno_step) + ALPHA)[twins]
     tree = Tree(points, options.link or "complete", _PAPER_LINKED_POINTS, random)

@@ -1,8 +1,9 @@
 """Describes documents by their topics, at several numbers of topics at once."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 from scipy import sparse
@@ -19,6 +20,8 @@ _SCALES_FOR_ANY_NUMBER = (4, 8, 16, 32, 64)
 _LEAST_LATENT_DIMENSIONS = 100
 _BURN_IN, _AVERAGED = 10, 10
 _SEEDING_ROUNDS = 8
+# On a small collection one chain is much a matter of luck, and more of them cost little.
+_MOST_CHAINS, _DOCUMENTS_IN_ALL_CHAINS, _TOKENS_IN_ALL_CHAINS = 4, 2000, 400_000
 
 
 @dataclass(frozen=True)
@@ -38,6 +41,7 @@ class TopicModels:
         self._options = options
         # A word that a document repeats is little new evidence of its topic.
         self._damped = Tokens(with_values(counts, np.floor(1 + np.log2(counts.data))))
+        self._chains = _affordable_chains(self._damped.counts)
         dimensions = max(_LEAST_LATENT_DIMENSIONS, min(2 * (options.clusters or 0), _SCALES[-1]))
         with ThreadPoolExecutor(options.threads) as pool:
             neighbours = pool.submit(nearest_neighbours, weights)
@@ -45,11 +49,12 @@ class TopicModels:
         self._neighbours, self._latent = neighbours.result(), latent.result()
         self._mixtures: dict[int, Array] = {}
 
-    def seeded_chain(self, tokens: Tokens, topics: int) -> Chain:
-        """The term-frequency start, counted over k-means clusters of the latent coordinates."""
-        random = self._random(topics)
-        seeds = k_means(unit_rows(self._latent[:, : 2 * topics]), topics, random, _SEEDING_ROUNDS)
-        return Chain(tokens, topics, random, term_frequency_start(tokens.counts, seeds, topics))
+    def seeded_chains(self, tokens: Tokens, topics: int) -> Iterator[Chain]:
+        """Each has a term-frequency start, counted over k-means clusters of latent coordinates."""
+        random, points = self._random(topics), unit_rows(self._latent[:, : 2 * topics])
+        while True:
+            seeds = k_means(points, topics, random, _SEEDING_ROUNDS)
+            yield Chain(tokens, topics, random, term_frequency_start(tokens.counts, seeds, topics))
 
     def space_for(self, clusters: int) -> Space:
         # A chain's topics tend to one size, so the coarse ones hold a large cluster together.
@@ -76,13 +81,20 @@ class TopicModels:
     def _mixture(self, topics: int) -> Array:
         """Square roots of the topic shares, so that a dot product is Hellinger's affinity."""
         if topics not in self._mixtures:
-            chain, fuzzy = self.seeded_chain(self._damped, topics), self._options.uses_sugeno_step
-            chain.run(_BURN_IN, fuzzy)
-            self._mixtures[topics] = unit_rows(np.sqrt(chain.run(_AVERAGED, fuzzy)))
+            shares, fuzzy = [], self._options.uses_sugeno_step
+            for chain in islice(self.seeded_chains(self._damped, topics), self._chains):
+                chain.run(_BURN_IN, fuzzy)
+                shares.append(chain.run(_AVERAGED, fuzzy))
+            self._mixtures[topics] = unit_rows(np.sqrt(np.hstack(shares)))
         return self._mixtures[topics]
 
     def _random(self, purpose: int) -> np.random.Generator:
         return np.random.default_rng([self._options.seed, 1, purpose])
+
+
+def _affordable_chains(counts: sparse.csr_array) -> int:
+    room = min(_DOCUMENTS_IN_ALL_CHAINS / counts.shape[0], _TOKENS_IN_ALL_CHAINS / counts.sum())
+    return int(np.clip(room, 1, _MOST_CHAINS))
 
 
 def _centred(blocks: list[Array]) -> Array:
