@@ -114,6 +114,11 @@ def test_corrections_models_and_sender_lists(deployment, console):
     expect(card(page, "Allowed")).to_contain_text("<b>bank</b>&x=1")
     assert verdict_of(worker, CHAT, "+447700900123") == "spam"
     assert verdict_of(worker, SCAM, "<b>bank</b>&x=1") == "ham"
+    page.get_by_label("Search").press_sequentially("BANK")
+    expect(card(page, "Blocked")).to_contain_text("None matches the search")
+    expect(card(page, "Allowed")).to_contain_text("<b>bank</b>&x=1")
+    expect(page.get_by_label("Search")).to_have_value("BANK")
+    page.get_by_label("Search").clear()
     for title in ("Blocked", "Allowed"):
         press(card(page, title), "Remove")
         expect(card(page, title)).to_contain_text("Nobody yet")

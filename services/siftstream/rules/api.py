@@ -10,6 +10,7 @@ from fastapi import APIRouter, Body, HTTPException, Response
 from siftstream.periodic.api import OneOrMany, each_of, periodic_router
 from siftstream.rules import records, why_spam
 from siftstream.rules.agent import RulesLane
+from siftstream.rules.answers import FiredRule, WhySpam
 from siftstream.rules.engine.rule_list import RuleList
 from siftstream.rules.settings import listed
 from siftstream.rules.why_spam import metadata
@@ -27,20 +28,20 @@ def router(lane: RulesLane, runtime: Runtime) -> APIRouter:
         fired = await asyncio.to_thread(_fired, summary, rows)
         return Response(orjson.dumps(fired if many else fired[0]), media_type="application/json")
 
-    @routes.post("/apply")
+    @routes.post("/apply", response_model=FiredRule | list[FiredRule])
     async def apply(body: OneOrMany, collection: str = DEFAULT_COLLECTION) -> Response:
         """The latest rule that fires for a record's `attributes`, or for each of a list."""
         rows = await asyncio.to_thread(lambda: list(map(records.attributes_of, each_of(body))))
         return await answer(collection, rows, isinstance(body, list))
 
-    @routes.get("/why-spam")
+    @routes.get("/why-spam", response_model=WhySpam)
     async def why_spam_rules() -> Response:
         """The latest rules over the filter's verdicts; `rules` is empty until there are some."""
         nothing = orjson.dumps({"collection": why_spam.COLLECTION, "rules": []})
         summary = lane.summaries.get(why_spam.COLLECTION, nothing)
         return Response(summary, media_type="application/json")
 
-    @routes.post("/why-spam")
+    @routes.post("/why-spam", response_model=FiredRule)
     async def explain(message: Annotated[dict[str, Any], Body()]) -> Response:
         """The rule that an sms.inbound record would fall under now. Nothing is stored."""
         string_field(message, "text")
@@ -52,6 +53,6 @@ def router(lane: RulesLane, runtime: Runtime) -> APIRouter:
 
 
 def _fired(summary: bytes, rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    shown = ("decision", "rule", "support", "confidence", "premise", "text")
+    shown = FiredRule.model_fields
     rules = [{name: rule[name] for name in shown} for rule in orjson.loads(summary)["rules"]]
     return [rules[each.rule - 1] for each in RuleList.from_json(summary).predict(rows)]

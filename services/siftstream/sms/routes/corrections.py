@@ -10,6 +10,7 @@ from siftstream.errors import UserError
 from siftstream.metrics import sms as metrics
 from siftstream.sms.live.masking import masked
 from siftstream.sms.replica import Replica
+from siftstream.sms.routes.answers import SmsCorrections
 from siftstream.sms.routes.common import MAX_LIST, in_force, json_response, judge_of
 from siftstream.sms.routes.history import verdict_at
 from siftstream.sms.shared_state import CORRECTIONS, checked_correction, correction_record
@@ -47,7 +48,7 @@ def add_routes(routes: APIRouter, replica: Replica, runtime: Runtime) -> None:
             await in_force(replica, lambda: held.items.get(records[-1][0]) == corrections[-1])
         return {"corrections": [correction.id for correction in corrections]}
 
-    @routes.get("/corrections")
+    @routes.get("/corrections", response_model=SmsCorrections)
     async def list_corrections(limit: Annotated[int, Query(ge=1, le=1000)] = 100) -> Response:
         """The newest first. Any of them may quote a one-time code, so digits are masked."""
         judge_of(replica)

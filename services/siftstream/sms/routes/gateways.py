@@ -20,6 +20,7 @@ from siftstream.sms.records import (
     parse_fields,
 )
 from siftstream.sms.replica import Replica
+from siftstream.sms.routes.answers import SmsAccepted, SmsClassified
 from siftstream.sms.routes.common import MAX_LIST, judge_of
 from siftstream.sms.stages.retries import SUBMITTED, submission
 from siftstream.sms.stages.verdicts import count
@@ -72,8 +73,10 @@ class _Call(NamedTuple):
 
 
 def add_routes(routes: APIRouter, replica: Replica, runtime: Runtime) -> None:
-    @routes.get("/classify", name="classify_from_query")
-    @routes.post("/classify", openapi_extra=_BODY)
+    @routes.get("/classify", name="classify_from_query", response_model=SmsClassified)
+    @routes.post(
+        "/classify", openapi_extra=_BODY, response_model=SmsClassified | list[SmsClassified]
+    )
     async def classify(request: Request) -> Response:
         """Judge one message or a list, and answer in kind. Nothing is written to Kafka."""
         judge, body = judge_of(replica), await request.body()
@@ -81,8 +84,8 @@ def add_routes(routes: APIRouter, replica: Replica, runtime: Runtime) -> None:
         count(metrics.CLASSIFIED, judgement)
         return Response(answer, media_type=_JSON)
 
-    @routes.get("", name="submit_from_query")
-    @routes.post("", openapi_extra=_BODY)
+    @routes.get("", name="submit_from_query", response_class=Response)
+    @routes.post("", openapi_extra=_BODY, response_model=SmsAccepted)
     async def submit(request: Request) -> Response:
         """Take our JSON, or a call from Twilio, Vonage, Jasmin or Kannel, once Kafka has it."""
         body = await request.body()

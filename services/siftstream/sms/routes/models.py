@@ -9,6 +9,7 @@ from pydantic import BaseModel
 
 from siftstream.sms.releases import MODELS
 from siftstream.sms.replica import Replica
+from siftstream.sms.routes.answers import SmsModelInUse, SmsRelease
 from siftstream.sms.routes.common import in_force, judge_of
 from siftstream.stream.runtime import Runtime
 
@@ -20,7 +21,7 @@ class Choice(BaseModel):
 
 
 def add_routes(routes: APIRouter, replica: Replica, runtime: Runtime) -> None:
-    @routes.get("/model")
+    @routes.get("/model", response_model=SmsModelInUse)
     async def model() -> dict[str, Any]:
         """The model in use, its threshold, and the number of corrections and listed senders."""
         judge = judge_of(replica)
@@ -31,13 +32,13 @@ def add_routes(routes: APIRouter, replica: Replica, runtime: Runtime) -> None:
             "senders": len(replica.senders.items),
         }
 
-    @routes.get("/models")
+    @routes.get("/models", response_model=list[SmsRelease])
     async def models() -> list[dict[str, Any]]:
         """The latest choice first. `default` is the model that the worker was started with."""
         judge_of(replica)
         return replica.snapshot().rows(active=replica.release)
 
-    @routes.post("/models/restore")
+    @routes.post("/models/restore", response_model=SmsModelInUse)
     async def restore_model(choice: Choice) -> dict[str, Any]:
         """Switch every worker to a model that was published before, or to `default`."""
         judge_of(replica)

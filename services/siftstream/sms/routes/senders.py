@@ -2,17 +2,18 @@
 
 import asyncio
 import time
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
-from fastapi import APIRouter, Body, HTTPException, Response
+from fastapi import APIRouter, Body, HTTPException, Query, Response
 from pydantic import BaseModel, Field
 
 from siftstream.errors import UserError
 from siftstream.indicators import normal_sender
 from siftstream.sms.live.senders import MAX_SENDER_LENGTH, Listing
 from siftstream.sms.replica import Replica
+from siftstream.sms.routes.answers import SenderList, SmsSender, SmsSenders
 from siftstream.sms.routes.common import MAX_LIST, in_force, json_response, judge_of
-from siftstream.sms.shared_state import SENDERS, listing_record
+from siftstream.sms.shared_state import MAX_LISTINGS, SENDERS, listing_record
 from siftstream.stream.runtime import Runtime
 
 
@@ -20,7 +21,7 @@ class Entry(BaseModel):
     """A number in any usual spelling, a short code or a name."""
 
     sender: str = Field(max_length=MAX_SENDER_LENGTH, coerce_numbers_to_str=True)
-    list: Literal["allow", "block"]
+    list: SenderList
 
 
 def add_routes(routes: APIRouter, replica: Replica, runtime: Runtime) -> None:
@@ -31,14 +32,26 @@ def add_routes(routes: APIRouter, replica: Replica, runtime: Runtime) -> None:
             raise UserError("`sender` is empty")
         return Listing(sender, entry.list == "block", time.time())
 
-    @routes.get("/senders")
-    async def list_senders() -> Response:
-        """Both lists, the newest entry first."""
+    @routes.get("/senders", response_model=SmsSenders)
+    async def list_senders(
+        which: Annotated[SenderList | None, Query(alias="list")] = None,
+        search: Annotated[str, Query(max_length=MAX_SENDER_LENGTH)] = "",
+        limit: Annotated[int, Query(ge=1, le=MAX_LISTINGS)] = 100,
+        offset: Annotated[int, Query(ge=0)] = 0,
+    ) -> Response:
+        """A page of one list or both, the newest first. `search` is any part of a sender."""
         judge_of(replica)
-        listings = reversed(held.items.copy().values())
-        return await asyncio.to_thread(lambda: json_response([_row(each) for each in listings]))
+        listings, wanted = reversed(held.items.copy().values()), search.strip().casefold()
 
-    @routes.post("/senders")
+        def page() -> Response:
+            listed = [each for each in listings if which in (None, _list_of(each))]
+            found = [each for each in listed if wanted in each.sender.casefold()]
+            rows = [_row(each) for each in found[offset : offset + limit]]
+            return json_response({"total": len(listed), "found": len(found), "senders": rows})
+
+        return await asyncio.to_thread(page)
+
+    @routes.post("/senders", response_model=list[SmsSender])
     async def add_senders(entries: Annotated[Entry | list[Entry], Body()]) -> Response:
         """Put one sender, or several, on a list and so off the other."""
         judge_of(replica)
@@ -64,6 +77,9 @@ def add_routes(routes: APIRouter, replica: Replica, runtime: Runtime) -> None:
         return {"deleted": [key.decode() for key in keys]}
 
 
+def _list_of(listing: Listing) -> SenderList:
+    return "block" if listing.blocked else "allow"
+
+
 def _row(listing: Listing) -> dict[str, Any]:
-    which = "block" if listing.blocked else "allow"
-    return {"sender": listing.sender, "list": which, "time": listing.time}
+    return {"sender": listing.sender, "list": _list_of(listing), "time": listing.time}

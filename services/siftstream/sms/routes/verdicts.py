@@ -1,7 +1,7 @@
 """Recent verdicts from the whole deployment, and the evidence for any text."""
 
 import asyncio
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Response
 from pydantic import BaseModel, Field
@@ -12,6 +12,7 @@ from siftstream.sms.live.outcomes import outcome
 from siftstream.sms.live.parts import part_of
 from siftstream.sms.records import REASON
 from siftstream.sms.replica import Replica
+from siftstream.sms.routes.answers import Label, SmsExplanation, SmsVerdict
 from siftstream.sms.routes.common import json_response, judge_of
 from siftstream.sms.routes.history import Verdict, latest
 from siftstream.stream.runtime import Runtime
@@ -27,10 +28,10 @@ class Question(BaseModel):
 
 
 def add_routes(routes: APIRouter, replica: Replica, runtime: Runtime) -> None:
-    @routes.get("/verdicts")
+    @routes.get("/verdicts", response_model=list[SmsVerdict])
     async def recent_verdicts(
         limit: Annotated[int, Query(ge=1, le=200)] = 50,
-        verdict: Literal["ham", "spam"] | None = None,
+        verdict: Label | None = None,
     ) -> Response:
         """The newest first, with the present model's evidence. Ham's digits are masked."""
         judge = judge_of(replica)
@@ -38,7 +39,7 @@ def add_routes(routes: APIRouter, replica: Replica, runtime: Runtime) -> None:
         found = await latest(runtime, topics, limit)
         return json_response(await asyncio.to_thread(lambda: [_row(v, judge) for v in found]))
 
-    @routes.post("/explain")
+    @routes.post("/explain", response_model=SmsExplanation)
     async def explain(question: Question) -> Response:
         """The verdict that a text would get now, with each step and its evidence."""
         return json_response(await asyncio.to_thread(_explain, question, judge_of(replica)))

@@ -2,9 +2,8 @@ import { get, post, remove } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { count, counted } from "../lib/format.js";
 import { ago, card, note, text } from "../lib/parts.js";
-import { action, redraw } from "../lib/session.js";
+import { action, refresh } from "../lib/session.js";
 
-const SHOWN = 100;
 const LISTS = {
   block: { title: "Blocked", effect: "always spam" },
   allow: { title: "Allowed", effect: "always ham" },
@@ -17,24 +16,25 @@ export default {
   about:
     "A listed sender's verdict is fixed, whatever the message says. Every worker follows the same lists.",
   lane: "sms",
-  load: () => get("sms/senders"),
-  tools: (senders) => (senders.length > 0 || search) && searchBox(),
-  view: (senders, { sender }) => [
-    addition(sender),
-    h(
-      "div.columns",
-      Object.keys(LISTS).map((list) => entries(list, senders)),
+  load: () =>
+    Promise.all(
+      Object.keys(LISTS).map(async (list) => ({
+        list,
+        ...(await get("sms/senders", { list, search })),
+      })),
     ),
-  ],
+  tools: (lists) => (lists.some(({ total }) => total > 0) || search) && searchBox(),
+  view: (lists, { sender }) => [addition(sender), h("div.columns", lists.map(entries))],
 };
 
 function searchBox() {
   const oninput = ({ target }) => {
     search = target.value;
-    redraw();
+    refresh();
   };
   return h("input", {
     type: "search",
+    maxlength: 100,
     value: search,
     oninput,
     placeholder: "Search",
@@ -68,11 +68,8 @@ function addition(suggested) {
   );
 }
 
-function entries(list, senders) {
-  const listed = senders.filter((entry) => entry.list === list);
-  const found = listed.filter(({ sender }) =>
-    sender.toLowerCase().includes(search.trim().toLowerCase()),
-  );
+function entries({ list, total, found, senders }) {
+  const unseen = found - senders.length;
   const row = ({ sender, time }) => {
     const onclick = action(async () => {
       await remove("sms/senders", { sender });
@@ -88,15 +85,9 @@ function entries(list, senders) {
   };
   return card(
     LISTS[list].title,
-    { about: `${counted(listed.length, "sender")}, ${LISTS[list].effect}` },
-    h(
-      "ul.rows",
-      found
-        .sort((one, other) => other.time - one.time)
-        .slice(0, SHOWN)
-        .map(row),
-    ),
-    found.length > SHOWN && note(`Search to see the ${count(found.length - SHOWN)} older ones.`),
-    !found.length && note(listed.length ? "None matches the search." : "Nobody yet."),
+    { about: `${counted(total, "sender")}, ${LISTS[list].effect}` },
+    h("ul.rows", senders.map(row)),
+    unseen > 0 && note(`Search to see the ${count(unseen)} older ones.`),
+    !found && note(total ? "None matches the search." : "Nobody yet."),
   );
 }
