@@ -1,6 +1,8 @@
 """Calls a running worker's HTTP API, for commands that ask the service."""
 
+import itertools
 import time
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urlencode
@@ -49,6 +51,17 @@ class Service:
 
     def get(self, path: str, **query: object) -> Any:
         return orjson.loads(self.request("GET", path, **query))
+
+    def pages(
+        self, path: str, size: int, field: str | None = None, **query: object
+    ) -> Iterator[dict[str, Any]]:
+        """Every row of a route with `limit` and `offset`. `field` holds them in an object."""
+        for offset in itertools.count(0, size):
+            answer = self.get(path, limit=size, offset=offset, **query)
+            rows = answer[field] if field else answer
+            yield from rows
+            if len(rows) < size:
+                return
 
     def latest(self, lane: str, collection: str, run: bool = False) -> Any:
         """A scheduled lane's summary of a collection; with `run`, after running it now."""

@@ -111,9 +111,8 @@ def unlist(senders: Senders, service: Service) -> None:
 @with_settings(service=Service)
 def list_senders(service: Service, as_json: JsonFlag = False) -> None:
     """Show the allow and block lists."""
-    from siftstream.sms.shared_state import MAX_LISTINGS
-
-    _print_dated(service.get("/v1/sms/senders", limit=MAX_LISTINGS)["senders"], as_json)
+    # The largest page, so that the lists are read at one moment.
+    _print_dated(list(service.pages("/v1/sms/senders", 200_000, "senders")), as_json)
 
 
 def _put_on_list(which: str, senders: list[str], service: Service, as_json: bool) -> None:

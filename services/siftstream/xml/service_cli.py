@@ -1,9 +1,8 @@
 """The `siftstream xml` commands that ask a running worker."""
 
 import sys
-from collections.abc import Iterator
 from datetime import UTC, datetime
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -24,16 +23,6 @@ app = command_group("")
 Id = Annotated[str, typer.Argument(metavar="ID", help="The document's id.")]
 
 
-def _pages(service: Service, route: str, size: int, **query: object) -> Iterator[dict[str, Any]]:
-    offset = 0
-    while True:
-        rows = service.get(f"/v1/xml/{route}", limit=size, offset=offset, **query)
-        yield from rows
-        if len(rows) < size:
-            return
-        offset += size
-
-
 @app.command()
 @with_settings(service=Service)
 def collections(service: Service, as_json: JsonFlag = False) -> None:
@@ -47,7 +36,7 @@ def clusters(
     service: Service, collection: CollectionFlag = "default", as_json: JsonFlag = False
 ) -> None:
     """List the service's clusters, largest first."""
-    print_rows(_pages(service, "clusters", 1000, collection=collection), as_json)
+    print_rows(service.pages("/v1/xml/clusters", 1000, collection=collection), as_json)
 
 
 @app.command()
@@ -59,7 +48,9 @@ def members(
     as_json: JsonFlag = False,
 ) -> None:
     """List the documents in one of the service's clusters."""
-    print_rows(_pages(service, "members", 50_000, collection=collection, cluster=cluster), as_json)
+    print_rows(
+        service.pages("/v1/xml/members", 50_000, collection=collection, cluster=cluster), as_json
+    )
 
 
 @app.command()
