@@ -82,14 +82,21 @@ def test_every_query_returns_data(deployment, tmp_path):
     worker = deployment.start("--partitions", "1", environment=environment)
     with prometheus_watching(worker, tmp_path) as query:
         empty, deadline = [*METRICS, *DASHBOARD, *RULE_QUERIES], time.monotonic() + 120
-        for _ in traffic(deployment):
+        steps = traffic(deployment)
+        for _ in steps:
             empty = [expression for expression in empty if not query(expression)]
             if not empty or time.monotonic() > deadline:
                 break
             time.sleep(1)
         assert empty == []
 
-        eventually(lambda: "SiftstreamDeadLetterRatio" in alerts(query))
+        def warns_of_dead_letters():
+            # The alert needs ten of them, which the steps so far may not have sent.
+            next(steps)
+            time.sleep(1)
+            return "SiftstreamDeadLetterRatio" in alerts(query)
+
+        eventually(warns_of_dead_letters)
         assert not {"SiftstreamWorkerDown", "SiftstreamLaneDown"} & alerts(query)
         assert "Compiling kernels" not in worker.log(), "`siftstream compile` missed a kernel"
         worker.stop()
