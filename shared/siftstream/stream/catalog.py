@@ -12,7 +12,12 @@ from aiokafka.admin.config_resource import ConfigResource, ConfigResourceType
 
 from siftstream.errors import UserError
 from siftstream.settings import KafkaSettings
-from siftstream.stream.connection import REQUEST_SECONDS, client_options, naming_the_cause
+from siftstream.stream.connection import (
+    REQUEST_SECONDS,
+    client_options,
+    close_apart,
+    naming_the_cause,
+)
 from siftstream.topics import Topic
 
 
@@ -45,7 +50,7 @@ async def open_admin(kafka: KafkaSettings) -> AsyncIterator[AIOKafkaAdminClient]
             await admin.start()
         yield admin
     finally:
-        await admin.close()
+        await close_apart(admin.close())
 
 
 async def ensure_topics(kafka: KafkaSettings, topics: Iterable[Topic]) -> Catalog:

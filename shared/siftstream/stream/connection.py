@@ -3,12 +3,12 @@
 import asyncio
 import functools
 import ssl
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from collections.abc import AsyncIterator, Coroutine
+from contextlib import asynccontextmanager
 from typing import Any
 
 from aiokafka import AIOKafkaClient, AIOKafkaProducer
-from aiokafka.conn import collect_hosts, create_conn
+from aiokafka.conn import AIOKafkaConnection, CloseReason, collect_hosts, create_conn
 from aiokafka.errors import KafkaConnectionError, KafkaError
 from aiokafka.producer import sender
 
@@ -20,10 +20,23 @@ OUTAGES = (KafkaError, OSError)
 REQUEST_SECONDS = 15
 # An open transaction holds up every consumer downstream, so a dead worker's must end soon.
 TRANSACTION_SECONDS = 10
+CLOSE_SECONDS = 3
 
 # Kafka finishes a commit just after confirming it, and turns the next transaction away until
 # then. aiokafka would wait 20 ms each time, which is more than a whole batch takes.
 sender.BACKOFF_OVERRIDE = 0.002
+
+_send = AIOKafkaConnection.send
+
+
+def _send_if_open(connection: AIOKafkaConnection, *request: Any, **options: Any) -> Any:
+    """Just after a reset, uvloop answers a write with a RuntimeError that ends aiokafka's tasks."""
+    if connection._writer and connection._writer.is_closing():
+        connection.close(CloseReason.CONNECTION_BROKEN)
+    return _send(connection, *request, **options)
+
+
+AIOKafkaConnection.send = _send_if_open
 
 
 def client_options(kafka: KafkaSettings) -> dict[str, Any]:
@@ -67,6 +80,15 @@ async def naming_the_cause(kafka: KafkaSettings) -> AsyncIterator[None]:
         raise
 
 
+async def close_apart(closing: Coroutine[Any, Any, None]) -> None:
+    """Close a client on a task of its own.
+
+    aiokafka swallows a cancellation that arrives meanwhile, raises what its tasks once failed
+    with, and waits for a silent broker to take all that was written to it.
+    """
+    await asyncio.wait([asyncio.create_task(closing)], timeout=CLOSE_SECONDS)
+
+
 @asynccontextmanager
 async def open_client(kafka: KafkaSettings) -> AsyncIterator[AIOKafkaClient]:
     client = AIOKafkaClient(**client_options(kafka))
@@ -75,7 +97,7 @@ async def open_client(kafka: KafkaSettings) -> AsyncIterator[AIOKafkaClient]:
             await client.bootstrap()
         yield client
     finally:
-        await client.close()
+        await close_apart(client.close())
 
 
 @asynccontextmanager
@@ -98,14 +120,17 @@ async def open_producer(
             await producer.start()
         yield producer
     finally:
-        # `stop()` flushes first, which never ends while the brokers are away.
-        producer._closed = True
-        task = producer._sender.sender_task
-        while task and not task.done():
-            task.cancel()
-            await asyncio.sleep(0)
-        with suppress(*OUTAGES):
-            await producer.client.close()
+        await close_apart(_drop(producer))
+
+
+async def _drop(producer: AIOKafkaProducer) -> None:
+    # `stop()` flushes first, which never ends while the brokers are away.
+    producer._closed = True
+    task = producer._sender.sender_task
+    while task and not task.done():
+        task.cancel()
+        await asyncio.sleep(0)
+    await producer.client.close()
 
 
 def describe(error: BaseException) -> str:

@@ -3,7 +3,6 @@
 import asyncio
 import time
 from collections.abc import Callable, Collection
-from contextlib import suppress
 from dataclasses import dataclass
 
 from aiokafka import (
@@ -20,7 +19,7 @@ from aiokafka.protocol.admin import DescribeGroupsRequest
 from aiokafka.protocol.commit import OffsetFetchRequest
 
 from siftstream.settings import KafkaSettings
-from siftstream.stream.connection import OUTAGES, client_options
+from siftstream.stream.connection import CLOSE_SECONDS, client_options, close_apart
 from siftstream.stream.reader import check, retrying
 
 # The shortest session that a broker allows by default.
@@ -73,10 +72,14 @@ async def stay_in_group(
         while True:
             await consumer.getmany(timeout_ms=10_000)
     finally:
-        with suppress(*OUTAGES):
-            await asyncio.wait_for(consumer.stop(), 3)
-        with suppress(*OUTAGES):
-            await consumer._client.close()
+        await close_apart(_leave(consumer))
+
+
+async def _leave(consumer: AIOKafkaConsumer) -> None:
+    try:
+        await asyncio.wait_for(consumer.stop(), CLOSE_SECONDS)
+    finally:
+        await consumer._client.close()
 
 
 async def committed(

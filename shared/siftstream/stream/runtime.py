@@ -14,6 +14,7 @@ import numpy as np
 from aiokafka import AIOKafkaClient, AIOKafkaProducer, TopicPartition, errors
 from faust.app.base import BootStrategy
 
+from siftstream.errors import UserError
 from siftstream.metrics import runtime as metrics
 from siftstream.settings import KafkaSettings
 from siftstream.stream.agent import LaneAgent, Result
@@ -121,6 +122,11 @@ class Runtime:
                     extra = {"brokers": self.kafka.brokers, "cause": describe(error)}
                     log.error("Kafka is unreachable; trying again until it answers", extra=extra)
                 self._problem = "Kafka is unreachable"
+            except UserError:
+                raise
+            except Exception as error:
+                self._problem = "reconnecting to Kafka"
+                log.error("the connection to Kafka failed; making it anew", exc_info=error)
             await asyncio.sleep(0.5)
 
     async def finish(self) -> None:
