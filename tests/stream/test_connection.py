@@ -2,6 +2,8 @@
 
 import asyncio
 import random
+import select
+import socket
 import time
 
 import pytest
@@ -12,7 +14,7 @@ from aiokafka.protocol.metadata import MetadataRequest
 
 from siftstream.errors import UserError
 from siftstream.settings import KafkaSettings
-from siftstream.stream import runtime
+from siftstream.stream import connection, runtime
 from siftstream.stream.catalog import open_admin
 from siftstream.stream.connection import open_client, open_producer
 from tests.support.deployment import Deployment, json_lines
@@ -34,11 +36,11 @@ async def let_the_loop_turn(turns):
 @pytest.mark.parametrize("turns", range(6))
 def test_a_request_just_after_a_reset_fails_as_an_outage(relay, turns):
     async def request():
-        connection = await create_conn(*collect_hosts(relay.address)[0][:2])
+        opened = await create_conn(*collect_hosts(relay.address)[0][:2])
         assert relay.reset(lambda: True)
         await let_the_loop_turn(turns)
         with pytest.raises(KafkaConnectionError):
-            await connection.send(MetadataRequest([]))
+            await opened.send(MetadataRequest([]))
 
     uvloop.run(request())
 
@@ -61,6 +63,21 @@ def test_closing_never_swallows_a_cancellation(relay, opening):
             assert task.cancelled(), turns
 
     uvloop.run(cancel_at_each_turn())
+
+
+@pytest.mark.parametrize("opening", [open_client, open_producer, open_admin])
+def test_a_silent_broker_is_not_waited_for(relay, opening, monkeypatch):
+    # Waiting for one would now outlast the test.
+    monkeypatch.setattr(connection, "REQUEST_SECONDS", 3600)
+
+    async def open_several(brokers):
+        for _ in range(10):
+            async with asyncio.timeout(60), opening(KafkaSettings(brokers)):
+                pass
+
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        uvloop.run(open_several(f"127.0.0.1:{silent.getsockname()[1]}, {relay.address}"))
+        assert select.select([silent], [], [], 0)[0], "the silent broker was never tried"
 
 
 def test_an_unforeseen_failure_of_the_client_only_makes_it_anew(relay, monkeypatch, caplog):

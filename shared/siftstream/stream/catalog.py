@@ -16,7 +16,6 @@ from siftstream.stream.connection import (
     REQUEST_SECONDS,
     client_options,
     close_apart,
-    naming_the_cause,
 )
 from siftstream.topics import Topic
 
@@ -44,10 +43,9 @@ Catalog = dict[Topic, LiveTopic]
 
 @asynccontextmanager
 async def open_admin(kafka: KafkaSettings) -> AsyncIterator[AIOKafkaAdminClient]:
-    admin = AIOKafkaAdminClient(**client_options(kafka))
+    admin = AIOKafkaAdminClient(**await client_options(kafka))
     try:
-        async with naming_the_cause(kafka):
-            await admin.start()
+        await admin.start()
         yield admin
     finally:
         await close_apart(admin.close())

@@ -4,12 +4,12 @@ import asyncio
 import functools
 import ssl
 from collections.abc import AsyncIterator, Coroutine
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from typing import Any
 
 from aiokafka import AIOKafkaClient, AIOKafkaProducer
-from aiokafka.conn import AIOKafkaConnection, CloseReason, collect_hosts, create_conn
-from aiokafka.errors import KafkaConnectionError, KafkaError
+from aiokafka.conn import AIOKafkaConnection, CloseReason, create_conn, get_ip_port_afi
+from aiokafka.errors import KafkaError
 from aiokafka.producer import sender
 
 from siftstream.errors import UserError
@@ -39,13 +39,37 @@ def _send_if_open(connection: AIOKafkaConnection, *request: Any, **options: Any)
 AIOKafkaConnection.send = _send_if_open
 
 
-def client_options(kafka: KafkaSettings) -> dict[str, Any]:
+async def client_options(kafka: KafkaSettings) -> dict[str, Any]:
     """What every kind of client is given."""
     return {
-        "bootstrap_servers": [broker.strip() for broker in kafka.brokers.split(",")],
+        "bootstrap_servers": await _first_to_answer(kafka),
         "request_timeout_ms": REQUEST_SECONDS * 1000,
         "client_id": "siftstream",
     } | _security(kafka)
+
+
+async def _first_to_answer(kafka: KafkaSettings) -> str:
+    """Ask all brokers at once.
+
+    aiokafka waits out each silent one in turn, and then reports a bad certificate, a bad password
+    and a closed port in the same words.
+    """
+
+    async def greet(broker: str) -> str:
+        host, port, _ = get_ip_port_afi(broker)
+        options = {"request_timeout_ms": REQUEST_SECONDS * 1000} | _security(kafka)
+        (await create_conn(host, port, **options)).close()
+        return broker
+
+    greetings = [asyncio.create_task(greet(broker.strip())) for broker in kafka.brokers.split(",")]
+    try:
+        for greeting in asyncio.as_completed(greetings):
+            with suppress(*OUTAGES):
+                return await greeting
+        return await greetings[0]
+    finally:
+        for greeting in greetings:
+            greeting.cancel()
 
 
 @functools.cache
@@ -69,17 +93,6 @@ def _security(kafka: KafkaSettings) -> dict[str, Any]:
     return options
 
 
-@asynccontextmanager
-async def naming_the_cause(kafka: KafkaSettings) -> AsyncIterator[None]:
-    """aiokafka reports a bad certificate, a bad password and a closed port in the same words."""
-    try:
-        yield
-    except KafkaConnectionError:
-        host, port, _ = collect_hosts(client_options(kafka)["bootstrap_servers"])[0]
-        (await create_conn(host, port, request_timeout_ms=3000, **_security(kafka))).close()
-        raise
-
-
 async def close_apart(closing: Coroutine[Any, Any, None]) -> None:
     """Close a client on a task of its own.
 
@@ -91,10 +104,9 @@ async def close_apart(closing: Coroutine[Any, Any, None]) -> None:
 
 @asynccontextmanager
 async def open_client(kafka: KafkaSettings) -> AsyncIterator[AIOKafkaClient]:
-    client = AIOKafkaClient(**client_options(kafka))
+    client = AIOKafkaClient(**await client_options(kafka))
     try:
-        async with naming_the_cause(kafka):
-            await client.bootstrap()
+        await client.bootstrap()
         yield client
     finally:
         await close_apart(client.close())
@@ -109,7 +121,7 @@ async def open_producer(
     Leaving drops whatever is unconfirmed: wait for each delivery that matters.
     """
     producer = AIOKafkaProducer(
-        **client_options(kafka),
+        **await client_options(kafka),
         enable_idempotence=True,
         transactional_id=transactional_id and kafka.prefix + transactional_id,
         transaction_timeout_ms=TRANSACTION_SECONDS * 1000,

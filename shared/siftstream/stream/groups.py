@@ -47,7 +47,7 @@ async def stay_in_group(
 ) -> None:
     """Report each assignment until cancelled, then leave so that others take over at once."""
     consumer = AIOKafkaConsumer(
-        **client_options(kafka) | {"client_id": f"siftstream-{_STARTED}@{address}"},
+        **await client_options(kafka) | {"client_id": f"siftstream-{_STARTED}@{address}"},
         group_id=kafka.prefix + group_of(lane),
         enable_auto_commit=False,
         partition_assignment_strategy=[RangePartitionAssignor],
