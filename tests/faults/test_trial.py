@@ -4,5 +4,5 @@ from tests.faults.trial import run_trial
 
 
 @pytest.mark.timeout(600)
-def test_one_fault_of_each_kind_on_three_brokers(tmp_path):
+def test_six_kinds_of_fault_on_three_brokers(tmp_path):
     run_trial(tmp_path, faults=6, count=100_000, outage_seconds=3)

@@ -21,6 +21,14 @@ from tests.support.deployment import Deployment, eventually
 _SCHEDULES = {f"SIFTSTREAM_{lane}_INTERVAL": "45" for lane in ("DOCS", "GRAPH", "RULES")}
 
 
+def freeze(process, seconds):
+    process.send_signal(signal.SIGSTOP)
+    try:
+        time.sleep(seconds)
+    finally:
+        process.send_signal(signal.SIGCONT)
+
+
 class Trial:
     def __init__(self, kafka, site, seed, outage_seconds):
         self.kafka, self.site, self.outage_seconds = kafka, site, outage_seconds
@@ -38,10 +46,7 @@ class Trial:
         self.add_worker()
 
     def freeze_a_worker(self):
-        process = self.chance.choice(self.workers).process
-        process.send_signal(signal.SIGSTOP)
-        time.sleep(SESSION_SECONDS + 2)
-        process.send_signal(signal.SIGCONT)
+        freeze(self.chance.choice(self.workers).process, SESSION_SECONDS + 2)
 
     def replace_a_worker(self):
         leaving = self.take_worker()
@@ -49,13 +54,19 @@ class Trial:
         self.workers[-1].wait_until_ready()
         assert leaving.stop() == 0
 
-    def kill_a_leader(self):
+    def pick_a_leader(self):
         topic = self.site.prefix + "sms.inbound"
         partitions = self.site.admin.list_topics(topic).topics[topic].partitions
-        node = self.kafka.nodes[self.chance.choice(list(partitions.values())).leader]
+        return self.kafka.nodes[self.chance.choice(list(partitions.values())).leader]
+
+    def kill_a_leader(self):
+        node = self.pick_a_leader()
         node.stop(signal.SIGKILL)
         time.sleep(3)
         self.kafka.start(node)
+
+    def freeze_a_leader(self):
+        freeze(self.pick_a_leader()._process, self.outage_seconds)
 
     def kill_a_periodic_child(self):
         def killed():
@@ -77,7 +88,7 @@ class Trial:
         self.kafka.start(*self.kafka.nodes)
 
     def schedule(self, count):
-        """Every kind in turn; all brokers stop once in every 25 faults."""
+        """Every kind in turn; the two long ones come once in every 25 faults."""
         usual = itertools.cycle(
             [
                 self.kill_a_worker,
@@ -87,7 +98,8 @@ class Trial:
                 self.replace_a_worker,
             ]
         )
-        return [self.stop_all_brokers if n % 25 == 5 else next(usual) for n in range(count)]
+        long = {5: self.stop_all_brokers, 15: self.freeze_a_leader}
+        return [long.get(n % 25) or next(usual) for n in range(count)]
 
     def wait_until_ready(self):
         for worker in self.workers:
