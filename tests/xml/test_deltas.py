@@ -118,6 +118,15 @@ def test_every_version_comes_back_past_whole_copies_and_deletions():
         assert [collection.version(name, n + 1) for n in range(len(versions))] == versions
 
 
+def test_a_listing_of_several_megabytes_keeps_each_value_with_its_path():
+    values = [f"é{n}" for n in range(100_000)]
+    old, new = (f"<r>{''.join(f'<a>{side}{v}</a>' for v in values)}</r>" for side in "xy")
+    assert xml.diff(old, new).changes() == [
+        ("update", f"/r/a[{n}]/text()", f"x{value}", f"y{value}")
+        for n, value in enumerate(values, 1)
+    ]
+
+
 def test_an_archive_gives_back_every_record_in_order():
     versions = [
         xml.Version("a", "<a>1</a>", version=4),

@@ -87,7 +87,7 @@ def diff(
     found = diff_documents(*documents)
     if out:
         write_file(out, found.delta().to_bytes())
-    print_changes([change._asdict() for change in found.changes()], found.identical, as_json)
+    print_changes((each._asdict() for each in found.each_change()), found.identical, as_json)
 
 
 @app.command()
@@ -110,7 +110,7 @@ def patch(
         result = (loaded.inverse() if reverse else loaded).apply(content)
     if changes:
         found = diff(content, result)
-        print_changes([change._asdict() for change in found.changes()], found.identical, as_json)
+        print_changes((each._asdict() for each in found.each_change()), found.identical, as_json)
     else:
         sys.stdout.buffer.write(result)
 

@@ -1,6 +1,7 @@
 """A diff on the terminal."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping
+from itertools import chain, islice
 from typing import Any
 
 import typer
@@ -10,8 +11,11 @@ from siftstream.terminal import note, print_rows, printable, wants_json
 _LINES_OF_A_VALUE = 12
 
 
-def print_changes(changes: Sequence[Mapping[str, Any]], identical: bool, as_json: bool) -> None:
-    if not changes:
+def print_changes(changes: Iterable[Mapping[str, Any]], identical: bool, as_json: bool) -> None:
+    rest = iter(changes)
+    first = list(islice(rest, 1))
+    changes = chain(first, rest)
+    if not first:
         note("The versions are identical." if identical else "Only formatting or encoding differs.")
     if wants_json(as_json):
         print_rows(changes, as_json)

@@ -1,5 +1,7 @@
 """A comparison as people read it: path, old value, new value."""
 
+from collections.abc import Iterator
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -56,6 +58,7 @@ _LONGEST_STEP = max(map(len, _STEPS))
 _AT_SIGN, _ZERO = b"@0"
 # For the slash, the at sign and the position in brackets.
 _PUNCTUATION_BYTES = 12
+_CHARACTERS_AT_ONCE = 2**20
 
 
 class Change(NamedTuple):
@@ -67,26 +70,34 @@ class Change(NamedTuple):
     new: str | None
 
 
-def changes(comparison: Comparison, limit: int | None = None) -> list[Change]:
+def changes(comparison: Comparison, limit: int | None = None) -> Iterator[Change]:
     """In the order of the new version."""
     operations = comparison.operations
     operations = operations[operations[:, 2].argsort(kind="stable")[:limit]]
     if not len(operations):
-        return []
+        return
     listing = _list(comparison.old, comparison.new, operations, SALT)
     if not len(listing):
         raise UserError(f"listing these changes would take over {MAX_LISTING_BYTES:,} bytes")
-    fields = iter(str(listing.data, "utf-8").split("\0"))
-    return [
-        Change("update", path, old, new)
-        if operation == UPDATE
-        else Change("insert", path, None, new)
-        if operation == INSERT
-        else Change("delete", path, old, None)
-        for operation, path, old, new in zip(
-            operations[:, 0].tolist(), fields, fields, fields, strict=False
-        )
-    ]
+    fields = chain.from_iterable(_fields(str(listing.data, "utf-8")))
+    for operation, path, old, new in zip(
+        operations[:, 0].tolist(), fields, fields, fields, strict=True
+    ):
+        if operation == UPDATE:
+            yield Change("update", path, old, new)
+        elif operation == INSERT:
+            yield Change("insert", path, None, new)
+        else:
+            yield Change("delete", path, old, None)
+
+
+def _fields(listing: str) -> Iterator[list[str]]:
+    """In parts, since millions of strings at once would take gigabytes."""
+    start = 0
+    while start < len(listing):
+        end = listing.index("\0", min(start + _CHARACTERS_AT_ONCE, len(listing) - 1))
+        yield listing[start:end].split("\0")
+        start = end + 1
 
 
 @kernel

@@ -1,5 +1,6 @@
 """The delta between two files: readable, reversible, and small enough to send."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from hashlib import sha256
 from typing import NamedTuple
@@ -83,6 +84,10 @@ class Diff:
 
     def changes(self, limit: int | None = None) -> list[Change]:
         """Inserts, deletes and updates. A change of formatting is in the delta, but not here."""
+        return list(self.each_change(limit))
+
+    def each_change(self, limit: int | None = None) -> Iterator[Change]:
+        """`changes` one at a time, for when there are millions."""
         return changes(self._comparison, limit)
 
     def delta(self) -> Delta:
