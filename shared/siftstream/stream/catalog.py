@@ -12,11 +12,7 @@ from aiokafka.admin.config_resource import ConfigResource, ConfigResourceType
 
 from siftstream.errors import UserError
 from siftstream.settings import KafkaSettings
-from siftstream.stream.connection import (
-    REQUEST_SECONDS,
-    client_options,
-    close_apart,
-)
+from siftstream.stream.connection import REQUEST_SECONDS, client_options, close_apart
 from siftstream.topics import Topic
 
 
