@@ -119,6 +119,7 @@ function refresh() {
 
 addEventListener("hashchange", navigate);
 addEventListener("redraw", draw);
+addEventListener("reloadpage", pollPage);
 addEventListener("refresh", refresh);
 document.addEventListener("visibilitychange", () => document.hidden || refresh());
 navigate();

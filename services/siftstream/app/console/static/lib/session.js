@@ -22,8 +22,11 @@ export const linkWith = (changes) => link(place().name, { ...place().params, ...
 /** Draw again from what is loaded. */
 export const redraw = () => dispatchEvent(new Event("redraw"));
 
-/** Load again, then draw. */
-export const refresh = () => dispatchEvent(new Event("refresh"));
+/** Load the page's own data again, then draw. */
+export const reloadPage = () => dispatchEvent(new Event("reloadpage"));
+
+/** Load the overview too. */
+const refresh = () => dispatchEvent(new Event("refresh"));
 
 /**
  * A click or submit handler. `work` gets the form's fields and the form, and may return a message.

@@ -2,7 +2,7 @@ import { get, post, remove } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { count, counted } from "../lib/format.js";
 import { ago, card, note, text } from "../lib/parts.js";
-import { action, refresh } from "../lib/session.js";
+import { action, reloadPage } from "../lib/session.js";
 
 const LISTS = {
   block: { title: "Blocked", effect: "always spam" },
@@ -30,7 +30,7 @@ export default {
 function searchBox() {
   const oninput = ({ target }) => {
     search = target.value;
-    refresh();
+    reloadPage();
   };
   return h("input", {
     type: "search",
