@@ -1,7 +1,7 @@
 """A diff on the terminal."""
 
 from collections.abc import Iterable, Mapping
-from itertools import chain, islice
+from itertools import chain
 from typing import Any
 
 import typer
@@ -12,11 +12,11 @@ _LINES_OF_A_VALUE = 12
 
 
 def print_changes(changes: Iterable[Mapping[str, Any]], identical: bool, as_json: bool) -> None:
-    rest = iter(changes)
-    first = list(islice(rest, 1))
-    changes = chain(first, rest)
-    if not first:
+    changes = iter(changes)
+    if (first := next(changes, None)) is None:
         note("The versions are identical." if identical else "Only formatting or encoding differs.")
+        return
+    changes = chain([first], changes)
     if wants_json(as_json):
         print_rows(changes, as_json)
         return
