@@ -3,9 +3,9 @@ from pathlib import Path
 
 import pytest
 
-from siftstream import files
 from siftstream.errors import UserError
 from siftstream.formats import Format
+from siftstream.records import files
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])

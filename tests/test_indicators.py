@@ -1,6 +1,6 @@
 import pytest
 
-from siftstream.indicators import callback_numbers, links, normal_sender
+from siftstream.verdicts.indicators import callback_numbers, links, normal_sender
 
 
 @pytest.mark.parametrize(

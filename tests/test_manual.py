@@ -9,11 +9,11 @@ from pathlib import Path
 
 import pytest
 
-from siftstream.app.lanes import LANES, part_of
-from siftstream.settings import KafkaSettings, WorkerSettings
+from siftstream.app.lanes import LANES
+from siftstream.program.settings import KafkaSettings, WorkerSettings
 from tests.support.deployment import ROOT
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 EXAMPLE = re.compile(r"^```(sh|python)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
 
@@ -53,7 +53,7 @@ def test_every_setting_is_documented():
     groups = [
         KafkaSettings,
         WorkerSettings,
-        *(part_of(lane, "settings").Settings for lane in LANES),
+        *(LANES[lane].settings for lane in LANES),
     ]
     flags = {f"--{f.name.replace('_', '-')}" for group in groups for f in dataclasses.fields(group)}
     documented = set(re.findall(r"--[a-z-]+", "".join(page.read_text() for page in PAGES)))

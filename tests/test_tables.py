@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from siftstream.errors import UserError
-from siftstream.tables import parse_table
+from siftstream.records.tables import parse_table
 
 CLEAN = "name,size,kind\nann,1.5,a\nbob,2,b\neve,4,a\n"
 HEADER = ["name", "size", "kind"]

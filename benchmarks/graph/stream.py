@@ -8,7 +8,7 @@ from benchmarks.graph.lfr import lfr, rewired
 from benchmarks.graph.scale import NODES
 from benchmarks.report import kafka, table
 from siftstream.graph.spam import SpamEdges
-from siftstream.stream import Forwarded
+from siftstream.runtime import Forwarded
 from tests.support.deployment import eventually
 
 

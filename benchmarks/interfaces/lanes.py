@@ -9,7 +9,7 @@ import orjson
 from benchmarks.records import input_records
 from benchmarks.report import kafka, seconds_of, table
 from siftstream import docs, graph, rules, sms, xml
-from siftstream.stream.records import json_value
+from siftstream.runtime.records import json_value
 from tests.support.deployment import eventually, siftstream
 
 _starter = cache(sms.Model.starter)

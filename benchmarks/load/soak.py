@@ -10,10 +10,10 @@ import psutil
 from benchmarks.report import kafka, table
 from benchmarks.stream.measure import VERDICT_TOPICS
 from benchmarks.stream.messages import message
-from siftstream.settings import KafkaSettings
-from siftstream.stream.catalog import LiveTopic
-from siftstream.stream.connection import open_producer
-from siftstream.stream.writer import write
+from siftstream.kafka.catalog import LiveTopic
+from siftstream.kafka.connection import open_producer
+from siftstream.kafka.writer import write
+from siftstream.program.settings import KafkaSettings
 from tests.support.deployment import eventually
 
 PARTITIONS, PERIODS = 4, 5

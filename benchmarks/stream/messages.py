@@ -2,7 +2,7 @@
 
 import string
 
-from siftstream.stream.records import json_value
+from siftstream.runtime.records import json_value
 
 
 def labelled_texts(path):

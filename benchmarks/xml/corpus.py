@@ -5,7 +5,7 @@ import re
 import time
 from typing import NamedTuple
 
-from siftstream.files import json_objects, read_text
+from siftstream.records.files import json_objects, read_text
 
 
 class Row(NamedTuple):

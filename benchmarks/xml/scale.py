@@ -12,7 +12,7 @@ from lxml import etree
 from benchmarks.report import table
 from benchmarks.xml.corpus import histories, with_elements
 from siftstream import xml
-from siftstream.xml.agent import warm_up
+from siftstream.xml.topology import warm_up
 
 DOCUMENTS, UPDATES = 100_000, 10_000
 

@@ -9,7 +9,7 @@ from xmldiff import main as xmldiff
 from benchmarks.report import table
 from benchmarks.xml.corpus import cpu_seconds, histories, large_pair
 from siftstream import xml
-from siftstream.xml.agent import warm_up
+from siftstream.xml.topology import warm_up
 
 PAIRS = 120
 

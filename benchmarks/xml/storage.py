@@ -9,7 +9,7 @@ import zstandard
 
 from benchmarks.report import table
 from siftstream import xml
-from siftstream.stream import Forwarded, Output
+from siftstream.runtime import Forwarded, Output
 from siftstream.xml import state
 from siftstream.xml.engine.history import read_entry
 from siftstream.xml.engine.shelf import Item

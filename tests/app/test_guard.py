@@ -3,7 +3,7 @@ from fastapi import FastAPI, Request
 from fastapi.testclient import TestClient
 
 from siftstream.app.guard import MAX_BODY_BYTES, Guard
-from siftstream.settings import WorkerSettings
+from siftstream.program.settings import WorkerSettings
 from tests.support.deployment import siftstream
 
 

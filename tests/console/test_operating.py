@@ -7,8 +7,8 @@ from playwright.sync_api import expect
 
 from siftstream.app.lanes import LANES
 from siftstream.broker.ports import free_port
-from siftstream.stream import Forwarded
-from siftstream.stream.dead_letters import DeadLetter
+from siftstream.runtime import Forwarded
+from siftstream.runtime.dead_letters import DeadLetter
 from tests.console.browsing import card, expect_toast, press, tile, visit
 from tests.support.deployment import eventually
 

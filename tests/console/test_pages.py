@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-from siftstream.app.lanes import LANES, part_of
+from siftstream.app.lanes import LANES
 from tests.console.browsing import card, expect_picture, expect_toast, press, tile, visit
 from tests.support.deployment import Deployment, eventually
 
@@ -45,7 +45,7 @@ def busy(brokers, tmp_path_factory):
     with Deployment(brokers, prefix, folder) as deployment:
         worker = deployment.start("--partitions", "1")
         for lane in LANES:
-            records = list(itertools.chain(*itertools.islice(part_of(lane, "demo").traffic(0), 4)))
+            records = list(itertools.chain(*itertools.islice(LANES[lane].streaming().demo(0), 4)))
             deployment.send(records[0][0].name, [value for _, _, value in records])
         for topic, values in HOSTILE_RECORDS.items():
             deployment.send(topic, values)

@@ -10,9 +10,9 @@ import kubernetes_validate
 import pytest
 import yaml
 
+from siftstream.app.lanes import INPUTS
 from siftstream.broker.java import KAFKA_VERSION
-from siftstream.settings import KafkaSettings, WorkerSettings
-from siftstream.topics import INPUTS
+from siftstream.program.settings import KafkaSettings, WorkerSettings
 from tests.deploy.tools import PROMETHEUS, run
 from tests.support.deployment import ROOT
 

@@ -1,10 +1,8 @@
 import importlib
-import pkgutil
 import re
 
 import yaml
 
-import siftstream.metrics
 from siftstream.app.lanes import LANES
 from tests.deploy.tools import ALERTS, PANELS, PROMETHEUS, run
 from tests.support.deployment import ROOT
@@ -19,8 +17,9 @@ def table_rows(prefix):
 
 
 def declared_metrics():
-    for module in pkgutil.iter_modules(siftstream.metrics.__path__, "siftstream.metrics."):
-        for metric in vars(importlib.import_module(module.name)).values():
+    for path in sorted(ROOT.glob("s*/siftstream/**/metrics.py")):
+        module = ".".join(path.relative_to(ROOT).with_suffix("").parts[1:])
+        for metric in vars(importlib.import_module(module)).values():
             if hasattr(metric, "_name") and not isinstance(metric, type):
                 yield metric
 

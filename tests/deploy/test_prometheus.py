@@ -10,9 +10,8 @@ import httpx
 import pytest
 import yaml
 
-from siftstream.app.lanes import LANES, part_of
+from siftstream.app.lanes import INPUTS, LANES
 from siftstream.broker.ports import free_port, is_listening
-from siftstream.topics import INPUTS
 from tests.deploy.tools import PANELS, PROMETHEUS, RULES, program
 from tests.support.deployment import eventually, siftstream
 
@@ -59,7 +58,7 @@ def prometheus_watching(worker, folder):
 def traffic(deployment):
     """Each step sends a second of the demo's traffic, and two bad records to every input."""
     producer = deployment.producer()
-    for lanes in zip(*(part_of(lane, "demo").traffic(1) for lane in LANES), strict=True):
+    for lanes in zip(*(LANES[lane].streaming().demo(1) for lane in LANES), strict=True):
         for records in (*lanes, [(topic, None, b"not JSON") for topic in INPUTS] * 2):
             for topic, key, value in records:
                 producer.produce(deployment.prefix + topic.name, value, key)

@@ -13,7 +13,7 @@ import psutil
 from confluent_kafka import KafkaException
 
 from siftstream.broker.embedded import EmbeddedKafka
-from siftstream.stream.groups import SESSION_SECONDS
+from siftstream.kafka.groups import SESSION_SECONDS
 from tests.faults import audit
 from tests.faults.traffic import PARTITIONS, SHARES, Sender, records
 from tests.support.deployment import Deployment, eventually

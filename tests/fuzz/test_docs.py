@@ -9,7 +9,7 @@ from siftstream.docs.engine import model, templates
 from siftstream.docs.engine.languages import Language
 from siftstream.docs.engine.words import split_words
 from siftstream.docs.records import parse
-from siftstream.stream import parse_object
+from siftstream.runtime import parse_object
 from tests.docs import samples
 from tests.support.fuzzing import PACKED, fuzz, mutations
 

@@ -8,7 +8,7 @@ from siftstream import graph
 from siftstream.graph.cli import records
 from siftstream.graph.edges import parse_edge
 from siftstream.graph.engine import storage
-from siftstream.stream import parse_object
+from siftstream.runtime import parse_object
 from tests.support.fuzzing import PACKED, fuzz
 
 EDGES = [tuple(pair) for pair in ("ab", "bc", "ca", "cd", "de", "ef", "fd")]

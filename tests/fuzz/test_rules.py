@@ -4,7 +4,7 @@ import pytest
 from siftstream import rules
 from siftstream.rules.records import parse
 from siftstream.rules.sending import keyed_records
-from siftstream.stream import parse_object
+from siftstream.runtime import parse_object
 from tests.support.fuzzing import JSON, fuzz
 
 ROWS = [

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 import zstandard
 
-from siftstream import indicators, sms
+from siftstream import sms
 from siftstream.sms import shared_state
 from siftstream.sms.engine import storage
 from siftstream.sms.engine.dictionaries import read_slang
@@ -14,6 +14,7 @@ from siftstream.sms.live import gateways
 from siftstream.sms.live.corrections import Correction
 from siftstream.sms.live.senders import Listing
 from siftstream.sms.records import encoded, parse_message
+from siftstream.verdicts import indicators
 from tests.support.fuzzing import JSON, PACKED, fuzz, mutations
 
 TEXTS = [

@@ -6,10 +6,12 @@ from types import SimpleNamespace
 
 import pytest
 
-from siftstream.app.lanes import LANES, part_of
-from siftstream.stream import Forwarded, Output, Refused, step
-from siftstream.stream.dead_letters import DeadLetter
-from siftstream.topics import SMS_HAM, SMS_INBOUND, SMS_SPAM
+from siftstream.app.lanes import LANES
+from siftstream.errors import Refused
+from siftstream.runtime import Forwarded, Output, step
+from siftstream.runtime.dead_letters import DeadLetter
+from siftstream.sms.topics import SMS_INBOUND
+from siftstream.verdicts.topics import SMS_HAM, SMS_SPAM
 from tests.support.fuzzing import fuzz, mutations
 
 WORDS = (b"null", b"[]", b"{}", b"-1", b"1e999", b'""', b"\\ud83d", b"\\u0000", b',"deleted":true')
@@ -19,7 +21,7 @@ WORDS = (b"null", b"[]", b"{}", b"-1", b"1e999", b'""', b"\\ud83d", b"\\u0000", 
 def samples():
     found = defaultdict(list)
     for lane in LANES:
-        seconds = itertools.islice(part_of(lane, "demo").traffic(0), 10)
+        seconds = itertools.islice(LANES[lane].streaming().demo(0), 10)
         for topic, _, value in itertools.chain(*seconds):
             found[topic].append(value)
     return found | dict.fromkeys([SMS_HAM, SMS_SPAM], found[SMS_INBOUND])
@@ -27,7 +29,7 @@ def samples():
 
 @pytest.mark.parametrize("name", LANES)
 def test_a_record_is_handled_or_refused_and_never_crashes_its_stage(name, samples):
-    lane = part_of(name, "agent").build(part_of(name, "settings").Settings())
+    lane = LANES[name].streaming().topology(LANES[name].settings())
     processors = {stage.topic: stage.processor() for stage in lane.stages}
     for processor in processors.values():
         processor.restore({})

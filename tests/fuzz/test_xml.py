@@ -6,7 +6,7 @@ import orjson
 
 from siftstream import xml
 from siftstream.errors import UserError
-from siftstream.stream import parse_object
+from siftstream.runtime import parse_object
 from siftstream.xml.engine import archive, history
 from siftstream.xml.engine.delta import DELTA
 from siftstream.xml.engine.source import Source

@@ -2,12 +2,12 @@ import random
 
 import orjson
 
+from siftstream.collections.job import Job
 from siftstream.graph.edges import parse_edge
 from siftstream.graph.engine.options import Options
 from siftstream.graph.job import recluster
 from siftstream.graph.spam import SpamEdges
-from siftstream.periodic.job import Job
-from siftstream.stream import Forwarded
+from siftstream.runtime import Forwarded
 
 
 def verdicts(messages):

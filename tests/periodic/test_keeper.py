@@ -2,9 +2,9 @@ import orjson
 from hypothesis import given
 from hypothesis import strategies as st
 
-from siftstream.periodic.identities import stable_ids
-from siftstream.periodic.keeper import Keeper
-from siftstream.stream import Forwarded, Output
+from siftstream.collections.identities import stable_ids
+from siftstream.collections.keeper import Keeper
+from siftstream.runtime import Forwarded, Output
 from tests.support.parity import METHOD
 
 

@@ -4,10 +4,10 @@ import json
 import orjson
 import pytest
 
-from siftstream.periodic.job import Job
+from siftstream.collections.job import Job
+from siftstream.errors import Refused
 from siftstream.rules import RuleList, demo, job, records
 from siftstream.rules.settings import Settings
-from siftstream.stream import Refused
 from tests.support.deployment import eventually, json_lines, siftstream
 
 

@@ -5,8 +5,8 @@ from types import SimpleNamespace
 import orjson
 import pytest
 
+from siftstream.collections.job import Job
 from siftstream.errors import UserError
-from siftstream.periodic.job import Job
 from siftstream.rules import job, records
 from siftstream.rules.settings import Settings
 from siftstream.rules.why_spam import metadata

@@ -4,10 +4,17 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from siftstream.sms.records import OUR_FIELDS, REASON, elements, endings, opened, parse_message
-from siftstream.stream import Refused
+from siftstream.errors import Refused
+from siftstream.sms.records import (
+    OUR_FIELDS,
+    REASON,
+    elements,
+    parse_message,
+    verdict_suffixes,
+    without_closing,
+)
 
-ENDING = endings("m", 0.5)[5000]
+ENDING = verdict_suffixes("m", 0.5)[5000]
 names = st.sampled_from([*sorted(OUR_FIELDS), '"}', "id"]) | st.text(max_size=3)
 values = st.recursive(
     st.none() | st.booleans() | st.integers(-(10**40), 10**40) | st.text(max_size=5),
@@ -20,7 +27,7 @@ values = st.recursive(
 def test_our_fields_are_added_once_and_all_others_kept(fields, text, indent, ensure_ascii):
     fields["text"] = text
     value = json.dumps(fields, indent=indent, ensure_ascii=ensure_ascii).encode() + b" \n"
-    judged = opened(value, parse_message(value)) + ENDING
+    judged = without_closing(value, parse_message(value)) + ENDING
     fields.pop(REASON, None)
     expected = fields | {"verdict": "spam", "score": 0.5, "model": "m"}
     assert json.loads(judged) == expected

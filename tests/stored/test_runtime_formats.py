@@ -2,9 +2,9 @@
 
 from types import SimpleNamespace
 
-from siftstream.periodic.collection import Collection, Head
-from siftstream.stream import Forwarded
-from siftstream.stream.packs import unpack
+from siftstream.collections.collection import Collection, Head
+from siftstream.runtime import Forwarded
+from siftstream.runtime.packs import unpack
 
 STATE_1 = {
     b'"news"\0ia': b"\0\0\0\0\0\0\xc3P2",

@@ -13,10 +13,11 @@ from aiokafka.errors import KafkaConnectionError
 from aiokafka.protocol.metadata import MetadataRequest
 
 from siftstream.errors import UserError
-from siftstream.settings import KafkaSettings
-from siftstream.stream import connection, runtime
-from siftstream.stream.catalog import open_admin
-from siftstream.stream.connection import open_client, open_producer
+from siftstream.kafka import connection
+from siftstream.kafka.catalog import open_admin
+from siftstream.kafka.connection import open_client, open_producer
+from siftstream.program.settings import KafkaSettings
+from siftstream.runtime import runtime
 from tests.support.deployment import Deployment, json_lines
 from tests.support.relay import Relay
 from tests.support.tally_traffic import INPUT_PARTITIONS, assert_exact, traffic, wait_for_work

@@ -4,7 +4,7 @@ import signal
 import time
 
 from siftstream.broker.embedded import EmbeddedKafka
-from siftstream.stream.groups import SESSION_SECONDS
+from siftstream.kafka.groups import SESSION_SECONDS
 from tests.support.deployment import Deployment, eventually, json_lines
 from tests.support.tally_traffic import INPUT_PARTITIONS, assert_exact, traffic, wait_for_work
 

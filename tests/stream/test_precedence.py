@@ -4,7 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from siftstream.stream import precedence
+from siftstream.runtime import precedence
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,6 @@
 import tracemalloc
 
-from siftstream.stream import json_value, parse_object
+from siftstream.runtime import json_value, parse_object
 
 
 def test_a_short_value_takes_little_memory():

@@ -7,9 +7,9 @@ from aiokafka.record.default_records import DefaultRecordBatch, _DefaultRecordBa
 from confluent_kafka import ConsumerGroupTopicPartitions, TopicPartition
 from confluent_kafka.admin import NewPartitions
 
-from siftstream.settings import KafkaSettings
-from siftstream.stream.batches import MAX_UNPACKED_BYTES
-from siftstream.stream.connection import open_client, open_producer
+from siftstream.kafka.batches import MAX_UNPACKED_BYTES
+from siftstream.kafka.connection import open_client, open_producer
+from siftstream.program.settings import KafkaSettings
 from tests.support.deployment import eventually, json_lines
 
 ZSTD = 4

@@ -6,15 +6,16 @@ from dataclasses import replace
 import typer
 
 from siftstream.app.worker import run_worker
-from siftstream.logs import configure_logging
-from siftstream.periodic.api import periodic_router
-from siftstream.periodic.collection import Window
-from siftstream.periodic.job import Result
-from siftstream.periodic.lane import periodic_lane
-from siftstream.periodic.method import Method
-from siftstream.settings import KafkaSettings, WorkerSettings, with_settings
-from siftstream.stream import identifier, is_deletion
-from siftstream.topics import Topic
+from siftstream.collections.collection import Window
+from siftstream.collections.job import Result
+from siftstream.collections.method import Method
+from siftstream.collections.routes import periodic_router
+from siftstream.collections.topology import periodic_topology
+from siftstream.kafka.topics import Topic
+from siftstream.program.logs import configure_logging
+from siftstream.program.settings import KafkaSettings, WorkerSettings, with_settings
+from siftstream.runtime import identifier, is_deletion
+from siftstream.runtime.lane import Streaming
 
 WINDOWS = {"last three": Window(items=3), "last minute": Window(seconds=60)}
 
@@ -58,8 +59,9 @@ METHOD = Method(
 @with_settings(kafka=KafkaSettings, worker=WorkerSettings)
 def main(kafka, worker, timeout: float = METHOD.timeout_seconds):
     configure_logging(worker.verbose)
-    lane = periodic_lane(replace(METHOD, timeout_seconds=timeout))
-    run_worker(kafka, worker, [lane], {"parity": periodic_router})
+    lane = periodic_topology(replace(METHOD, timeout_seconds=timeout))
+    parts = Streaming(topology=lambda _: lane, routes=periodic_router, demo=lambda _: iter([]))
+    run_worker(kafka, worker, [(parts, lane)])
 
 
 def start():

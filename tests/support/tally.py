@@ -11,22 +11,13 @@ import orjson
 from fastapi import APIRouter
 
 from siftstream.app.worker import run_worker
-from siftstream.logs import configure_logging
-from siftstream.settings import KafkaSettings, WorkerSettings, with_settings
-from siftstream.stream import (
-    Followed,
-    Lane,
-    Processor,
-    Refused,
-    Stage,
-    collection_of,
-    parse_object,
-    shared_topic,
-    state_topic,
-    work_topic,
-)
-from siftstream.terminal import command_group
-from siftstream.topics import Topic
+from siftstream.errors import Refused
+from siftstream.kafka.topics import Topic, shared_topic, state_topic, work_topic
+from siftstream.program.logs import configure_logging
+from siftstream.program.settings import KafkaSettings, WorkerSettings, with_settings
+from siftstream.program.terminal import command_group
+from siftstream.runtime import Followed, Processor, Stage, Topology, collection_of, parse_object
+from siftstream.runtime.lane import Streaming
 
 INPUT, TOTALS = Topic("tally.in"), Topic("tally.totals")
 WORK, STATE, NOTES = work_topic("tally"), state_topic("tally"), shared_topic("tally")
@@ -102,13 +93,14 @@ def router(_, runtime):
 @with_settings(kafka=KafkaSettings, worker=WorkerSettings)
 def main(kafka, worker):
     configure_logging(worker.verbose)
-    lane = Lane(
+    lane = Topology(
         name="tally",
         stages=[Stage(INPUT, Router, b"{}"), Stage(WORK, Tally, b"{}", state=STATE)],
         outputs=[TOTALS],
         followed=[Followed(NOTES, take_notes)],
     )
-    run_worker(kafka, worker, [lane], {"tally": router})
+    parts = Streaming(topology=lambda _: lane, routes=router, demo=lambda _: iter([]))
+    run_worker(kafka, worker, [(parts, lane)])
 
 
 if __name__ == "__main__":

@@ -1,11 +1,10 @@
 import orjson
 
-from siftstream.stream import Forwarded, Output
-from siftstream.topics import XML_CHANGES
+from siftstream.runtime import Forwarded, Output
 from siftstream.xml.engine import history
 from siftstream.xml.keeper import Keeper
 from siftstream.xml.settings import Settings
-from siftstream.xml.topics import HISTORY
+from siftstream.xml.topics import HISTORY, XML_CHANGES
 
 
 class Partition:

@@ -8,7 +8,7 @@ import pytest
 from scipy.sparse.csgraph import connected_components
 
 from siftstream import xml
-from siftstream.files import json_objects, read_text
+from siftstream.records.files import json_objects, read_text
 from siftstream.xml.engine.document import checked
 from tests.xml import reference
 

@@ -7,16 +7,15 @@ from typing import Annotated, Any
 
 import typer
 
-from siftstream.app.lanes import LANES, part_of
+from siftstream.app.lanes import INPUTS, LANES
 from siftstream.errors import UserError
-from siftstream.process import prepare_process
-from siftstream.settings import KafkaSettings, WorkerSettings, with_settings
-from siftstream.terminal import JsonFlag, SeedFlag, command_group, note, print_rows
-from siftstream.topics import INPUTS
+from siftstream.program.process import prepare_process
+from siftstream.program.settings import KafkaSettings, WorkerSettings, with_settings
+from siftstream.program.terminal import JsonFlag, SeedFlag, command_group, note, print_rows
 
 app = command_group("Filter SMS, cluster XML, documents and graphs, and mine rules, on Kafka.")
-for _lane in LANES:
-    app.add_typer(part_of(_lane, "cli").app, name=_lane)
+for _lane in LANES.values():
+    app.add_typer(_lane.commands, name=_lane.name)
 
 
 @app.command()
@@ -35,7 +34,7 @@ def demo(
 @with_settings(
     kafka=KafkaSettings,
     worker=WorkerSettings,
-    **{lane: part_of(lane, "settings").Settings for lane in LANES},
+    **{name: lane.settings for name, lane in LANES.items()},
 )
 def serve(kafka: KafkaSettings, worker: WorkerSettings, **lane_settings: Any) -> None:
     """Run a worker. Without --brokers, on an embedded Kafka that keeps its data."""
@@ -54,13 +53,13 @@ def send(
 ) -> None:
     """Put a file's records on a topic, keyed by id and without their labels."""
     from siftstream.broker.discovery import with_brokers
-    from siftstream.stream import commands
+    from siftstream.kafka import commands
 
     inputs = {known.name: known for known in INPUTS}
     if topic not in inputs:
         raise UserError(f"{topic} is not an input topic; choose from {', '.join(inputs)}")
     kafka = with_brokers(kafka)
-    records = part_of(topic.partition(".")[0], "cli").records(inputs[topic], file)
+    records = INPUTS[inputs[topic]].records(inputs[topic], file)
     if collection is not None:
         if topic.startswith("sms."):
             raise UserError("messages belong to no collection; leave out --collection")
@@ -69,10 +68,10 @@ def send(
     note(f"Sent {count:,} records to {kafka.prefix}{topic}.")
 
 
-def _in_collection(value: bytes, collection: str) -> bytes:
+def _in_collection(value: bytes | None, collection: str) -> bytes:
     import msgspec
 
-    fields = msgspec.json.decode(value)
+    fields = msgspec.json.decode(value or b"{}")
     if fields.get("collection") is None:
         fields["collection"] = collection
     return msgspec.json.encode(fields)
@@ -91,7 +90,7 @@ def tail(
     """Show a topic's committed records, from its start and as they arrive."""
     from siftstream.app.tail import show_topic
     from siftstream.broker.discovery import with_brokers
-    from siftstream.stream import commands
+    from siftstream.kafka import commands
 
     kafka = with_brokers(kafka)
     records = commands.watch(kafka, topic, from_start=not new, follow=follow)
@@ -103,8 +102,8 @@ def tail(
 def replay(kafka: KafkaSettings, as_json: JsonFlag = False) -> None:
     """Retry each dead letter once, in the stage that refused it."""
     from siftstream.broker.discovery import with_brokers
-    from siftstream.stream import commands
-    from siftstream.stream.replay import replay
+    from siftstream.kafka import commands
+    from siftstream.runtime.replay import replay
 
     kafka = with_brokers(kafka)
     outcomes = commands.run(kafka, replay(kafka))

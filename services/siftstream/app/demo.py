@@ -13,21 +13,22 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from siftstream.app.demo_view import View
-from siftstream.app.lanes import LANES, part_of
+from siftstream.app.lanes import INPUTS, LANES
 from siftstream.broker.discovery import announced
 from siftstream.broker.embedded import EmbeddedKafka
 from siftstream.broker.ports import require_free
-from siftstream.client import Service
 from siftstream.errors import UserError
-from siftstream.lifeline import tied_to_us
-from siftstream.settings import KafkaSettings
-from siftstream.stream import commands
-from siftstream.stream.catalog import ensure_topics
-from siftstream.stream.connection import open_producer
-from siftstream.stream.records import KeyValue
-from siftstream.stream.writer import publish
-from siftstream.terminal import note
-from siftstream.topics import INPUTS, SMS_HAM, SMS_SPAM, Topic
+from siftstream.kafka import commands
+from siftstream.kafka.catalog import ensure_topics
+from siftstream.kafka.connection import open_producer
+from siftstream.kafka.records import KeyValue
+from siftstream.kafka.topics import Topic
+from siftstream.kafka.writer import publish
+from siftstream.program.client import Service
+from siftstream.program.lifeline import tied_to_us
+from siftstream.program.settings import KafkaSettings
+from siftstream.program.terminal import note
+from siftstream.verdicts.topics import SMS_HAM, SMS_SPAM
 
 _SLICES_A_SECOND = 10
 _QUICK_SCHEDULES = {f"SIFTSTREAM_{lane.upper()}_INTERVAL": "10" for lane in LANES}
@@ -97,7 +98,7 @@ async def _show(kafka: KafkaSettings, service: Service, seconds: float | None, s
 
 async def _feed(kafka: KafkaSettings, seed: int) -> None:
     catalog = await ensure_topics(kafka, INPUTS)
-    sources = [part_of(lane, "demo").traffic(seed) for lane in LANES]
+    sources = [lane.streaming().demo(seed) for lane in LANES.values()]
     async with open_producer(kafka) as producer:
         for lanes in zip(*sources, strict=False):
             for part in range(_SLICES_A_SECOND):

@@ -13,9 +13,9 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from siftstream.app.lanes import LANES
+from siftstream.program.terminal import printable
+from siftstream.runtime import Record
 from siftstream.sms.records import parse_message
-from siftstream.stream import Record
-from siftstream.terminal import printable
 
 _VERDICTS_SHOWN = 10
 _COLUMNS = {

@@ -11,7 +11,7 @@ from fastapi.responses import JSONResponse
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from siftstream.settings import WorkerSettings, is_loopback
+from siftstream.program.settings import WorkerSettings, is_loopback
 
 MAX_BODY_BYTES = 4 * 2**20
 _BODY_SECONDS = 30

@@ -1,27 +1,24 @@
-"""The lanes. Each is a package with the same parts:
+"""The lanes of this program."""
 
-- `settings.Settings`: its flags for `serve`
-- `agent.build(settings)`: its `Lane`
-- `api.router(lane, runtime)`: its routes under /v1/<lane>
-- `cli.app`: its commands, and `cli.records(topic, path)`: a file as keys and values for `send`
-- `demo.traffic(seed)`: an endless series of lists of (topic, key, value), one list a second
-"""
+from typing import Any
 
-from importlib import import_module
-from types import ModuleType
-
+from siftstream.docs.lane import LANE as DOCS
 from siftstream.errors import UserError
+from siftstream.graph.lane import LANE as GRAPH
+from siftstream.rules.lane import LANE as RULES
+from siftstream.runtime.lane import Lane
+from siftstream.sms.lane import LANE as SMS
+from siftstream.xml.lane import LANE as XML
 
-LANES = ("sms", "xml", "docs", "graph", "rules")
+_ALL: list[Lane[Any]] = [SMS, XML, DOCS, GRAPH, RULES]
+LANES = {lane.name: lane for lane in _ALL}
+# Each input topic, with the lane that reads it.
+INPUTS = {topic: lane for lane in _ALL for topic in lane.inputs}
 
 
-def part_of(lane: str, part: str) -> ModuleType:
-    return import_module(f"siftstream.{lane}.{part}")
-
-
-def chosen_lanes(names: str) -> list[str]:
+def chosen_lanes(names: str) -> list[Lane[Any]]:
     chosen = [name.strip().lower() for name in names.split(",") if name.strip()]
     for name in chosen:
         if name not in LANES:
             raise UserError(f"there is no lane named {name!r}; choose from {', '.join(LANES)}")
-    return list(dict.fromkeys(chosen or LANES))
+    return [LANES[name] for name in dict.fromkeys(chosen or LANES)]

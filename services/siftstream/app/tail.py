@@ -6,10 +6,10 @@ from contextlib import suppress
 
 import orjson
 
-from siftstream.stream import Record, Refused, parse_object
-from siftstream.stream.dead_letters import DeadLetter
-from siftstream.terminal import printable, wants_json
-from siftstream.topics import DEAD_LETTERS
+from siftstream.errors import Refused
+from siftstream.program.terminal import printable, wants_json
+from siftstream.runtime import Record, parse_object
+from siftstream.runtime.dead_letters import DEAD_LETTERS, DeadLetter
 
 
 async def show_topic(

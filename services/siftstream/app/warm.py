@@ -5,12 +5,12 @@ import math
 import time
 from collections.abc import Iterable, Sequence
 
-from siftstream.app.lanes import LANES, part_of
-from siftstream.periodic.keeper import Keeper
-from siftstream.stream import Forwarded, Lane, Output, step
-from siftstream.stream.output import Outgoing
-from siftstream.terminal import note
-from siftstream.topics import Topic
+from siftstream.app.lanes import LANES
+from siftstream.collections.keeper import Keeper
+from siftstream.kafka.records import Outgoing
+from siftstream.kafka.topics import Topic
+from siftstream.program.terminal import note
+from siftstream.runtime import Forwarded, Output, Topology, step
 
 _SECONDS_OF_TRAFFIC = 10
 # A second run starts from the first one's result, which takes other kernels.
@@ -18,8 +18,8 @@ _ROUNDS = 2
 
 
 def compile_kernels() -> None:
-    lanes = [part_of(name, "agent").build(part_of(name, "settings").Settings()) for name in LANES]
-    sources = [part_of(name, "demo").traffic(0) for name in LANES]
+    lanes = [lane.streaming().topology(lane.settings()) for lane in LANES.values()]
+    sources = [lane.streaming().demo(0) for lane in LANES.values()]
     for lane in lanes:
         for stage in lane.stages:
             step.probe(stage)
@@ -38,7 +38,7 @@ def compile_kernels() -> None:
 class _Rehearsal:
     """One partition of every stage. What one stage writes goes to those that read it."""
 
-    def __init__(self, lanes: Sequence[Lane]) -> None:
+    def __init__(self, lanes: Sequence[Topology]) -> None:
         self._stages = [(stage, stage.processor()) for lane in lanes for stage in lane.stages]
         self._followed = [followed for lane in lanes for followed in lane.followed]
         self._unread: dict[Topic, list[Forwarded]] = {}

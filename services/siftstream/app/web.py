@@ -5,7 +5,6 @@ from functools import partial
 from importlib.metadata import version
 
 import aiohttp
-from aiokafka.errors import KafkaError
 from fastapi import APIRouter, FastAPI, HTTPException, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse, PlainTextResponse
@@ -17,10 +16,10 @@ from siftstream.app.console.routes import add_console
 from siftstream.app.guard import Guard
 from siftstream.app.lanes import LANES
 from siftstream.app.openapi import describe
-from siftstream.errors import UserError
-from siftstream.settings import WorkerSettings
-from siftstream.stream.owner import Unavailable
-from siftstream.stream.runtime import OwnedElsewhere, Runtime
+from siftstream.errors import Unavailable, UserError
+from siftstream.kafka.connection import OUTAGES
+from siftstream.program.settings import WorkerSettings
+from siftstream.runtime.runtime import OwnedElsewhere, Runtime
 
 _PASSED_ON = "x-siftstream-passed-on"
 _METHODS = ["GET", "POST", "PUT", "DELETE"]
@@ -66,7 +65,7 @@ def web_app(runtime: Runtime, worker: WorkerSettings, routers: Mapping[str, APIR
     api.add_exception_handler(UserError, _bad_request)
     api.add_exception_handler(RequestValidationError, _wrong_shape)
     api.add_exception_handler(OwnedElsewhere, _pass_to_owner)
-    for outage in (Unavailable, KafkaError, TimeoutError):
+    for outage in (Unavailable, *OUTAGES):
         api.add_exception_handler(outage, _unavailable)
     return api
 

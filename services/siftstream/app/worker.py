@@ -7,36 +7,37 @@ import resource
 import signal
 import socket
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import platformdirs
 import uvloop
-from fastapi import APIRouter
-from faust.contrib.asgi import serve_asgi
 
-from siftstream.app.lanes import chosen_lanes, part_of
+from siftstream.app.lanes import chosen_lanes
 from siftstream.app.web import web_app
 from siftstream.broker.discovery import announced
 from siftstream.broker.embedded import EmbeddedKafka
 from siftstream.broker.ports import require_free
-from siftstream.logs import configure_logging
-from siftstream.settings import KafkaSettings, WorkerSettings
-from siftstream.stream import Lane
-from siftstream.stream.runtime import Runtime
+from siftstream.program.logs import configure_logging
+from siftstream.program.settings import KafkaSettings, WorkerSettings
+from siftstream.runtime import Topology
+from siftstream.runtime.lane import Streaming
+from siftstream.runtime.runtime import Runtime
 
 log = logging.getLogger(__name__)
 
-Router = Callable[[Lane, Runtime], APIRouter]
+# A lane's parts, with the topology that they have built.
+BuiltLane = tuple[Streaming[Any, Any], Topology]
 
 
 def serve(kafka: KafkaSettings, worker: WorkerSettings, lane_settings: Mapping[str, Any]) -> None:
     configure_logging(worker.verbose)
-    names = chosen_lanes(worker.lanes)
+    chosen = {lane.name: lane.streaming() for lane in chosen_lanes(worker.lanes)}
     require_free(worker.host, worker.port, "--port")
-    lanes = [part_of(name, "agent").build(lane_settings[name]) for name in names]
+    lanes = [(parts, parts.topology(lane_settings[name])) for name, parts in chosen.items()]
     with ExitStack() as cleanup:
         if not kafka.brokers:
             # Until the loop handles it, SIGTERM must still stop Kafka in good order.
@@ -47,47 +48,33 @@ def serve(kafka: KafkaSettings, worker: WorkerSettings, lane_settings: Mapping[s
             )
             cleanup.enter_context(announced(broker.address))
             kafka = replace(kafka, brokers=broker.address)
-        run_worker(kafka, worker, lanes, {name: part_of(name, "api").router for name in names})
+        run_worker(kafka, worker, lanes)
 
 
-def run_worker(
-    kafka: KafkaSettings,
-    worker: WorkerSettings,
-    lanes: Sequence[Lane],
-    routers: Mapping[str, Router],
-) -> None:
+def run_worker(kafka: KafkaSettings, worker: WorkerSettings, lanes: Sequence[BuiltLane]) -> None:
     """Work until SIGTERM or SIGINT, then finish the batches in hand and leave the groups."""
     _tune_process()
-    uvloop.run(_work(kafka, worker, lanes, routers))
+    uvloop.run(_work(kafka, worker, lanes))
 
 
-async def _work(
-    kafka: KafkaSettings,
-    worker: WorkerSettings,
-    lanes: Sequence[Lane],
-    routers: Mapping[str, Router],
-) -> None:
+async def _work(kafka: KafkaSettings, worker: WorkerSettings, lanes: Sequence[BuiltLane]) -> None:
     stop = asyncio.Event()
     for number in (signal.SIGTERM, signal.SIGINT):
         asyncio.get_running_loop().add_signal_handler(number, stop.set)
-    runtime = Runtime(kafka, lanes, _address(worker))
-    routes = {
-        lane.name: routers[lane.name](lane, runtime) for lane in lanes if lane.name in routers
-    }
-    api = web_app(runtime, worker, routes)
-    serve_asgi(runtime.app, api, host=worker.host, port=worker.port, access_log=False)
-    await runtime.app.start()
-    running = asyncio.create_task(runtime.run())
-    running.add_done_callback(lambda _: stop.set())
-    try:
+    runtime = Runtime(kafka, [topology for _, topology in lanes], _address(worker))
+    routes = {topology.name: parts.routes(topology, runtime) for parts, topology in lanes}
+    for parts, topology in lanes:
+        if parts.background:
+            runtime.while_connected(partial(parts.background, topology, runtime))
+    async with runtime.serving(web_app(runtime, worker, routes), worker.host, worker.port):
+        running = asyncio.create_task(runtime.run())
+        running.add_done_callback(lambda _: stop.set())
         await stop.wait()
         await runtime.finish()
         running.cancel()
         with suppress(asyncio.CancelledError):
             await running
         log.info("stopped")
-    finally:
-        await runtime.app.stop()
 
 
 def _address(worker: WorkerSettings) -> str:

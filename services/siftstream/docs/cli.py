@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from siftstream.client import Service
 from siftstream.docs.engine.options import MAX_CLUSTERS, Link, MethodName
 from siftstream.errors import UserError
-from siftstream.files import portable_id, write_file
-from siftstream.settings import with_settings
-from siftstream.terminal import (
+from siftstream.kafka.topics import Topic
+from siftstream.program.client import Service
+from siftstream.program.settings import with_settings
+from siftstream.program.terminal import (
     CollectionFlag,
     JsonFlag,
     RunFlag,
@@ -22,7 +22,7 @@ from siftstream.terminal import (
     print_rows,
     wants_json,
 )
-from siftstream.topics import Topic
+from siftstream.records.files import portable_id, write_file
 
 if TYPE_CHECKING:
     from siftstream.docs.reading import Document
@@ -180,7 +180,7 @@ def campaigns(
 def records(_: Topic, path: Path) -> Iterator[tuple[bytes, bytes]]:
     """A file's documents for `send`, without their labels."""
     from siftstream.docs.reading import read_documents
-    from siftstream.stream.records import json_value
+    from siftstream.runtime.records import json_value
 
     for document in read_documents(path):
         fields = {

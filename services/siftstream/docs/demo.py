@@ -6,7 +6,8 @@ from collections.abc import Iterator
 
 import orjson
 
-from siftstream.topics import DOCS_INBOUND, Topic
+from siftstream.docs.topics import DOCS_INBOUND
+from siftstream.kafka.topics import Topic
 
 _AT_FIRST, _A_SECOND = 300, 6
 # For each topic: who, does what, and in what setting.

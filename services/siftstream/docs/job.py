@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import orjson
 
-from siftstream.periodic.job import Job, Result
+from siftstream.collections.job import Job, Result
 
 CAMPAIGNS = "campaigns"
 MODEL, DENDROGRAM, TOPIC_MAP = "model", "dendrogram.svg", "map.svg"
@@ -27,8 +27,8 @@ def _topics(job: Job, options: dict[str, Any]) -> Result:
     found = cluster(job.payloads, threads=1, **options)
     checksums = np.array(list(map(zlib.crc32, job.payloads)), "<u4")
     clustered = np.isin(checksums, np.frombuffer(job.attachments.get(_CLUSTERED, b""), "<u4"))
-    heirs = replace(job, members=_heirs(job, clustered.tolist()))
-    found = found.renumbered(heirs.cluster_ids(job.ids, found.labels))
+    carriers = replace(job, members=_id_carriers(job, clustered.tolist()))
+    found = found.renumbered(carriers.cluster_ids(job.ids, found.labels))
     summary = {
         "kind": "topics",
         "language": found.language,
@@ -44,7 +44,7 @@ def _topics(job: Job, options: dict[str, Any]) -> Result:
     return Result(summary, dict(zip(job.ids, found.labels, strict=True)), attachments)
 
 
-def _heirs(job: Job, clustered: list[bool]) -> dict[str, int]:
+def _id_carriers(job: Job, clustered: list[bool]) -> dict[str, int]:
     """The members that pass a cluster's id on: those that the last run put there, if any remain.
 
     Documents on a new topic are placed in some old cluster, and must not make off with its id.

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from siftstream.errors import UserError
-from siftstream.files import json_objects, numbered_lines, read_pieces, read_text, suffix
-from siftstream.tables import parse_table
+from siftstream.records.files import json_objects, numbered_lines, read_pieces, read_text, suffix
+from siftstream.records.tables import parse_table
 
 _NAMES = {
     "text": ("text", "content", "body", "document", "article", "message", "abstract", "title"),

@@ -5,7 +5,8 @@ from typing import Any
 import orjson
 
 from siftstream.docs.job import CAMPAIGNS
-from siftstream.stream import Refused, identifier, is_deletion, string_field
+from siftstream.errors import Refused
+from siftstream.runtime import identifier, is_deletion, string_field
 
 _MOST_WEIGHT = 10**9
 

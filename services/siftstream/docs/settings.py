@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from siftstream.docs.engine.options import MAX_CLUSTERS, MethodName
-from siftstream.settings import setting
+from siftstream.program.settings import setting
 
 
 @dataclass(frozen=True)

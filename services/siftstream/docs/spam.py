@@ -8,9 +8,9 @@ from typing import Any
 
 from siftstream.docs.engine.templates import READ_CHARACTERS
 from siftstream.docs.job import CAMPAIGNS
-from siftstream.periodic.sampling import Allowance, messages_at
-from siftstream.stream import Record
-from siftstream.topics import SMS_SPAM
+from siftstream.runtime import Record
+from siftstream.verdicts.sampling import Allowance, messages_at
+from siftstream.verdicts.topics import SMS_SPAM
 
 # For each partition.
 BURST, A_SECOND = 5000, 50

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from siftstream.lazy import lazy_exports
+from siftstream.program.lazy import lazy_exports
 
 if TYPE_CHECKING:
     from siftstream.graph.engine.clustering import Clustering

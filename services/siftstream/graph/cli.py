@@ -6,11 +6,12 @@ from typing import Annotated, Any
 
 import typer
 
-from siftstream.client import Service
 from siftstream.graph.engine.kinds import RINGS
 from siftstream.graph.engine.options import MethodName, ObjectiveName, OptimiserName, Options
-from siftstream.settings import with_settings
-from siftstream.terminal import (
+from siftstream.kafka.topics import Topic
+from siftstream.program.client import Service
+from siftstream.program.settings import with_settings
+from siftstream.program.terminal import (
     CollectionFlag,
     JsonFlag,
     RunFlag,
@@ -19,7 +20,6 @@ from siftstream.terminal import (
     note,
     print_rows,
 )
-from siftstream.topics import Topic
 
 app = command_group("Find communities in graphs, and spam rings.")
 
@@ -41,8 +41,8 @@ def cluster(
 ) -> None:
     """Give every node a cluster."""
     options = Options(method, objective, optimiser, resolution, clusters, dimensions, seed)
-    from siftstream.files import write_file
     from siftstream.graph.reading import read_graph
+    from siftstream.records.files import write_file
 
     graph = read_graph(file)
     from siftstream.graph.engine import drawing
@@ -87,11 +87,11 @@ def rings(service: Service, run: RunFlag = False, as_json: JsonFlag = False) -> 
 
 def records(_: Topic, path: Path) -> Iterator[tuple[bytes, bytes]]:
     """A file as `graph.edges` records, keyed by edge. A node without edges goes as a loop."""
-    from siftstream.files import read_text
     from siftstream.graph.edges import parse_edge
     from siftstream.graph.reading import parse_graph
     from siftstream.graph.reading.records import as_records, checked_records, holds_records
-    from siftstream.stream.records import json_value
+    from siftstream.records.files import read_text
+    from siftstream.runtime.records import json_value
 
     text = read_text(path)
     is_ready = holds_records(text)

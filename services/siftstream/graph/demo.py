@@ -6,7 +6,8 @@ from collections.abc import Iterator
 
 import orjson
 
-from siftstream.topics import GRAPH_EDGES, Topic
+from siftstream.graph.topics import GRAPH_EDGES
+from siftstream.kafka.topics import Topic
 
 _TEAMS = {"support": 60, "sales": 48, "network": 40, "billing": 32, "design": 24, "legal": 16}
 _FIRST_EDGES, _EDGES_A_SECOND = 900, 10

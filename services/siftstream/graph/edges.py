@@ -3,8 +3,9 @@
 import struct
 from typing import Any
 
+from siftstream.errors import Refused
 from siftstream.graph.engine.weights import MAX_WEIGHT
-from siftstream.stream.records import Refused, identifier, is_deletion
+from siftstream.runtime.records import identifier, is_deletion
 
 # An item's id is its two nodes in order with this between; its payload is the weight.
 SEPARATOR = "\0"

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import orjson
 
+from siftstream.collections.job import Job, Result
 from siftstream.graph.edges import SEPARATOR, WEIGHT
 from siftstream.graph.engine import drawing, storage
 from siftstream.graph.engine.clustering import Clustering
@@ -13,7 +14,6 @@ from siftstream.graph.engine.graph import Graph, numbering
 from siftstream.graph.engine.kinds import LINK, RINGS
 from siftstream.graph.engine.options import Options
 from siftstream.graph.engine.pipeline import run
-from siftstream.periodic.job import Job, Result
 
 _LISTED_CLUSTERS = 1000
 _LISTED_BYTES = 700_000

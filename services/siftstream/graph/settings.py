@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from siftstream.graph.engine.options import ObjectiveName
-from siftstream.settings import setting
+from siftstream.program.settings import setting
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from siftstream.graph.engine.kinds import LINK, NUMBER, SENDER
-from siftstream.indicators import callback_numbers, links, normal_sender
-from siftstream.periodic.sampling import Allowance, messages_at
-from siftstream.stream import Record
+from siftstream.runtime import Record
+from siftstream.verdicts.indicators import callback_numbers, links, normal_sender
+from siftstream.verdicts.sampling import Allowance, messages_at
 
 _BURST_SECONDS = 20
 _READ_CHARACTERS = 2000

@@ -7,10 +7,10 @@ from fractions import Fraction
 import orjson
 import typer
 
+from siftstream.program.terminal import print_rows, wants_json
 from siftstream.rules.engine import cells
 from siftstream.rules.engine.analysis import Analysis, ExactRule, ObjectAnalysis
 from siftstream.rules.engine.cells import Value
-from siftstream.terminal import print_rows, wants_json
 
 
 def show(analysis: Analysis, as_json: bool) -> None:

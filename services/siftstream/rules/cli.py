@@ -8,12 +8,11 @@ import orjson
 import typer
 
 from siftstream import rules
-from siftstream.client import Service
 from siftstream.errors import UserError
-from siftstream.rules.settings import listed
-from siftstream.settings import with_settings
-from siftstream.tables import read_whole
-from siftstream.terminal import (
+from siftstream.kafka.topics import Topic
+from siftstream.program.client import Service
+from siftstream.program.settings import with_settings
+from siftstream.program.terminal import (
     CollectionFlag,
     JsonFlag,
     RunFlag,
@@ -24,7 +23,8 @@ from siftstream.terminal import (
     progress,
     wants_json,
 )
-from siftstream.topics import Topic
+from siftstream.records.tables import read_whole
+from siftstream.rules.settings import listed
 
 app = command_group("Mine readable rules from tables with missing values.")
 

@@ -7,7 +7,8 @@ from typing import Any
 
 import orjson
 
-from siftstream.topics import RULES_RECORDS, Topic
+from siftstream.kafka.topics import Topic
+from siftstream.rules.topics import RULES_RECORDS
 
 _FIRST_SECOND, _A_SECOND = 1500, 30
 # Ids come round again, so a long demo holds no more rows than this.

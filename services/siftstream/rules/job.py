@@ -7,7 +7,7 @@ from typing import Any
 
 import orjson
 
-from siftstream.periodic.job import Job, Result
+from siftstream.collections.job import Job, Result
 from siftstream.rules import why_spam
 from siftstream.rules.engine import cells
 from siftstream.rules.engine.column import Coder

@@ -9,8 +9,9 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from siftstream import files
 from siftstream.errors import UserError
+from siftstream.records import files
+from siftstream.records.tables import Row, Rows, read_whole
 from siftstream.rules.engine import cells
 from siftstream.rules.engine.column import Column
 from siftstream.rules.engine.table import (
@@ -23,7 +24,6 @@ from siftstream.rules.engine.table import (
     matching_name,
     piece_of,
 )
-from siftstream.tables import Row, Rows, read_whole
 
 _SAMPLE_ROWS = 1000
 _FEWEST_ROW_NUMBERS = 4

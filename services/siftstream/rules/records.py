@@ -4,10 +4,11 @@ from typing import Any
 
 import orjson
 
+from siftstream.errors import Refused
 from siftstream.rules.engine import cells
 from siftstream.rules.engine.table import MAX_ATTRIBUTES
-from siftstream.stream import Refused, identifier, is_deletion
-from siftstream.stream.records import MAX_NAME_LENGTH
+from siftstream.runtime import identifier, is_deletion
+from siftstream.runtime.records import MAX_NAME_LENGTH
 
 PROBE = b'{"attributes":{"size":1,"colour":null},"decision":"yes"}'
 _PLAIN = {str, int, float, bool, type(None)}

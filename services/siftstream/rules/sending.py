@@ -6,11 +6,11 @@ from typing import Any
 
 import msgspec
 
-from siftstream import files
+from siftstream.program.terminal import note
+from siftstream.records import files
+from siftstream.records.tables import read_whole
 from siftstream.rules import reading
 from siftstream.rules.engine.column import Column
-from siftstream.tables import read_whole
-from siftstream.terminal import note
 
 
 def keyed_records(path: Path) -> Iterator[tuple[bytes | None, bytes | None]]:

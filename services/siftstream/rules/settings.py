@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from siftstream.errors import UserError
-from siftstream.settings import setting
+from siftstream.program.settings import setting
 
 # What is private, or would only restate the verdict.
 _NEVER_MINED = ("text", "id", "recipient", "score", "verdict", "model")

@@ -10,15 +10,16 @@ import orjson
 import typer
 
 from siftstream import sms
-from siftstream.client import Service
-from siftstream.settings import KafkaSettings, with_settings
+from siftstream.kafka.topics import Topic
+from siftstream.program.client import Service
+from siftstream.program.settings import KafkaSettings, with_settings
+from siftstream.program.terminal import JsonFlag, print_rows
 from siftstream.sms.model_cli import app
-from siftstream.terminal import JsonFlag, print_rows
-from siftstream.topics import SMS_FEEDBACK, Topic
+from siftstream.sms.topics import SMS_FEEDBACK
 
 if TYPE_CHECKING:
+    from siftstream.kafka.records import KeyValue
     from siftstream.sms.releases import Releases
-    from siftstream.stream.records import KeyValue
 
 __all__ = ["app", "records"]
 
@@ -129,9 +130,9 @@ def _print_dated(rows: list[dict[str, Any]], as_json: bool) -> None:
 
 def _releases(kafka: KafkaSettings) -> "Releases":
     from siftstream.broker.discovery import with_brokers
+    from siftstream.kafka import commands
+    from siftstream.kafka.catalog import ensure_topics
     from siftstream.sms.releases import MODELS, Releases
-    from siftstream.stream import commands
-    from siftstream.stream.catalog import ensure_topics
 
     kafka, releases = with_brokers(kafka), Releases()
 
@@ -146,8 +147,8 @@ def _releases(kafka: KafkaSettings) -> "Releases":
 
 def _write(kafka: KafkaSettings, records: list["KeyValue"]) -> None:
     from siftstream.broker.discovery import with_brokers
+    from siftstream.kafka import commands
     from siftstream.sms.releases import MODELS
-    from siftstream.stream import commands
 
     kafka = with_brokers(kafka)
     commands.run(kafka, commands.send(kafka, MODELS, records))

@@ -7,7 +7,8 @@ from typing import Any
 
 import orjson
 
-from siftstream.topics import SMS_FEEDBACK, SMS_INBOUND, Topic
+from siftstream.kafka.topics import Topic
+from siftstream.sms.topics import SMS_FEEDBACK, SMS_INBOUND
 
 _A_SECOND = 40
 _NAMES = ("Ana", "Ben", "Chloe", "Dev", "Ela", "Femi", "Gus", "Hana")

@@ -7,9 +7,9 @@ from typing import Annotated, Any
 
 import typer
 
-from siftstream import files, sms
+from siftstream import sms
 from siftstream.errors import UserError
-from siftstream.terminal import (
+from siftstream.program.terminal import (
     JsonFlag,
     SeedFlag,
     command_group,
@@ -18,6 +18,7 @@ from siftstream.terminal import (
     progress,
     wants_json,
 )
+from siftstream.records import files
 
 app = command_group("Filter SMS spam with a GA-Bayes model.")
 

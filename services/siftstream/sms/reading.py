@@ -10,10 +10,10 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from siftstream import files
 from siftstream.errors import UserError
+from siftstream.records import files
+from siftstream.records.tables import Row, Rows, read_whole
 from siftstream.sms.engine.limits import MAX_TEXT_CHARACTERS
-from siftstream.tables import Row, Rows, read_whole
 
 MAX_MESSAGES = 5_000_000
 _TEXT_NAMES = (

@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
+from siftstream.errors import Refused
+from siftstream.runtime import parse_object, string_field
 from siftstream.sms.live.outcomes import OUTCOMES, outcome
-from siftstream.stream import Refused, parse_object, string_field
 
 MAX_RECORD_BYTES = 256 * 1024
 REASON = "siftstream_reason"
@@ -72,7 +73,7 @@ def elements(array: bytes) -> Iterator[bytes]:
         raise Refused("not_json", f"the list is not JSON: {error}") from None
 
 
-def opened(value: bytes, fields: dict[str, Any]) -> bytes:
+def without_closing(value: bytes, fields: dict[str, Any]) -> bytes:
     """The record without its closing brace, and without fields that have the names of ours."""
     if OUR_FIELDS.isdisjoint(fields):
         return value[: value.rindex(b"}")]
@@ -87,7 +88,7 @@ def encoded(fields: Any) -> bytes:
 
 
 @lru_cache(maxsize=2)
-def endings(model: str, threshold: float) -> list[bytes]:
+def verdict_suffixes(model: str, threshold: float) -> list[bytes]:
     """What closes an opened record, for each of a judge's outcomes."""
     closings = []
     for verdict, score, reason in (outcome(number, threshold) for number in range(OUTCOMES)):

@@ -7,10 +7,11 @@ from typing import Any
 
 from siftstream.errors import UserError
 from siftstream.formats import Format
+from siftstream.kafka.records import KeyValue
+from siftstream.kafka.topics import shared_topic
+from siftstream.runtime import Record
 from siftstream.sms.engine.model import Model
 from siftstream.sms.shared_state import unsealed
-from siftstream.stream import Record, shared_topic
-from siftstream.stream.records import KeyValue
 
 MODELS = shared_topic("sms-models")
 # Stands for the model that each worker was started with.

@@ -15,17 +15,16 @@ from typing import Generic, TypeVar
 
 import numpy as np
 
-from siftstream.errors import UserError
-from siftstream.metrics import sms as metrics
-from siftstream.sms import shared_state
+from siftstream.errors import Refused, UserError
+from siftstream.kafka.topics import Topic
+from siftstream.runtime import Followed, Record
+from siftstream.sms import metrics, shared_state
 from siftstream.sms.engine.model import Model
 from siftstream.sms.live.corrections import Correction, Corrections, Learner
 from siftstream.sms.live.judge import Judge
 from siftstream.sms.live.senders import SenderLists
-from siftstream.sms.records import endings
+from siftstream.sms.records import verdict_suffixes
 from siftstream.sms.releases import DEFAULT, MODELS, Releases
-from siftstream.stream import Followed, Record, Refused
-from siftstream.topics import Topic
 
 log = logging.getLogger(__name__)
 
@@ -152,7 +151,7 @@ class Replica:
         if self._threshold is not None:
             model = model.with_threshold(self._threshold)
         # Made here, so that the stream finds them in the cache.
-        endings(model.name, model.threshold)
+        verdict_suffixes(model.name, model.threshold)
         return Judge(model)
 
     def _count(self) -> None:

@@ -3,11 +3,11 @@
 import json
 from typing import Any
 
-from siftstream.errors import UserError
+from siftstream.errors import Refused, UserError
 from siftstream.formats import Format
+from siftstream.kafka.topics import shared_topic
 from siftstream.sms.live.corrections import Correction
 from siftstream.sms.live.senders import Listing
-from siftstream.stream import Refused, shared_topic
 
 CORRECTIONS = shared_topic("sms-corrections")
 SENDERS = shared_topic("sms-senders")

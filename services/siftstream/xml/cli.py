@@ -10,9 +10,9 @@ from typing import Annotated
 import typer
 
 from siftstream.errors import UserError
-from siftstream.files import read_bytes, write_file
-from siftstream.terminal import JsonFlag, command_group, note, print_rows
-from siftstream.topics import Topic
+from siftstream.kafka.topics import Topic
+from siftstream.program.terminal import JsonFlag, command_group, note, print_rows
+from siftstream.records.files import read_bytes, write_file
 from siftstream.xml import service_cli
 from siftstream.xml.engine.profiles import (
     DEFAULT_LEVEL,

@@ -3,7 +3,7 @@
 from collections import OrderedDict
 from hashlib import blake2b
 
-from siftstream.stream import Output
+from siftstream.runtime import Output
 from siftstream.xml import state
 from siftstream.xml.state import Stamp
 

@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterator
 
 import orjson
 
-from siftstream.topics import XML_VERSIONS, Topic
+from siftstream.kafka.topics import Topic
+from siftstream.xml.topics import XML_VERSIONS
 
 _TOWNS = ("aldermoor", "brackwater", "cinderby", "dunmere", "eastholt", "fenwick", "glassford")
 _GOODS = ("lantern", "kettle", "compass", "blanket", "notebook", "ladder", "teapot", "satchel")

@@ -7,11 +7,9 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
-from siftstream.errors import UserError
-from siftstream.metrics import xml as metrics
-from siftstream.stream import Forwarded, Output, Processor, Refused, json_value, parse_object
-from siftstream.topics import XML_CHANGES
-from siftstream.xml import state
+from siftstream.errors import Refused, UserError
+from siftstream.runtime import Forwarded, Output, Processor, json_value, parse_object
+from siftstream.xml import metrics, state
 from siftstream.xml.deletions import Deletions
 from siftstream.xml.engine.shelf import Item, Shelf
 from siftstream.xml.engine.source import BadXml
@@ -20,7 +18,7 @@ from siftstream.xml.engine.version import Version
 from siftstream.xml.records import parse_version
 from siftstream.xml.settings import Settings
 from siftstream.xml.state import Stamp, StoredDocument
-from siftstream.xml.topics import COLLECTIONS, HISTORY
+from siftstream.xml.topics import COLLECTIONS, HISTORY, XML_CHANGES
 
 # A document's record has the offsets of its latest versions; full pages are written once.
 _PAGE = 32

@@ -6,7 +6,7 @@ from typing import Any
 
 import typer
 
-from siftstream.terminal import note, print_rows, printable, wants_json
+from siftstream.program.terminal import note, print_rows, printable, wants_json
 
 _LINES_OF_A_VALUE = 12
 

@@ -6,9 +6,8 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from siftstream.errors import UserError
-from siftstream.files import json_objects, read_bytes, suffix
-from siftstream.stream.records import Refused
+from siftstream.errors import Refused, UserError
+from siftstream.records.files import json_objects, read_bytes, suffix
 from siftstream.xml.engine.version import Version
 from siftstream.xml.records import parse_version
 

@@ -4,9 +4,9 @@ import base64
 from collections.abc import Mapping
 from typing import Any
 
-from siftstream.stream.records import (
+from siftstream.errors import Refused
+from siftstream.runtime.records import (
     DEFAULT_COLLECTION,
-    Refused,
     collection_of,
     identifier,
     is_deletion,

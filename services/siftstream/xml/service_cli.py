@@ -6,9 +6,9 @@ from typing import Annotated
 
 import typer
 
-from siftstream.client import Service
-from siftstream.settings import with_settings
-from siftstream.terminal import (
+from siftstream.program.client import Service
+from siftstream.program.settings import with_settings
+from siftstream.program.terminal import (
     CollectionFlag,
     JsonFlag,
     command_group,

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from siftstream.settings import setting
+from siftstream.program.settings import setting
 from siftstream.xml.engine.profiles import DEFAULT_LEVEL, DEFAULT_PROFILE, Profile, check_level
 
 PROFILE_HELP = "Compare XML by its names (structure), or by its paths and values (content)."

@@ -1,7 +1,16 @@
-"""The lane's private topics."""
+"""The XML lane's topics."""
 
-from siftstream.stream import shared_topic, state_topic, work_topic
-from siftstream.topics import DOCUMENT_BYTES, MIB, Topic
+from siftstream.kafka.topics import (
+    DOCUMENT_BYTES,
+    MIB,
+    Topic,
+    shared_topic,
+    state_topic,
+    work_topic,
+)
+
+XML_VERSIONS = Topic("xml.versions", max_bytes=DOCUMENT_BYTES)
+XML_CHANGES = Topic("xml.changes")
 
 WORK = work_topic("xml", DOCUMENT_BYTES + MIB)
 STATE = state_topic("xml", DOCUMENT_BYTES)

@@ -10,7 +10,7 @@ from pathlib import Path
 import platformdirs
 
 from siftstream.errors import UserError
-from siftstream.settings import KafkaSettings
+from siftstream.program.settings import KafkaSettings
 
 
 def _folder() -> Path:

@@ -14,7 +14,7 @@ from typing import Self
 from siftstream.broker.java import java_command
 from siftstream.broker.ports import free_port, is_listening, require_free
 from siftstream.errors import UserError
-from siftstream.lifeline import tied_to_us
+from siftstream.program.lifeline import tied_to_us
 
 _START_SECONDS = 120
 _LOG_CONFIG = """\

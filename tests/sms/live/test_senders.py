@@ -1,7 +1,7 @@
 import pytest
 
-from siftstream.indicators import normal_sender
 from siftstream.sms.live.senders import Listing, SenderLists
+from siftstream.verdicts.indicators import normal_sender
 
 BRITISH = ["+442079460001", "+44 (0)20 7946-0001", "00442079460001", "442079460001", "02079460001"]
 AMERICAN = ["+1 202 555 0123", "(202) 555-0123", "12025550123", "202.555.0123", 2025550123]

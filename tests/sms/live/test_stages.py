@@ -7,6 +7,8 @@ from functools import cache
 
 import pytest
 
+from siftstream.errors import Refused
+from siftstream.runtime import Forwarded, Output
 from siftstream.sms import Model, shared_state
 from siftstream.sms.live import seen
 from siftstream.sms.live.corrections import Correction
@@ -17,7 +19,6 @@ from siftstream.sms.replica import Replica, Table
 from siftstream.sms.stages import joining
 from siftstream.sms.stages.joining import Joiner, progress_marker
 from siftstream.sms.stages.retries import Retries, submission
-from siftstream.stream import Forwarded, Output, Refused
 from tests.sms.live.samples import HALVES
 
 HOUR = 3600

@@ -9,12 +9,13 @@ from functools import partial
 
 from pydantic import BaseModel, Field
 
+from siftstream.errors import Refused
+from siftstream.kafka.reader import EARLIEST
+from siftstream.kafka.topics import MIB
+from siftstream.runtime import Forwarded, Record
+from siftstream.runtime.dead_letters import DEAD_LETTERS, DeadLetter
+from siftstream.runtime.runtime import Runtime
 from siftstream.sms.live.masking import masked
-from siftstream.stream import Forwarded, Record, Refused
-from siftstream.stream.dead_letters import DeadLetter
-from siftstream.stream.reader import EARLIEST
-from siftstream.stream.runtime import Runtime
-from siftstream.topics import DEAD_LETTERS, MIB
 
 _KEPT_OF_A_CAUSE = 50
 _KEPT_BYTES = 2000

@@ -11,9 +11,9 @@ from pydantic import BaseModel, Field, ValidationError
 from siftstream.app.console.letters import Letters, Waiting
 from siftstream.app.console.report import STEP_SECONDS, LaneReport, WorkerReport
 from siftstream.app.lanes import LANES
-from siftstream.stream.connection import OUTAGES, describe
-from siftstream.stream.owner import Unavailable
-from siftstream.stream.runtime import Runtime
+from siftstream.errors import Unavailable
+from siftstream.kafka.connection import OUTAGES, describe
+from siftstream.runtime.runtime import Runtime
 
 _PATIENCE_SECONDS = 3
 _STEPS_IN_A_RATE = 2

@@ -12,9 +12,9 @@ import psutil
 from prometheus_client import REGISTRY
 from pydantic import BaseModel, Field
 
-from siftstream.periodic.lane import PeriodicLane
-from siftstream.stream import Lane
-from siftstream.stream.runtime import Runtime
+from siftstream.collections.topology import PeriodicTopology
+from siftstream.runtime import Topology
+from siftstream.runtime.runtime import Runtime
 
 STEP_SECONDS, STEPS = 5, 120
 _SAMPLE_SECONDS = 1
@@ -58,7 +58,7 @@ class Reporter:
         self._runtime, self._version = runtime, version("siftstream")
         self._samples = deque[tuple[float, _Readings]](maxlen=STEPS * STEP_SECONDS + 1)
         self._samples.append((time.monotonic(), _read([])))
-        runtime.app.timer(_SAMPLE_SECONDS, name="remember traffic")(self._sample)
+        runtime.every(_SAMPLE_SECONDS, self._sample)
 
     def report(self) -> WorkerReport:
         process, problems = psutil.Process(), self._runtime.problems()
@@ -106,7 +106,7 @@ def _read(names: Iterable[str]) -> _Readings:
     return readings
 
 
-def _last_run(lane: Lane) -> float | None:
+def _last_run(lane: Topology) -> float | None:
     """From the results and not the metrics, which forget it in a restart."""
-    summaries = list(lane.summaries.values()) if isinstance(lane, PeriodicLane) else []
+    summaries = list(lane.summaries.values()) if isinstance(lane, PeriodicTopology) else []
     return max((msgspec.json.decode(it, type=_Summary).time for it in summaries), default=None)

@@ -12,8 +12,8 @@ from pydantic import BaseModel
 from siftstream.app.console.letters import Letter, Letters, Waiting
 from siftstream.app.console.overview import Overview, overview
 from siftstream.app.console.report import Reporter, WorkerReport
-from siftstream.stream.replay import replay
-from siftstream.stream.runtime import Runtime
+from siftstream.runtime.replay import replay
+from siftstream.runtime.runtime import Runtime
 
 _STATIC = Path(__file__).parent / "static"
 

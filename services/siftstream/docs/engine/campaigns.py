@@ -12,7 +12,7 @@ from siftstream.docs.engine.corpus import Corpus
 from siftstream.docs.engine.description import telling_words
 from siftstream.docs.engine.model import encoded
 from siftstream.docs.engine.templates import READ_CHARACTERS, Templates, find_templates
-from siftstream.indicators import callback_numbers, links, normal_sender
+from siftstream.verdicts.indicators import callback_numbers, links, normal_sender
 
 _LISTED = 100
 _NAMED = 5

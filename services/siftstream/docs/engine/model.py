@@ -11,9 +11,9 @@ import numpy as np
 from siftstream.docs.engine.arrays import Array, indicator
 from siftstream.docs.engine.corpus import MAX_TERMS, tf_idf
 from siftstream.docs.engine.languages import Language
-from siftstream.docs.engine.storage import array_bytes, pack, unpacked
 from siftstream.docs.engine.words import split_words
 from siftstream.formats import Format
+from siftstream.formats.packing import array_bytes, pack, unpacked
 
 # The rest of a longer text is not read.
 READ_BYTES = 2**17

@@ -1,8 +1,7 @@
-"""A clustering as SVG. ElementTree writes it, so users' words stay text."""
+"""A clustering as SVG."""
 
-import colorsys
 import unicodedata
-from xml.etree.ElementTree import Element, SubElement, tostring
+from xml.etree.ElementTree import Element
 
 import numpy as np
 from scipy.cluster.hierarchy import leaves_list
@@ -11,6 +10,7 @@ from siftstream.docs.engine.arrays import Array, main_axes
 from siftstream.docs.engine.clustering import Clustering
 from siftstream.docs.engine.description import Cluster
 from siftstream.docs.engine.hierarchy import merges
+from siftstream.formats.svg import add, canvas, cluster_colour, markup
 
 _INK, _FAINT = "#1f2933", "#7b8794"
 _MARGIN, _ROW, _TREE_WIDTH, _LABEL_WIDTH = 20, 26, 340, 520
@@ -34,13 +34,13 @@ def dendrogram(clustering: Clustering) -> str:
         x = right - _TREE_WIDTH * distance / deepest
         nodes[node] = x, (y1 + y2) / 2
         path = f"M{x1:.1f} {y1:.1f}H{x:.1f}V{y2:.1f}H{x2:.1f}"
-        _add(svg, "path", d=path, fill="none", stroke=_FAINT, stroke_width=1.5)
+        add(svg, "path", d=path, fill="none", stroke=_FAINT, stroke_width=1.5)
     for leaf, cluster in enumerate(clusters):
         group, y = _group(svg, cluster), nodes[leaf][1]
         radius = 3 + 8 * (cluster.size / clusters[0].size) ** 0.5
-        _add(group, "circle", cx=right, cy=y, r=radius, fill=_colour(cluster, 0.5))
-        _add(group, "text", f"#{cluster.id}", x=right + 18, y=y + 4, font_weight="bold")
-        _add(
+        add(group, "circle", cx=right, cy=y, r=radius, fill=_colour(cluster, 0.5))
+        add(group, "text", f"#{cluster.id}", x=right + 18, y=y + 4, font_weight="bold")
+        add(
             group,
             "text",
             f"{cluster.size:,}",
@@ -50,13 +50,13 @@ def dendrogram(clustering: Clustering) -> str:
             text_anchor="end",
         )
         words = _shortened(", ".join(cluster.words[:6]) or "(no words)", _LABEL_WIDTH - 126)
-        _add(group, "text", words, x=right + 126, y=y + 4)
-    axis = _add(svg, "g", fill=_FAINT, font_size=11)
+        add(group, "text", words, x=right + 126, y=y + 4)
+    axis = add(svg, "g", fill=_FAINT, font_size=11)
     for tick in np.arange(0, deepest + 1e-6, 0.25):
         x = right - _TREE_WIDTH * tick / deepest
-        _add(axis, "text", f"{tick:g}", x=x, y=height - _MARGIN, text_anchor="middle")
-    _add(axis, "text", f"cosine distance, {link} link", x=right + 18, y=height - _MARGIN)
-    return tostring(svg, encoding="unicode")
+        add(axis, "text", f"{tick:g}", x=x, y=height - _MARGIN, text_anchor="middle")
+    add(axis, "text", f"cosine distance, {link} link", x=right + 18, y=height - _MARGIN)
+    return markup(svg)
 
 
 def topic_map(clustering: Clustering) -> str:
@@ -72,7 +72,7 @@ def topic_map(clustering: Clustering) -> str:
         clustering.clusters, places + np.array([spare / 2, 0]), radii, strict=True
     ):
         group = _group(svg, cluster, text_anchor="middle")
-        _add(
+        add(
             group,
             "circle",
             cx=x,
@@ -86,7 +86,7 @@ def topic_map(clustering: Clustering) -> str:
         top = y - 8 * len(words) + 4
         for line, word in enumerate(words):
             weight = "normal" if line else "bold"
-            _add(
+            add(
                 group,
                 "text",
                 _shortened(word, 1.7 * radius),
@@ -95,8 +95,8 @@ def topic_map(clustering: Clustering) -> str:
                 font_weight=weight,
             )
         caption = f"#{cluster.id} · {cluster.size:,}"
-        _add(group, "text", caption, x=x, y=top + 16 * len(words), fill="#52606d", font_size=11)
-    return tostring(svg, encoding="unicode")
+        add(group, "text", caption, x=x, y=top + 16 * len(words), fill="#52606d", font_size=11)
+    return markup(svg)
 
 
 def _layout(centres: Array, radii: Array) -> Array:
@@ -121,37 +121,19 @@ def _layout(centres: Array, radii: Array) -> Array:
 
 def _canvas(title: str, width: float, height: float) -> Element:
     size = {"width": f"{width:.0f}", "height": f"{height:.0f}"}
-    svg = Element("svg", size, xmlns="http://www.w3.org/2000/svg", role="img", fill=_INK)
-    svg.attrib |= {
-        "viewBox": f"0 0 {width:.0f} {height:.0f}",
-        "font-family": "system-ui, sans-serif",
-        "font-size": "13",
-    }
-    _add(svg, "title", title)
-    _add(svg, "rect", width="100%", height="100%", fill="#fff")
+    svg = canvas(title, width, height, fill=_INK, font_size=13, **size)
+    add(svg, "rect", width="100%", height="100%", fill="#fff")
     return svg
 
 
 def _group(svg: Element, cluster: Cluster, **attributes: object) -> Element:
-    group = _add(svg, "g", None, data_cluster=cluster.id, **attributes)
-    _add(group, "title", f"#{cluster.id}, size {cluster.size:,}: {', '.join(cluster.words)}")
+    group = add(svg, "g", None, data_cluster=cluster.id, **attributes)
+    add(group, "title", f"#{cluster.id}, size {cluster.size:,}: {', '.join(cluster.words)}")
     return group
 
 
-def _add(parent: Element, tag: str, text: str | None = None, /, **attributes: object) -> Element:
-    written = {
-        name.replace("_", "-"): f"{value:.1f}" if isinstance(value, float) else str(value)
-        for name, value in attributes.items()
-    }
-    element = SubElement(parent, tag, written)
-    element.text = text
-    return element
-
-
 def _colour(cluster: Cluster, lightness: float) -> str:
-    """Steps of the golden angle, by id, so that a cluster keeps its colour."""
-    channels = colorsys.hls_to_rgb((0.58 + 0.381966 * cluster.id) % 1, lightness, 0.6)
-    return "#" + bytes(round(255 * channel) for channel in channels).hex()
+    return "#" + cluster_colour(cluster.id, lightness).hex()
 
 
 def _shortened(text: str, width: float) -> str:

@@ -11,6 +11,7 @@ from siftstream.docs.engine import vectors
 from siftstream.docs.engine.arrays import Array, row_of_each_entry, sums_by_label
 from siftstream.docs.engine.vectors import WIDTH
 from siftstream.kernels import kernel
+from siftstream.kernels.intrinsics import prefetch
 
 ALPHA, BETA = 0.1, 0.01
 _SIDE_BY_SIDE = 16
@@ -139,7 +140,7 @@ def _sweep(
             coming = terms[ahead if ahead < step_ends[-1] else token] * width
             lanes = vectors.spread(np.float32(0))
             for block in range(zero, width, lane_count):
-                vectors.prefetch(by_term, coming + block)
+                prefetch(by_term, coming + block)
                 in_document = vectors.load(by_document, document + block) + vectors.spread(_ALPHA)
                 of_term = vectors.load(by_term, term + block) + vectors.spread(_BETA)
                 product = in_document * of_term * vectors.load(inverse_sizes, block)

@@ -36,13 +36,13 @@ def agreement(labels: Sequence[object], clusters: Sequence[int]) -> dict[str, fl
     information = both @ np.log(total * both / (in_label * in_cluster)) / total
     entropy = (_entropy(label_sizes / total) + _entropy(cluster_sizes / total)) / 2
     chance = _pairs(label_sizes) * _pairs(cluster_sizes) / max(total * (total - 1) / 2, 1)
-    room = (_pairs(label_sizes) + _pairs(cluster_sizes)) / 2 - chance
+    attainable = (_pairs(label_sizes) + _pairs(cluster_sizes)) / 2 - chance
     return {
         "precision": float(shares @ (both / in_cluster)[best]),
         "recall": float(shares @ (both / in_label)[best]),
         "f": float(shares @ f_scores[best]),
         "nmi": float(information / entropy) if entropy else 1.0,
-        "ari": (_pairs(both) - chance) / room if room else 1.0,
+        "ari": (_pairs(both) - chance) / attainable if attainable else 1.0,
     }
 
 

@@ -20,9 +20,9 @@ from siftstream.docs.engine.arrays import (
 )
 from siftstream.docs.engine.corpus import document_frequencies
 from siftstream.docs.engine.languages import fold
-from siftstream.docs.engine.storage import array_bytes, pack, unpacked
 from siftstream.docs.engine.words import split_words
 from siftstream.formats import Format
+from siftstream.formats.packing import array_bytes, pack, unpacked
 from siftstream.kernels import kernel
 
 READ_CHARACTERS = 1000

@@ -93,8 +93,10 @@ class TopicModels:
 
 
 def _affordable_chains(counts: sparse.csr_array) -> int:
-    room = min(_DOCUMENTS_IN_ALL_CHAINS / counts.shape[0], _TOKENS_IN_ALL_CHAINS / counts.sum())
-    return int(np.clip(room, 1, _MOST_CHAINS))
+    affordable = min(
+        _DOCUMENTS_IN_ALL_CHAINS / counts.shape[0], _TOKENS_IN_ALL_CHAINS / counts.sum()
+    )
+    return int(np.clip(affordable, 1, _MOST_CHAINS))
 
 
 def _centred(blocks: list[Array]) -> Array:

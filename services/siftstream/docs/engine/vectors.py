@@ -90,14 +90,6 @@ def store(builder: Any, floats: Any, place: Any, vector: Any) -> None:
     builder.store(vector, _address(builder, floats, place), align=4)
 
 
-@_operation(types.void)
-def prefetch(builder: Any, floats: Any, place: Any) -> None:
-    pointer = builder.bitcast(builder.gep(floats, [place]), cgutils.voidptr_t)
-    kind = ir.FunctionType(ir.VoidType(), [pointer.type, _INT, _INT, _INT])
-    function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-    builder.call(function, [pointer, _INT(0), _INT(3), _INT(1)])
-
-
 @_operation(_VECTOR)
 def shifted(builder: Any, vector: Any) -> Any:
     """Move each value up one lane, and put 0 in the first."""

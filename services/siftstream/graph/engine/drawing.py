@@ -1,12 +1,12 @@
 """A clustering as SVG, and as GEXF for Gephi. Names are only ever written as escaped text."""
 
-import colorsys
 import html
 import re
 from collections.abc import Iterator
 
 import numpy as np
 
+from siftstream.formats.svg import add, canvas, cluster_colour, markup, spelt_out
 from siftstream.graph.engine.clustering import Clustering
 from siftstream.graph.engine.network import Network
 from siftstream.graph.engine.picture import positions
@@ -14,16 +14,12 @@ from siftstream.graph.engine.picture import positions
 _SVG_NODES, _SVG_EDGES, _SVG_CLUSTERS, _SVG_CAPTIONS = 3000, 6000, 300, 12
 _SVG_SIDE, _SVG_MARGIN = 1000, 40
 _CAPTION_LENGTH = 28
-# A browser needs these to be references, and XML has no way to write the others at all.
+# In an attribute, a parser turns these into spaces unless they are references.
 _WHITE_SPACE = re.compile("[\t\n\r]")
-_NOT_XML = re.compile("[\x00-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
-def colour(cluster: int) -> tuple[int, int, int]:
-    """Follows from the id, so a cluster keeps its colour. Successive hues are far apart."""
-    hue, lightness = (0.58 + cluster * 0.381966) % 1, (0.52, 0.42, 0.6)[cluster // 5 % 3]
-    red, green, blue = (round(255 * part) for part in colorsys.hls_to_rgb(hue, lightness, 0.62))
-    return red, green, blue
+def colour(cluster: int) -> bytes:
+    return cluster_colour(cluster, (0.52, 0.42, 0.6)[cluster // 5 % 3])
 
 
 def svg(result: Clustering) -> bytes:
@@ -42,12 +38,9 @@ def svg(result: Clustering) -> bytes:
     degrees = np.diff(graph.network.starts)[nodes]
     radii = min(scale, 26) * (0.4 + 0.45 * np.sqrt(degrees / degrees.max(initial=1)))
     names = [graph.captions.get(graph.names[node], graph.names[node]) for node in nodes]
-    paints = {label: "#{:02x}{:02x}{:02x}".format(*colour(label)) for label in labels.tolist()}
-    parts = [
-        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width:.0f} {height:.0f}" '
-        'role="img" font-family="sans-serif" font-size="15" text-anchor="middle">'
-        f"<title>{len(nodes):,} of {len(graph.names):,} nodes, coloured by cluster</title>"
-    ]
+    paints = {label: "#" + colour(label).hex() for label in labels.tolist()}
+    title = f"{len(nodes):,} of {len(graph.names):,} nodes, coloured by cluster"
+    root = canvas(title, width, height, font_size=15, text_anchor="middle")
     sources, targets, _ = network.pairs()
     opacity = float(np.clip(12 / np.sqrt(len(sources) + 1), 0.18, 0.55))
     strokes: dict[str, list[str]] = {"#8a8f98": []}
@@ -55,15 +48,26 @@ def svg(result: Clustering) -> bytes:
         one, other = sources[edge], targets[edge]
         paint = paints[labels[one]] if labels[one] == labels[other] else "#8a8f98"
         strokes.setdefault(paint, []).append(f"M{xs[one]} {ys[one]}L{xs[other]} {ys[other]}")
-    parts += (
-        f'<path d="{"".join(lines)}" fill="none" stroke="{paint}" stroke-opacity="{opacity:.2f}"/>'
-        for paint, lines in strokes.items()
-    )
-    parts += (
-        f'<circle cx="{x}" cy="{y}" r="{radius:.1f}" fill="{paints[label]}" data-cluster="{label}">'
-        f"<title>{_text(name[:200])} (cluster {label})</title></circle>"
-        for x, y, radius, label, name in zip(xs, ys, radii, labels.tolist(), names, strict=True)
-    )
+    for paint, lines in strokes.items():
+        add(
+            root,
+            "path",
+            d="".join(lines),
+            fill="none",
+            stroke=paint,
+            stroke_opacity=f"{opacity:.2f}",
+        )
+    for x, y, radius, label, name in zip(
+        xs, ys, radii.tolist(), labels.tolist(), names, strict=True
+    ):
+        disc = add(root, "circle", cx=x, cy=y, r=radius, fill=paints[label], data_cluster=label)
+        add(disc, "title", f"{name[:200]} (cluster {label})")
+    halo = {
+        "stroke": "#fff",
+        "stroke_width": 4,
+        "stroke_linejoin": "round",
+        "paint_order": "stroke",
+    }
     written: list[tuple[float, float]] = []
     captioned = [len(members) for members in shown[:_SVG_CAPTIONS] if len(members) > 1]
     for first in np.cumsum([0, *captioned])[:-1]:
@@ -71,11 +75,8 @@ def svg(result: Clustering) -> bytes:
         if all(abs(x - other_x) > 170 or abs(y - other_y) > 18 for other_x, other_y in written):
             written.append((x, y))
             short = name if len(name) <= _CAPTION_LENGTH else name[: _CAPTION_LENGTH - 1] + "…"
-            parts.append(
-                f'<text x="{x}" y="{y:.1f}" fill="#1c1e21" stroke="#fff" stroke-width="4" '
-                f'stroke-linejoin="round" paint-order="stroke">{_text(short)}</text>'
-            )
-    return "\n".join([*parts, "</svg>\n"]).encode()
+            add(root, "text", short, x=x, y=float(y), fill="#1c1e21", **halo)
+    return markup(root).encode()
 
 
 def gexf(result: Clustering) -> bytes:
@@ -112,4 +113,4 @@ def _gexf_lines(result: Clustering) -> Iterator[str]:
 
 def _text(name: str) -> str:
     escaped = _WHITE_SPACE.sub(lambda match: f"&#{ord(match[0])};", html.escape(name))
-    return _NOT_XML.sub(lambda match: f"\\u{ord(match[0]):04x}", escaped)
+    return spelt_out(escaped)

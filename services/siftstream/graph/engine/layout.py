@@ -8,14 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from siftstream.graph.engine.network import Labels, Network, Points
-from siftstream.graph.engine.vectors import (
-    DIMENSIONS,
-    add_offset,
-    aligned,
-    prefetch,
-    squared_distance,
-)
+from siftstream.graph.engine.vectors import DIMENSIONS, add_offset, aligned, squared_distance
 from siftstream.kernels import kernel
+from siftstream.kernels.intrinsics import prefetch
 
 FIRST_STEP = 2.0
 LAST_STEP = 0.05
@@ -89,13 +84,15 @@ def _sweep(
             for axis in range(DIMENSIONS):
                 force[axis] = -gravity * points[node, axis]
             for entry in range(starts[node], starts[node + 1]):
-                prefetch(points, neighbours[min(entry + _LOOKAHEAD, len(neighbours) - 1)])
+                prefetch(
+                    points, DIMENSIONS * neighbours[min(entry + _LOOKAHEAD, len(neighbours) - 1)]
+                )
                 other = neighbours[entry]
                 distance = np.sqrt(squared_distance(points, node, other) + softening)
                 add_offset(force, pulls[entry] / distance, points, node, other)
             first, length = stretches[node, 0], stretches[node, 1]
             place = (node + shifts[sweep]) % length
-            prefetch(points, pushers[first + min(place + _LOOKAHEAD, length - 1)])
+            prefetch(points, DIMENSIONS * pushers[first + min(place + _LOOKAHEAD, length - 1)])
             for _push in range(_PUSHERS):
                 other = pushers[first + place]
                 place = place + 1 if place + 1 < length else 0

@@ -79,11 +79,11 @@ def _pack(wanted: Places, radii: Floats) -> Places:
     spots = 3 * extent * np.sqrt(steps / len(steps)) * np.exp(1j * _GOLDEN_ANGLE * steps)
     spots, wanted = spots.astype(np.complex64), wanted.astype(np.complex64)
     outwardness = 0.9 * np.abs(spots)
-    room, centres = np.full(len(spots), np.inf), np.zeros(len(radii), np.complex128)
+    clearance, centres = np.full(len(spots), np.inf), np.zeros(len(radii), np.complex128)
     for disc in range(count):
         cost = np.abs(spots - wanted[disc]) + outwardness
-        centres[disc] = spots[np.where(room >= radii[disc], cost, np.inf).argmin()]
-        room = np.minimum(room, np.abs(spots - complex(centres[disc])) - radii[disc])
+        centres[disc] = spots[np.where(clearance >= radii[disc], cost, np.inf).argmin()]
+        clearance = np.minimum(clearance, np.abs(spots - complex(centres[disc])) - radii[disc])
     rim, first = (np.abs(centres) + radii)[:count].max(), count
     while first < len(radii):
         radius = radii[first]

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from siftstream.collections.identities import stable_ids
 from siftstream.graph.engine import layout
 from siftstream.graph.engine.clustering import Clustering
 from siftstream.graph.engine.communities import find_communities, raise_modularity, refine_alone
@@ -16,7 +17,6 @@ from siftstream.graph.engine.paper import cluster_flat
 from siftstream.graph.engine.quality import Partition, node_totals
 from siftstream.graph.engine.refinement import Refiner
 from siftstream.graph.engine.start import Start, dimensions_of
-from siftstream.periodic.identities import stable_ids
 
 _LEAST_NODES_TO_SPLIT = 6
 # Without evidence a component stays whole, unless it is most of the graph and splits this well.

@@ -4,10 +4,9 @@ from typing import Annotated, Any
 
 import msgspec
 import numpy as np
-import zstandard
 
-from siftstream.errors import UserError
 from siftstream.formats import Format
+from siftstream.formats.packing import array_bytes, array_of, pack, unpacked
 from siftstream.graph.engine.clustering import Clustering
 from siftstream.graph.engine.graph import MAX_NODES, Graph
 from siftstream.graph.engine.network import Network
@@ -17,6 +16,7 @@ CLUSTERING = Format("graph-clustering", 1)
 _FIGURES = ("modularity", "davies_bouldin", "significant", "components", "next_id", "objective")
 # No layout comes near this, and its square is still finite.
 _FARTHEST = 1e15
+_MAX_UNPACKED_BYTES = 2**36
 _ARRAYS = {
     "starts": "<i4",
     "neighbours": "<i4",
@@ -49,24 +49,19 @@ def dump(result: Clustering) -> bytes:
     graph = result.graph
     arrays = graph.network._asdict() | vars(result)
     fields: dict[str, Any] = {name: getattr(result, name) for name in _FIGURES}
-    fields |= {name: np.asarray(arrays[name], kind).tobytes() for name, kind in _ARRAYS.items()}
+    fields |= {name: array_bytes(arrays[name], kind) for name, kind in _ARRAYS.items()}
     stored = _Stored(graph.names, graph.captions, result.layout.shape[1], **fields)
-    return CLUSTERING.seal(zstandard.compress(msgspec.msgpack.encode(stored), 1))
+    return pack(CLUSTERING, stored, zstd_level=1)
 
 
 def load(content: bytes) -> Clustering:
-    packed = CLUSTERING.unseal(content)
-    try:
-        # As a stream, so that a damaged length claims no memory.
-        payload = zstandard.ZstdDecompressor().decompressobj().decompress(packed)
-        return _clustering(msgspec.msgpack.decode(payload, type=_Stored))
-    except (zstandard.ZstdError, msgspec.DecodeError, ValueError, RecursionError) as error:
-        raise UserError(f"the stored clustering is damaged: {error}") from error
+    with unpacked(CLUSTERING, content, _Stored, _MAX_UNPACKED_BYTES) as stored:
+        return _clustering(stored)
 
 
 def _clustering(stored: _Stored) -> Clustering:
     starts, neighbours, weights, labels, layout, drift = (
-        np.frombuffer(getattr(stored, name), kind).copy() for name, kind in _ARRAYS.items()
+        array_of(getattr(stored, name), kind) for name, kind in _ARRAYS.items()
     )
     size = len(stored.names)
     # Kernels follow these numbers without looking.

@@ -48,20 +48,6 @@ def _add_offset(_: Any, force: Any, scale: Any, points: Any, here: Any, there: A
     return types.void(force, types.float32, points, types.intp, types.intp), build
 
 
-def _prefetch(_: Any, points: Any, row: Any) -> Any:
-    """Start loading a row that will soon be needed."""
-
-    def build(context: Any, builder: Any, _: Any, values: Any) -> None:
-        address = builder.gep(_rows(context, builder, points, values[0]), [values[1]])
-        arguments = [builder.bitcast(address, cgutils.voidptr_t), *map(ir.IntType(32), (0, 3, 1))]
-        kind = ir.FunctionType(ir.VoidType(), [argument.type for argument in arguments])
-        builder.call(
-            cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0"), arguments
-        )
-
-    return types.void(points, types.intp), build
-
-
 def aligned(points: Points) -> Points:
     """A copy whose rows each lie in one cache line."""
     spare = np.empty(points.size + DIMENSIONS, np.float32)
@@ -84,4 +70,3 @@ def _offset(builder: Any, rows: Any, here: Any, there: Any) -> Any:
 
 squared_distance = intrinsic(_squared_distance)
 add_offset = intrinsic(_add_offset)
-prefetch = intrinsic(_prefetch)

@@ -3,11 +3,11 @@
 import re
 from pathlib import Path
 
-from siftstream.files import read_text, suffix
 from siftstream.graph.engine.graph import Graph
 from siftstream.graph.reading.edge_list import read_edge_list
 from siftstream.graph.reading.markup import read_markup
 from siftstream.graph.reading.records import graph_of_records, holds_records
+from siftstream.records.files import read_text, suffix
 
 _OPENINGS = {
     ".gexf": re.compile(r"\s*<.*?(?<=<)gexf\b", re.DOTALL),

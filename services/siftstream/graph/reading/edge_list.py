@@ -12,10 +12,10 @@ from pathlib import Path
 import numpy as np
 
 from siftstream.errors import UserError
-from siftstream.files import numbered_lines
 from siftstream.graph.engine.graph import MAX_EDGES, Graph, check_size, numbering
 from siftstream.graph.engine.weights import checked_weight
 from siftstream.graph.reading.dialect import Columns, Dialect
+from siftstream.records.files import numbered_lines
 
 _SAMPLE_LINES = 1000
 # Longer lines are read, but have no say in how.

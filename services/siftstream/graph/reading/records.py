@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from siftstream.errors import UserError
-from siftstream.files import json_objects, portable_id
+from siftstream.errors import Refused, UserError
 from siftstream.graph.edges import SEPARATOR, WEIGHT, parse_edge
 from siftstream.graph.engine.graph import Graph
-from siftstream.stream.records import Refused, collection_of
+from siftstream.records.files import json_objects, portable_id
+from siftstream.runtime.records import collection_of
 
 _FIELDS = ("collection", "source", "target", "weight", "deleted")
 

@@ -11,9 +11,9 @@ import numpy as np
 import orjson
 from numpy.typing import NDArray
 
-from siftstream import files
 from siftstream.errors import UserError
 from siftstream.formats import Format
+from siftstream.records import files
 from siftstream.rules.engine import cells
 from siftstream.rules.engine.cells import Value
 from siftstream.rules.engine.column import Column, Indices

@@ -4,8 +4,8 @@ import time
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from siftstream import indicators
 from siftstream.rules.engine.rule_list import Condition
+from siftstream.verdicts import indicators
 
 # Ten parts of a long SMS. Looking further would let one huge text hold up the lane.
 _TEXT_READ = 1600

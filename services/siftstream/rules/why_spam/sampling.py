@@ -15,10 +15,10 @@ from typing import Any
 import msgspec
 import orjson
 
-from siftstream.periodic.job import Job
-from siftstream.periodic.sampling import messages_at
+from siftstream.collections.job import Job
 from siftstream.rules.why_spam import metadata
-from siftstream.stream import Record
+from siftstream.runtime import Record
+from siftstream.verdicts.sampling import messages_at
 
 # A worker reads about this many verdicts in this many seconds at most: 200 a second.
 _BURST, _BURST_SECONDS = 1000, 5

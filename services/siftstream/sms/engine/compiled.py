@@ -4,9 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, TypeAlias, TypeVar, cast
 
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.extending import intrinsic, register_jitable
+from numba.extending import register_jitable
 from numpy.typing import NDArray
 
 from siftstream.kernels import kernel
@@ -31,22 +29,6 @@ def lean_kernel(function: Function) -> Function:
 def subroutine(function: Function) -> Function:
     """A part of kernels, compiled into each one that calls it. Python never calls it."""
     return cast(Function, register_jitable(**_LEAN, no_cfunc_wrapper=True)(function))
-
-
-def _prefetch(_: Any, array: Any, index: Any) -> Any:
-    def generate(context: Any, builder: Any, _: Any, arguments: Any) -> None:
-        data = context.make_array(array)(context, builder, arguments[0]).data
-        byte_pointer, number = ir.IntType(8).as_pointer(), ir.IntType(32)
-        shape = ir.FunctionType(ir.VoidType(), [byte_pointer, number, number, number])
-        function = builder.module.declare_intrinsic("llvm.prefetch", [byte_pointer], shape)
-        address = builder.bitcast(builder.gep(data, [arguments[1]]), byte_pointer)
-        builder.call(function, [address, number(0), number(3), number(1)])
-
-    return types.void(array, types.int64), generate
-
-
-# Asks the processor for an array's item, by flat index, ahead of its use. It never faults.
-prefetch: Callable[[NDArray[Any], int], None] = intrinsic(_prefetch)
 
 
 @subroutine

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from siftstream import files
 from siftstream.errors import UserError
+from siftstream.records import files
 from siftstream.sms.engine import alphabet, storage
 from siftstream.sms.engine.lexicon import (
     CLUES,

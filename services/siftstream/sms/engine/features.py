@@ -11,7 +11,13 @@ from siftstream.sms.engine.alphabet import CODE, DIGIT
 from siftstream.sms.engine.cleaning import clean
 from siftstream.sms.engine.compiled import Cells, Ints, mix, subroutine
 from siftstream.sms.engine.families import BITS, FAMILIES, FIRST_SLOTS, SLOTS, Family, slot_of
-from siftstream.sms.engine.lexicon import MAX_MEANING_WORDS, MAX_ROOTS, SENSES, Lookup, expect
+from siftstream.sms.engine.lexicon import (
+    MAX_MEANING_WORDS,
+    MAX_ROOTS,
+    SENSES,
+    Lookup,
+    prefetch_bucket,
+)
 from siftstream.sms.engine.links import link_features
 from siftstream.sms.engine.meaning import CONCEPT, IDENTITY, ROOT, disambiguate, normalise
 from siftstream.sms.engine.meta import meta_features
@@ -59,8 +65,8 @@ def analyse(codes: Cells, alphabet: Cells, lexicon: Lookup, work: Workspace) -> 
     words = work.tokens[: tokenise(text, work.tokens)]
     # Other work is put between asking for the lexicon's entries and using them, to hide the wait.
     for token in range(len(words)):
-        expect(lexicon.buckets, words[token, HASH])
-        expect(lexicon.buckets, words[token, CHUNK])
+        prefetch_bucket(lexicon.buckets, words[token, HASH])
+        prefetch_bucket(lexicon.buckets, words[token, CHUNK])
     links, contact = link_features(text, words, work.found)
     measures, contact = meta_features(text, words, contact, disguised, work.found[links:])
     _claim(work, Family.LINKS.value, 0, links)

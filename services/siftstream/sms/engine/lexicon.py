@@ -7,15 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from siftstream.sms.engine.compiled import (
-    Cells,
-    Ints,
-    code_points,
-    lean_kernel,
-    mix,
-    prefetch,
-    subroutine,
-)
+from siftstream.kernels.intrinsics import prefetch
+from siftstream.sms.engine.compiled import Cells, Ints, code_points, lean_kernel, mix, subroutine
 
 SENSES = 4
 # With its concept, a sense then takes 16 bytes, and a root one cache line.
@@ -61,8 +54,8 @@ class Lexicon:
 
 
 def _aligned(size: int, kind: type[np.integer]) -> NDArray[Any]:
-    room = np.zeros(size + _LINE_BYTES, kind)
-    return room[-room.ctypes.data % _LINE_BYTES // room.itemsize :][:size]
+    buffer = np.zeros(size + _LINE_BYTES, kind)
+    return buffer[-buffer.ctypes.data % _LINE_BYTES // buffer.itemsize :][:size]
 
 
 @subroutine
@@ -86,7 +79,7 @@ def _fill(buckets: Ints, codes: Cells, bounds: Ints, lengths: NDArray[np.uint8])
 
 
 @subroutine
-def expect(buckets: Ints, hashed: int) -> None:
+def prefetch_bucket(buckets: Ints, hashed: int) -> None:
     prefetch(buckets, _bucket(buckets, hashed, 0))
 
 

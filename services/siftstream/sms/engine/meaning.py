@@ -3,8 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from siftstream.kernels.intrinsics import prefetch
 from siftstream.sms.engine.alphabet import DIGIT, LETTER
-from siftstream.sms.engine.compiled import Cells, Ints, mix, prefetch, subroutine
+from siftstream.sms.engine.compiled import Cells, Ints, mix, subroutine
 from siftstream.sms.engine.lexicon import CLUES, SENSES, Lookup, meaning_of
 from siftstream.sms.engine.tokens import CHUNK, END, FLAGS, HASH, START, ends_chunk
 

@@ -7,8 +7,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
-from siftstream import files
 from siftstream.errors import UserError
+from siftstream.records import files
 from siftstream.sms.engine import storage
 from siftstream.sms.engine.calibration import probability
 from siftstream.sms.engine.compiled import Floats, Ints

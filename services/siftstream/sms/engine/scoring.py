@@ -49,15 +49,15 @@ def scan(texts: Sequence[str], tables: Tables, keep_features: bool = False) -> S
     codes, bounds = code_points(texts)
     work = _workspace(len(codes) if len(codes) <= _USUAL_ROOM else int(np.diff(bounds).max()))
     sums = np.empty((len(texts), 3), np.int64)
-    room = (_USUAL_SLOTS_A_CHARACTER * len(codes) + 64 * len(bounds)) * keep_features
+    capacity = (_USUAL_SLOTS_A_CHARACTER * len(codes) + 64 * len(bounds)) * keep_features
     while True:
-        rows = Rows(np.zeros(len(bounds), np.int64), np.empty(room, np.int32))
+        rows = Rows(np.zeros(len(bounds), np.int64), np.empty(capacity, np.int32))
         # Numba finds the type of a plain tuple in a microsecond, that of a named one in hundreds.
         groups = map(tuple, (tables.lexicon, tables.network, work, rows))
         _scan(codes, bounds, (tables.alphabet, tables.weights, *groups), sums)
-        if not keep_features or rows.bounds[-1] <= room:
+        if not keep_features or rows.bounds[-1] <= capacity:
             return Scan(sums, Rows(rows.bounds, rows.slots[: rows.bounds[-1]]), work)
-        room = int(rows.bounds[-1])
+        capacity = int(rows.bounds[-1])
 
 
 def _workspace(characters: int) -> Workspace:

@@ -5,15 +5,14 @@ Kernels do not check their indexes, so everything that they index by is checked 
 
 import math
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import msgspec
 import numpy as np
-import zstandard
 from numpy.typing import NDArray
 
-from siftstream.errors import UserError
-from siftstream.formats import Format
+from siftstream.formats import Format, packing
+from siftstream.formats.packing import array_bytes, array_of
 from siftstream.sms.engine import alphabet, lexicon, network
 from siftstream.sms.engine.compiled import Cells
 from siftstream.sms.engine.families import FAMILIES, SLOTS
@@ -77,33 +76,29 @@ def quantise(
 def pack(parts: Parts) -> bytes:
     words = parts.lexicon
     stored = _Stored(
-        alphabet=_bytes(alphabet.difference(parts.alphabet)),
+        alphabet=array_bytes(alphabet.difference(parts.alphabet)),
         forms="\n".join(words.forms),
         roots="\n".join(words.roots),
         concept_names="\n".join(words.concept_names),
-        meaning_lengths=_bytes(words.meaning_lengths),
-        meanings=_bytes(words.meanings),
-        concepts=_bytes(words.concepts),
-        clues=_bytes(words.clues),
-        nodes=_bytes(parts.network.features),
-        parents=_bytes(parts.network.parents),
-        weights=_bytes(parts.weights),
+        meaning_lengths=array_bytes(words.meaning_lengths),
+        meanings=array_bytes(words.meanings),
+        concepts=array_bytes(words.concepts),
+        clues=array_bytes(words.clues),
+        nodes=array_bytes(parts.network.features),
+        parents=array_bytes(parts.network.parents),
+        weights=array_bytes(parts.weights),
         weight_unit=parts.weight_unit,
         square_unit=parts.square_unit,
         bias=parts.bias,
         threshold=parts.threshold,
         emphasis=parts.emphasis,
     )
-    return FORMAT.seal(zstandard.compress(msgspec.msgpack.encode(stored), 12))
+    return packing.pack(FORMAT, stored, zstd_level=12)
 
 
 def unpack(content: bytes) -> Parts:
-    payload = FORMAT.unseal(content)
-    try:
-        with zstandard.ZstdDecompressor().stream_reader(payload) as reader:
-            return _parts(msgspec.msgpack.decode(reader.read(_MAX_UNPACKED_BYTES), type=_Stored))
-    except (ValueError, RecursionError, msgspec.DecodeError, zstandard.ZstdError) as error:
-        raise UserError(f"the sms-model file is damaged: {error}") from error
+    with packing.unpacked(FORMAT, content, _Stored, _MAX_UNPACKED_BYTES) as stored:
+        return _parts(stored)
 
 
 def _parts(stored: _Stored) -> Parts:
@@ -151,14 +146,10 @@ def _words(joined: str, most: int) -> list[str]:
     return joined.split("\n")
 
 
-def _bytes(array: NDArray[Any]) -> bytes:
-    return array.astype(array.dtype.newbyteorder("<")).tobytes()
-
-
 def _array(
     content: bytes, kind: type[Number], shape: tuple[int, ...], below: int | None = None
 ) -> NDArray[Number]:
-    array = np.frombuffer(content, np.dtype(kind).newbyteorder("<")).reshape(shape).astype(kind)
+    array = array_of(content, kind).reshape(shape)
     if below is not None and array.size:
         _require(array.min() >= 0 and array.max() < below, "an index is out of range")
     return array

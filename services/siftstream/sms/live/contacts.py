@@ -4,7 +4,7 @@ import re
 import unicodedata
 from functools import lru_cache
 
-from siftstream.indicators import callback_numbers, links
+from siftstream.verdicts.indicators import callback_numbers, links
 
 # A long number that is named as one of these changes from one genuine message to the next.
 _REFERENCE = re.compile(

@@ -14,7 +14,7 @@ from siftstream.sms.live import duplicates, learning, outcomes
 from siftstream.sms.live.anchors import anchors
 from siftstream.sms.live.contacts import contacts_of
 from siftstream.sms.live.duplicates import HAM, NONE, SPAM, Duplicates
-from siftstream.sms.live.grams import Shorts, folding, grams_of, read, room
+from siftstream.sms.live.grams import Shorts, folding, grams_of, read, scratch_buffers
 
 _LEARNED_FROM = 5000
 
@@ -86,7 +86,9 @@ class Corrections:
         """What to add to each text's log-odds, and `HAM` or `SPAM` where a correction decides."""
         folds, table = self._learner.folds, self._duplicates.by_text
         shifts, resembled = np.empty(len(texts)), np.empty(len(texts), np.uint8)
-        _survey(*code_points(texts), folds, self._weights, table, room(), shifts, resembled)
+        _survey(
+            *code_points(texts), folds, self._weights, table, scratch_buffers(), shifts, resembled
+        )
         decided = np.zeros(len(texts), np.uint8)
         # Reading contacts is slow, so it is left out where they could not change the verdict.
         boundary = self._learner.boundary

@@ -73,7 +73,7 @@ def grams_of(texts: Sequence[str], folds: Cells) -> Grams:
     return grams
 
 
-def room() -> tuple[Shorts, Cells, Shorts]:
+def scratch_buffers() -> tuple[Shorts, Cells, Shorts]:
     """For what `read` writes of any one text."""
     most = _READ_CHARACTERS
     return np.empty(most, np.uint16), np.empty(most, np.int32), np.empty(SKETCH, np.uint16)

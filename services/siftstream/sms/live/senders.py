@@ -6,7 +6,7 @@ from functools import lru_cache, partial
 
 import phonenumbers
 
-from siftstream.indicators import normal_sender
+from siftstream.verdicts.indicators import normal_sender
 
 MAX_SENDER_LENGTH = 100
 # Every spelling of a number ends in the same digits.

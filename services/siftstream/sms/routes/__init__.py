@@ -1,1 +1,14 @@
-"""The routes under /v1/sms, a file for each subject."""
+"""The SMS lane's HTTP routes."""
+
+from fastapi import APIRouter
+
+from siftstream.runtime.runtime import Runtime
+from siftstream.sms.routes import corrections, gateways, models, senders, verdicts
+from siftstream.sms.topology import SmsTopology
+
+
+def router(topology: SmsTopology, runtime: Runtime) -> APIRouter:
+    routes = APIRouter()
+    for part in (gateways, verdicts, corrections, senders, models):
+        part.add_routes(routes, topology.replica, runtime)
+    return routes

@@ -7,10 +7,10 @@ from typing import Any
 
 from fastapi import Response
 
+from siftstream.errors import Unavailable
 from siftstream.sms.live.judge import Judge
 from siftstream.sms.records import encoded
 from siftstream.sms.replica import Replica
-from siftstream.stream.owner import Unavailable
 
 MAX_LIST = 10_000
 _ECHO_SECONDS = 2

@@ -7,15 +7,15 @@ from fastapi import APIRouter, Body, HTTPException, Query, Response
 from pydantic import BaseModel, Field
 
 from siftstream.errors import UserError
-from siftstream.metrics import sms as metrics
+from siftstream.runtime.runtime import Runtime
+from siftstream.sms import metrics
 from siftstream.sms.live.masking import masked
 from siftstream.sms.replica import Replica
 from siftstream.sms.routes.answers import SmsCorrections
 from siftstream.sms.routes.common import MAX_LIST, in_force, json_response, judge_of
 from siftstream.sms.routes.history import verdict_at
 from siftstream.sms.shared_state import CORRECTIONS, checked_correction, correction_record
-from siftstream.stream.runtime import Runtime
-from siftstream.topics import SMS_HAM, SMS_SPAM
+from siftstream.verdicts.topics import SMS_HAM, SMS_SPAM
 
 
 class Report(BaseModel):

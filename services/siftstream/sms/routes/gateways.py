@@ -7,7 +7,10 @@ from typing import Any, NamedTuple, TypeVar
 
 from fastapi import APIRouter, Request, Response
 
-from siftstream.metrics import sms as metrics
+from siftstream.errors import Refused
+from siftstream.runtime import string_field
+from siftstream.runtime.runtime import Runtime
+from siftstream.sms import metrics
 from siftstream.sms.live import gateways
 from siftstream.sms.live.judge import Judge, Judgement
 from siftstream.sms.live.parts import joint_texts
@@ -15,17 +18,15 @@ from siftstream.sms.records import (
     MAX_RECORD_BYTES,
     elements,
     encoded,
-    endings,
-    opened,
     parse_fields,
+    verdict_suffixes,
+    without_closing,
 )
 from siftstream.sms.replica import Replica
 from siftstream.sms.routes.answers import SmsAccepted, SmsClassified
 from siftstream.sms.routes.common import MAX_LIST, judge_of
 from siftstream.sms.stages.retries import SUBMITTED, submission
 from siftstream.sms.stages.verdicts import count
-from siftstream.stream import Refused, string_field
-from siftstream.stream.runtime import Runtime
 
 Result = TypeVar("Result")
 
@@ -105,9 +106,9 @@ async def _sized(body: bytes, work: Callable[[], Result]) -> Result:
 def _classify(call: _Call, judge: Judge) -> tuple[Judgement, bytes]:
     records = [message.fields for message in call.messages]
     judgement = judge.judge(joint_texts(records), [fields.get("sender") for fields in records])
-    closing = endings(judge.model.name, judge.model.threshold)
+    closing = verdict_suffixes(judge.model.name, judge.model.threshold)
     answers = b",".join(
-        opened(message.value, message.fields) + closing[outcome]
+        without_closing(message.value, message.fields) + closing[outcome]
         for message, outcome in zip(call.messages, judgement.outcomes.tolist(), strict=True)
     )
     return judgement, b"[%s]" % answers if call.is_list else answers

@@ -5,11 +5,12 @@ import itertools
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
+from siftstream.errors import Refused
+from siftstream.kafka.topics import Topic
+from siftstream.runtime import Record
+from siftstream.runtime.runtime import Runtime
 from siftstream.sms.live.parts import MAX_PARTS, joint_texts, part_of
 from siftstream.sms.records import parse_message
-from siftstream.stream import Record, Refused
-from siftstream.stream.runtime import Runtime
-from siftstream.topics import Topic
 
 # Asks for one of Kafka's batches at a time, or for many small ones.
 _FETCH_BYTES = 128 * 1024

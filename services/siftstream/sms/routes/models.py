@@ -7,11 +7,11 @@ from typing import Any
 from fastapi import APIRouter
 from pydantic import BaseModel
 
+from siftstream.runtime.runtime import Runtime
 from siftstream.sms.releases import MODELS
 from siftstream.sms.replica import Replica
 from siftstream.sms.routes.answers import SmsModelInUse, SmsRelease
 from siftstream.sms.routes.common import in_force, judge_of
-from siftstream.stream.runtime import Runtime
 
 
 class Choice(BaseModel):

@@ -8,13 +8,13 @@ from fastapi import APIRouter, Body, HTTPException, Query, Response
 from pydantic import BaseModel, Field
 
 from siftstream.errors import UserError
-from siftstream.indicators import normal_sender
+from siftstream.runtime.runtime import Runtime
 from siftstream.sms.live.senders import MAX_SENDER_LENGTH, Listing
 from siftstream.sms.replica import Replica
 from siftstream.sms.routes.answers import SenderList, SmsSender, SmsSenders
 from siftstream.sms.routes.common import MAX_LIST, in_force, json_response, judge_of
 from siftstream.sms.shared_state import MAX_LISTINGS, SENDERS, listing_record
-from siftstream.stream.runtime import Runtime
+from siftstream.verdicts.indicators import normal_sender
 
 
 class Entry(BaseModel):

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Query, Response
 from pydantic import BaseModel, Field
 
+from siftstream.runtime.runtime import Runtime
 from siftstream.sms.live.judge import Judge
 from siftstream.sms.live.masking import hidden, masked, stand_in
 from siftstream.sms.live.outcomes import outcome
@@ -15,8 +16,7 @@ from siftstream.sms.replica import Replica
 from siftstream.sms.routes.answers import Label, SmsExplanation, SmsVerdict
 from siftstream.sms.routes.common import json_response, judge_of
 from siftstream.sms.routes.history import Verdict, latest
-from siftstream.stream.runtime import Runtime
-from siftstream.topics import SMS_HAM, SMS_SPAM
+from siftstream.verdicts.topics import SMS_HAM, SMS_SPAM
 
 _SHOWN_CHARACTERS = 2000
 _SHOWN_EVIDENCE = 6

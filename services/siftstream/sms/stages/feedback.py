@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 
-from siftstream.metrics import sms as metrics
+from siftstream.errors import Refused
+from siftstream.runtime import Forwarded, Output, Processor, Record
+from siftstream.sms import metrics
 from siftstream.sms.records import parse_message
 from siftstream.sms.replica import Replica
 from siftstream.sms.shared_state import CORRECTIONS, checked_correction, correction_record
-from siftstream.stream import Forwarded, Output, Processor, Record, Refused
 
 
 class Feedback(Processor):

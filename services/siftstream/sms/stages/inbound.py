@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 
-from siftstream.metrics import sms as metrics
+from siftstream.errors import Refused
+from siftstream.runtime import Output, Processor, Record
+from siftstream.sms import metrics
 from siftstream.sms.live.parts import is_malformed, part_of
-from siftstream.sms.records import OUR_FIELDS, opened, parse_message
+from siftstream.sms.records import OUR_FIELDS, parse_message, without_closing
 from siftstream.sms.replica import Replica
 from siftstream.sms.stages.joining import PARTS
 from siftstream.sms.stages.verdicts import deliver
-from siftstream.stream import Output, Processor, Record, Refused
 
 _SPECIAL_FIELDS = OUR_FIELDS | {"part"}
 
@@ -33,7 +34,7 @@ class Filter(Processor):
                 out.forward(PARTS, part.group, record)
                 continue
             else:
-                bodies.append(opened(value, fields))
+                bodies.append(without_closing(value, fields))
                 if is_malformed(fields.get("part")):
                     out.on_commit(metrics.PARTS.labels("malformed").inc)
             whole.append(record)

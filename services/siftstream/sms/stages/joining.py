@@ -8,13 +8,13 @@ from typing import NamedTuple
 import msgspec
 
 from siftstream.formats import Format
-from siftstream.metrics import sms as metrics
+from siftstream.kafka.topics import MIB, state_topic, work_topic
+from siftstream.runtime import Forwarded, Output, Processor
+from siftstream.sms import metrics
 from siftstream.sms.live.parts import Assembly, LongMessage, Part, part_of
-from siftstream.sms.records import opened, parse_message
+from siftstream.sms.records import parse_message, without_closing
 from siftstream.sms.replica import Replica
 from siftstream.sms.stages.verdicts import deliver
-from siftstream.stream import Forwarded, Output, Processor, state_topic, work_topic
-from siftstream.topics import MIB
 
 PARTS, WAITING = work_topic("sms-parts"), state_topic("sms-parts")
 
@@ -67,14 +67,14 @@ class Joiner(Processor):
             self.due = 0
 
     def process(self, records: Sequence[Forwarded], out: Output) -> None:
-        new, room = {}, _MAX_WAITING_BYTES / len(self._at_work)
+        new, budget = {}, _MAX_WAITING_BYTES / len(self._at_work)
         for record in records:
             if (record.value or b"").startswith(b"siftstream "):
                 asked, reached = json.loads(_PROGRESS.unseal(record.value or b""))
                 self._take(self._assembly.give_up(asked, reached))
             else:
                 new[self._add(record, out.now).key] = record
-            while self._size > room:
+            while self._size > budget:
                 self._take([self._assembly.release(next(iter(self._assembly.waiting)))])
         for held in self._deliver(out):
             if new.pop(held.key, None) is None:
@@ -91,7 +91,7 @@ class Joiner(Processor):
 
     def _add(self, record: Forwarded, now: float) -> _Held:
         fields = parse_message(record.value)
-        held = _Held(record, opened(record.value or b"", fields), fields.get("sender"))
+        held = _Held(record, without_closing(record.value or b"", fields), fields.get("sender"))
         part = part_of(fields) or Part(record.route, 1, 1, fields["text"])
         self._size += held.size
         self._take(self._assembly.add(part, held, record.timestamp / 1000, now))

@@ -10,11 +10,11 @@ import math
 import time
 from contextlib import suppress
 
+from siftstream.errors import Unavailable
+from siftstream.kafka.connection import OUTAGES
+from siftstream.runtime.runtime import Runtime
 from siftstream.sms.stages.joining import PARTS, Joiner, progress_marker
-from siftstream.stream.connection import OUTAGES
-from siftstream.stream.owner import Unavailable
-from siftstream.stream.runtime import Runtime
-from siftstream.topics import SMS_INBOUND
+from siftstream.sms.topics import SMS_INBOUND
 
 _PERIOD_SECONDS = 0.5
 

@@ -8,11 +8,12 @@ from functools import partial
 from typing import Any
 
 from siftstream.formats import Format
-from siftstream.metrics import sms as metrics
+from siftstream.kafka.topics import state_topic, work_topic
+from siftstream.runtime import Forwarded, Output, Processor
+from siftstream.sms import metrics
 from siftstream.sms.live.seen import DIGEST_BYTES, Seen, hour_of
 from siftstream.sms.records import members, parse_message
-from siftstream.stream import Forwarded, Output, Processor, state_topic, work_topic
-from siftstream.topics import SMS_INBOUND
+from siftstream.sms.topics import SMS_INBOUND
 
 SUBMITTED, SEEN = work_topic("sms-gateways"), state_topic("sms-gateways")
 

@@ -6,12 +6,12 @@ from functools import partial
 import numpy as np
 from prometheus_client import Counter
 
-from siftstream.metrics import sms as metrics
+from siftstream.runtime import Output, Record
+from siftstream.sms import metrics
 from siftstream.sms.live.judge import Judge, Judgement
 from siftstream.sms.live.outcomes import RULINGS, SCORE_STEPS
-from siftstream.sms.records import endings
-from siftstream.stream import Output, Record
-from siftstream.topics import SMS_HAM, SMS_SPAM
+from siftstream.sms.records import verdict_suffixes
+from siftstream.verdicts.topics import SMS_HAM, SMS_SPAM
 
 
 def deliver(
@@ -23,7 +23,7 @@ def deliver(
 ) -> None:
     """`bodies` are the records' values, opened."""
     queues = out.emitted[SMS_HAM], out.emitted[SMS_SPAM]
-    closing = endings(judge.model.name, judge.model.threshold)
+    closing = verdict_suffixes(judge.model.name, judge.model.threshold)
     for record, body, outcome, spam in zip(
         records, bodies, judgement.outcomes.tolist(), judgement.spam.tolist(), strict=True
     ):

@@ -4,9 +4,9 @@ import sys
 from pathlib import Path
 
 from siftstream.errors import UserError
+from siftstream.program.terminal import note, progress
 from siftstream.sms.engine.dictionaries import STARTER
 from siftstream.sms.starter.recipe import samples, train_starter
-from siftstream.terminal import note, progress
 
 
 def main(data: str = "") -> None:

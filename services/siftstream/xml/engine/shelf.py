@@ -86,8 +86,8 @@ class Shelf:
         self._set(serial, None)
         if frozen := self.items.get(-serial):
             for key in sorted(self._dependents[-serial]):
-                room = len(self._dependents[frozen.base]) < _MOST_DEPENDENTS
-                self._store(key, self.text(key), frozen.base if room else NO_BASE)
+                has_room = len(self._dependents[frozen.base]) < _MOST_DEPENDENTS
+                self._store(key, self.text(key), frozen.base if has_room else NO_BASE)
             self._set(-serial, None)
             del self._dependents[-serial]
 

@@ -60,10 +60,10 @@ def _reference(coded: Bytes, at: int, end: int) -> tuple[int, int]:
             stop += 1
         if point < 0x80:
             return point, stop + 1
-        packed, lead, room = 0, 0x80, 0x40
-        while point >= room:
+        packed, lead, lead_limit = 0, 0x80, 0x40
+        while point >= lead_limit:
             packed = packed << 8 | 0x80 | point & 0x3F
-            point, lead, room = point >> 6, lead >> 1 | 0x80, room >> 1
+            point, lead, lead_limit = point >> 6, lead >> 1 | 0x80, lead_limit >> 1
         return packed << 8 | lead | point, stop + 1
     name = 0
     while stop < min(end, at + 5) and coded[stop] != _SEMICOLON:

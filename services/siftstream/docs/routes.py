@@ -1,0 +1,95 @@
+"""The document lane's HTTP routes."""
+
+import itertools
+from typing import Annotated
+
+import orjson
+from fastapi import APIRouter, Body, HTTPException, Query, Response
+
+from siftstream.collections.keeper import Keeper
+from siftstream.collections.routes import ask_keeper, attachment, periodic_router
+from siftstream.collections.topology import PeriodicTopology
+from siftstream.docs.answers import Campaigns, DocsDocument, DocsExcerpt, DocsPlacement
+from siftstream.docs.engine.description import excerpt
+from siftstream.docs.job import CAMPAIGNS, DENDROGRAM, TOPIC_MAP
+from siftstream.docs.records import parse, text_of
+from siftstream.docs.topology import place
+from siftstream.kafka.topics import MIB
+from siftstream.runtime.records import DEFAULT_COLLECTION
+from siftstream.runtime.runtime import Runtime
+
+
+def router(topology: PeriodicTopology, runtime: Runtime) -> APIRouter:
+    routes = periodic_router(topology, runtime)
+
+    async def picture(collection: str, name: str) -> Response:
+        if collection == CAMPAIGNS:
+            raise HTTPException(404, "campaigns have no pictures")
+        content = await attachment(topology, runtime, collection, name)
+        return Response(content, media_type="image/svg+xml")
+
+    @routes.get("/dendrogram.svg")
+    async def dendrogram(collection: str = DEFAULT_COLLECTION) -> Response:
+        """How a collection's clusters would merge further."""
+        return await picture(collection, DENDROGRAM)
+
+    @routes.get("/map.svg")
+    async def topic_map(collection: str = DEFAULT_COLLECTION) -> Response:
+        """A collection's clusters as discs, with similar ones near each other."""
+        return await picture(collection, TOPIC_MAP)
+
+    @routes.get("/campaigns", response_model=Campaigns)
+    async def campaigns() -> Response:
+        """The latest summary of spam campaigns; its `clusters` are empty until there is one."""
+        nothing = orjson.dumps({"collection": CAMPAIGNS, "kind": "campaigns", "clusters": []})
+        return Response(topology.summaries.get(CAMPAIGNS, nothing), media_type="application/json")
+
+    @routes.post("/place")
+    async def try_text(
+        text: Annotated[str, Body(embed=True, max_length=MIB)], collection: str = DEFAULT_COLLECTION
+    ) -> DocsPlacement:
+        """The cluster that a text would join. Nothing is stored."""
+        payload = parse({"id": 0, "collection": collection, "text": text})[1] or b""
+        [cluster] = await ask_keeper(
+            topology,
+            runtime,
+            collection,
+            lambda keeper: place(keeper.collections[collection], [payload]),
+        )
+        return DocsPlacement(collection=collection, cluster=cluster)
+
+    @routes.get("/document")
+    async def document(id: str, collection: str = DEFAULT_COLLECTION) -> DocsDocument:
+        """A stored document's text and cluster."""
+
+        def look_up(keeper: Keeper) -> DocsDocument:
+            held = keeper.collections[collection]
+            if id not in held.items:
+                raise HTTPException(404, "there is no such document")
+            text = text_of(collection, held.payload(id))
+            return DocsDocument(
+                collection=collection, id=id, cluster=held.members.get(id), text=text
+            )
+
+        return await ask_keeper(topology, runtime, collection, look_up)
+
+    @routes.get("/members")
+    async def members(
+        cluster: int,
+        collection: str = DEFAULT_COLLECTION,
+        limit: Annotated[int, Query(ge=1, le=1000)] = 20,
+        offset: Annotated[int, Query(ge=0, le=10**9)] = 0,
+    ) -> list[DocsExcerpt]:
+        """A cluster's documents, newest first, each with the start of its text."""
+
+        def page(keeper: Keeper) -> list[DocsExcerpt]:
+            held = keeper.collections[collection]
+            ids = (each for each in reversed(held.items) if held.members.get(each) == cluster)
+            return [
+                DocsExcerpt(id=each, text=excerpt(text_of(collection, held.payload(each)).encode()))
+                for each in itertools.islice(ids, offset, offset + limit)
+            ]
+
+        return await ask_keeper(topology, runtime, collection, page)
+
+    return routes

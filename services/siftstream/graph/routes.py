@@ -1,0 +1,68 @@
+"""The routes under /v1/graph."""
+
+import asyncio
+import itertools
+from typing import Annotated
+
+from fastapi import APIRouter, HTTPException, Query, Response
+
+from siftstream.collections.keeper import Keeper
+from siftstream.collections.routes import ask_keeper, attachment, periodic_router
+from siftstream.collections.topology import PeriodicTopology
+from siftstream.graph.answers import GraphMembers, GraphNode
+from siftstream.graph.engine import drawing, storage
+from siftstream.runtime.records import DEFAULT_COLLECTION
+from siftstream.runtime.runtime import Runtime
+
+# Names are escaped already; this also holds if a browser opens the file as a page of its own.
+_INERT = {"Content-Security-Policy": "default-src 'none'"}
+
+
+def router(topology: PeriodicTopology, runtime: Runtime) -> APIRouter:
+    routes = periodic_router(topology, runtime)
+
+    @routes.get("/picture.svg")
+    async def picture(collection: str = DEFAULT_COLLECTION) -> Response:
+        """The latest result, coloured by cluster."""
+        content = await attachment(topology, runtime, collection, "svg")
+        return Response(content, media_type="image/svg+xml", headers=_INERT)
+
+    @routes.get("/graph.gexf")
+    async def graph(collection: str = DEFAULT_COLLECTION) -> Response:
+        """The graph of the latest result, with clusters, colours and positions, for Gephi."""
+        stored = await attachment(topology, runtime, collection, "clustering")
+        content = await asyncio.to_thread(lambda: drawing.gexf(storage.load(stored)))
+        headers = _INERT | {"Content-Disposition": 'attachment; filename="graph.gexf"'}
+        return Response(content, media_type="application/gexf+xml", headers=headers)
+
+    @routes.get("/node")
+    async def node(name: str, collection: str = DEFAULT_COLLECTION) -> GraphNode:
+        """A node's cluster in the latest result."""
+
+        def look_up(keeper: Keeper) -> GraphNode:
+            if (cluster := keeper.collections[collection].members.get(name)) is None:
+                raise HTTPException(404, "the latest result has no such node")
+            return GraphNode(collection=collection, node=name, cluster=cluster)
+
+        return await ask_keeper(topology, runtime, collection, look_up)
+
+    @routes.get("/members")
+    async def members(
+        cluster: int,
+        collection: str = DEFAULT_COLLECTION,
+        offset: Annotated[int, Query(ge=0)] = 0,
+        limit: Annotated[int, Query(ge=1, le=100_000)] = 1000,
+    ) -> GraphMembers:
+        """A cluster's size, and a page of its nodes in order of name."""
+
+        def listed(keeper: Keeper) -> list[str]:
+            held = keeper.collections[collection].members
+            return sorted(itertools.compress(held, map(cluster.__eq__, held.values())))
+
+        nodes = await ask_keeper(topology, runtime, collection, listed)
+        if not nodes:
+            raise HTTPException(404, "the latest result has no such cluster")
+        page = nodes[offset : offset + limit]
+        return GraphMembers(collection=collection, cluster=cluster, size=len(nodes), nodes=page)
+
+    return routes

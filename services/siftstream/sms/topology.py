@@ -1,0 +1,62 @@
+"""The filter on the stream: `sms.inbound` in, `sms.ham` and `sms.spam` out."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import phonenumbers
+
+from siftstream.errors import UserError
+from siftstream.runtime import Stage, Topology
+from siftstream.runtime.runtime import Runtime
+from siftstream.sms.engine.model import Model
+from siftstream.sms.records import MAX_RECORD_BYTES
+from siftstream.sms.replica import Replica
+from siftstream.sms.settings import Settings
+from siftstream.sms.stages.feedback import Feedback
+from siftstream.sms.stages.inbound import Filter
+from siftstream.sms.stages.joining import PARTS, WAITING, Joiner
+from siftstream.sms.stages.progress import report_progress
+from siftstream.sms.stages.retries import SEEN, SUBMITTED, Retries
+from siftstream.sms.stages.verdicts import start_counting
+from siftstream.sms.topics import SMS_FEEDBACK, SMS_INBOUND
+from siftstream.verdicts.topics import SMS_HAM, SMS_SPAM
+
+_PROBE = b'{"text":"Hi","label":"ham"}'
+
+
+@dataclass(frozen=True, kw_only=True)
+class SmsTopology(Topology):
+    replica: Replica
+    joiners: set[Joiner]
+    part_wait: float
+
+
+def build(settings: Settings) -> SmsTopology:
+    region = settings.sms_region.upper() or None
+    if region and region not in phonenumbers.SUPPORTED_REGIONS:
+        raise UserError(f"--sms-region takes a country's two letters, such as GB, not {region!r}")
+    model = Model.load(settings.sms_model) if settings.sms_model else Model.starter()
+    replica = Replica(model, settings.sms_threshold, region)
+    joiners: set[Joiner] = set()
+    wait = settings.sms_part_wait
+    start_counting()
+    return SmsTopology(
+        name="sms",
+        stages=[
+            Stage(
+                SMS_INBOUND, partial(Filter, replica), _PROBE, None, MAX_RECORD_BYTES, parallel=True
+            ),
+            Stage(SMS_FEEDBACK, partial(Feedback, replica), _PROBE, None, MAX_RECORD_BYTES, 2000),
+            Stage(PARTS, partial(Joiner, replica, wait, joiners), _PROBE, WAITING),
+            Stage(SUBMITTED, Retries, _PROBE, SEEN),
+        ],
+        outputs=[SMS_HAM, SMS_SPAM],
+        followed=replica.followed(),
+        replica=replica,
+        joiners=joiners,
+        part_wait=wait,
+    )
+
+
+async def background(topology: SmsTopology, runtime: Runtime) -> None:
+    await report_progress(topology.joiners, topology.part_wait, runtime)

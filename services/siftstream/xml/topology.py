@@ -1,0 +1,61 @@
+"""`xml.versions` in, `xml.changes` out. The first stage only brings each collection together."""
+
+from functools import cache, partial
+
+from siftstream.collections.routing import CollectionTopology, Router
+from siftstream.kafka.topics import DOCUMENT_BYTES
+from siftstream.runtime import (
+    Followed,
+    Latest,
+    Stage,
+)
+from siftstream.xml import metrics
+from siftstream.xml.engine.collection import Collection
+from siftstream.xml.keeper import Keeper
+from siftstream.xml.records import parse_version
+from siftstream.xml.settings import Settings
+from siftstream.xml.topics import COLLECTIONS, HISTORY, STATE, WORK, XML_CHANGES, XML_VERSIONS
+
+_PROBE = b'{"id": "probe", "xml": "<probe/>"}'
+
+
+def build(settings: Settings) -> CollectionTopology:
+    keepers: set[Keeper] = set()
+    summaries = Latest()
+
+    def keeper() -> Keeper:
+        warm_up()
+        return Keeper(settings, keepers)
+
+    def total(field: str) -> int:
+        trackers = (each for held in list(keepers) for each in list(held.collections.values()))
+        return sum(tracker.summary()[field] for tracker in trackers)
+
+    metrics.DOCUMENTS.set_function(lambda: total("documents"))
+    metrics.CLUSTERS.set_function(lambda: total("clusters"))
+    return CollectionTopology(
+        name="xml",
+        stages=[
+            Stage(
+                XML_VERSIONS,
+                partial(Router, WORK, parse_version),
+                _PROBE,
+                max_record_bytes=DOCUMENT_BYTES,
+            ),
+            Stage(WORK, keeper, _PROBE, state=STATE),
+        ],
+        outputs=[XML_CHANGES, HISTORY],
+        followed=[Followed(COLLECTIONS, summaries.apply)],
+        input=XML_VERSIONS,
+        work=WORK,
+        summaries=summaries,
+    )
+
+
+@cache
+def warm_up() -> None:
+    """Load the kernels that one record does not reach: of a split, an old version and a diff."""
+    collection = Collection()
+    for name, xml in ("a", "<a/>"), ("b", "<b/>"), ("link", "<a><b/></a>"), ("link", "<c/>"):
+        collection.put(name, xml)
+    collection.diff("link", 1, 2).changes()

@@ -1,0 +1,1 @@
+"""What the lanes with collections share: routing, deletion, summaries and the schedule."""

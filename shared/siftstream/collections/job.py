@@ -1,0 +1,37 @@
+"""What a run is given and what it gives back. The child process needs nothing else."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from siftstream.collections.identities import stable_ids
+
+
+@dataclass(frozen=True)
+class Job:
+    """A snapshot of one collection. Items are sorted by id, unless `Method.sorts_items` is off."""
+
+    collection: str
+    ids: list[str]
+    payloads: list[bytes]
+    # Each item's record time, in seconds.
+    times: list[float]
+    now: float
+    # What the last run left, and the placements since.
+    members: dict[str, int]
+    attachments: dict[str, bytes]
+    next_cluster_id: int
+
+    def cluster_ids(self, members: Sequence[str], labels: Sequence[int]) -> dict[int, int]:
+        """The lasting id of each label."""
+        return stable_ids(labels, [self.members.get(m) for m in members], self.next_cluster_id)
+
+
+@dataclass(frozen=True)
+class Result:
+    # Published as JSON, with `collection`, `run`, `time` and `items` added. Keep it under 1 MB.
+    summary: dict[str, Any]
+    # Each member's cluster id. Those that differ from before go to the assignments topic.
+    members: dict[str, int] = field(default_factory=dict)
+    # Models, layouts and pictures of any size, kept with the collection's state.
+    attachments: dict[str, bytes] = field(default_factory=dict)

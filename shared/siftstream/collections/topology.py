@@ -1,0 +1,87 @@
+"""Builds a whole lane from a `Method`."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from siftstream.collections import metrics
+from siftstream.collections.keeper import Keeper
+from siftstream.collections.launcher import Launcher
+from siftstream.collections.method import Method
+from siftstream.collections.routing import CollectionTopology, Router
+from siftstream.kafka.topics import Topic, state_topic, work_topic
+from siftstream.runtime import (
+    Followed,
+    Latest,
+    Output,
+    Processor,
+    Record,
+    Stage,
+    json_value,
+)
+
+_SMS_PROBE = b'{"text":"Claim at prize.example","sender":"+15555550100","verdict":"spam"}'
+
+
+@dataclass(frozen=True)
+class Derived:
+    """A collection that the lane fills by itself, from a topic of the filter's verdicts."""
+
+    topic: Topic
+    collection: str
+    # For a batch and its partition's number: the records to use, each with the input records
+    # that it gives. This runs beside the filter at its full rate, so sample before parsing.
+    derive: Callable[[Sequence[Record], int], Sequence[tuple[Record, dict[str, Any]]]]
+
+
+@dataclass(frozen=True, kw_only=True)
+class PeriodicTopology(CollectionTopology):
+    method: Method
+
+
+def periodic_topology(method: Method, derived: Sequence[Derived] = ()) -> PeriodicTopology:
+    work, launcher = work_topic(method.lane), Launcher()
+    keepers: set[Keeper] = set()
+    summaries = Latest()
+    _expose_metrics(method.lane, keepers)
+
+    router, keeper = partial(Router, work, method.parse), partial(Keeper, method, launcher, keepers)
+    return PeriodicTopology(
+        name=method.lane,
+        stages=[
+            Stage(method.input, router, method.probe, max_record_bytes=method.max_record_bytes),
+            *(
+                Stage(each.topic, partial(_Deriver, each, work), _SMS_PROBE, sampled=True)
+                for each in derived
+            ),
+            Stage(work, keeper, method.probe, state=state_topic(method.lane)),
+        ],
+        outputs=[method.assignments] if method.assignments else [],
+        followed=[Followed(method.results, summaries.apply)],
+        method=method,
+        input=method.input,
+        work=work,
+        summaries=summaries,
+    )
+
+
+def _expose_metrics(lane: str, keepers: set[Keeper]) -> None:
+    for outcome in ("success", "failed", "timeout"):
+        metrics.RUNS.labels(lane, outcome)
+    metrics.OVERDUE.labels(lane).set_function(
+        lambda: max((keeper.overdue_seconds() for keeper in list(keepers)), default=0)
+    )
+    metrics.ITEMS.labels(lane).set_function(
+        lambda: sum(len(c.items) for k in list(keepers) for c in list(k.collections.values()))
+    )
+
+
+@dataclass
+class _Deriver(Processor):
+    derived: Derived
+    work: Topic
+
+    def process(self, records: Sequence[Record], out: Output) -> None:
+        for record, fields in self.derived.derive(records, out.partition):
+            out.forward(self.work, self.derived.collection, record, json_value(fields))

@@ -1,0 +1,1 @@
+"""Kafka's protocol. No other package imports aiokafka or knows its internals."""

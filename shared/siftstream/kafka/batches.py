@@ -1,0 +1,95 @@
+"""Kafka's record batches, as a fetch brings them, turned into records."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any
+
+import cramjam
+import numpy as np
+from aiokafka.record.default_records import DefaultRecordBatch, _DefaultRecordBatchPy
+
+from siftstream.errors import Refused
+from siftstream.kafka.records import Headers, Record
+from siftstream.kafka.topics import MIB
+
+MAX_UNPACKED_BYTES, MAX_UNPACKED_RECORDS = 128 * MIB, 1_000_000
+
+# A batch's records, and their size in bytes.
+Decoded = tuple[list[Record], int]
+
+# Places in a batch's header.
+_CODEC, _COUNT, _RECORDS = 22, 57, 61
+_CODEC_BITS = 0b111
+# Snappy is left to aiokafka, since it cannot grow more than about twentyfold.
+_CODECS: dict[int, Any] = {1: cramjam.gzip, 3: cramjam.lz4, 4: cramjam.zstd}
+
+
+@dataclass(frozen=True)
+class Unread:
+    """Stands for a whole batch that is too large to unpack, and has its bytes as the value."""
+
+    value: bytes
+    offset: int
+    timestamp: int
+    key: None = None
+    headers: Headers = field(default_factory=list)
+
+    def refusal(self) -> Refused:
+        limits = f"{MAX_UNPACKED_BYTES:,} bytes or {MAX_UNPACKED_RECORDS:,} records"
+        return Refused("too_large", f"this is a whole Kafka batch, which unpacks to over {limits}")
+
+
+def whole_batches(raw: bytes) -> Iterator[bytes]:
+    """A fetch may end in the middle of a batch, whose length stands in its bytes 8 to 11."""
+    start = 0
+    while (end := start + 12 + int.from_bytes(raw[start + 8 : start + 12])) <= len(raw):
+        yield raw[start:end]
+        start = end
+
+
+def decode(encoded: bytes) -> Decoded:
+    plain = _unpacked(encoded)
+    if plain is None:
+        batch = DefaultRecordBatch(encoded)
+        return [Unread(encoded, batch.base_offset, batch.max_timestamp)], len(encoded)
+    try:
+        return list(DefaultRecordBatch(plain)), len(plain)
+    except UnicodeDecodeError:
+        return _with_mended_header_names(plain), len(plain)
+
+
+def _unpacked(encoded: bytes) -> bytes | None:
+    """aiokafka would unpack any size, and so die on the same batch after every restart."""
+    codec = _CODECS.get(encoded[_CODEC] & _CODEC_BITS)
+    if codec is None:
+        return encoded
+    if int.from_bytes(encoded[_COUNT:_RECORDS]) > MAX_UNPACKED_RECORDS:
+        return None
+    header = bytearray(encoded[:_RECORDS])
+    header[_CODEC] &= ~_CODEC_BITS
+    for size in (min(16 * len(encoded), MAX_UNPACKED_BYTES), MAX_UNPACKED_BYTES):
+        buffer = np.empty(size, np.uint8)
+        # The broker has unpacked it once already, so only the room can be at fault.
+        with suppress(cramjam.DecompressionError):
+            return b"".join(
+                [header, buffer.data[: codec.decompress_into(encoded[_RECORDS:], buffer)]]
+            )
+    return None
+
+
+def _with_mended_header_names(encoded: bytes) -> list[Any]:
+    """Kafka stores a header name that is not UTF-8, on which aiokafka would fail for good."""
+
+    class Forgiving(bytearray):
+        def __getitem__(self, place: Any) -> Any:
+            found = super().__getitem__(place)
+            return Forgiving(found) if isinstance(place, slice) else found
+
+        def decode(self, encoding: str = "utf-8", errors: str = "replace") -> str:
+            return super().decode(encoding, errors)
+
+    batch = _DefaultRecordBatchPy(encoded)
+    batch._maybe_uncompress()
+    batch._buffer = Forgiving(batch._buffer)
+    return list(batch)

@@ -1,0 +1,191 @@
+"""Reads one partition, committed records only.
+
+aiokafka's consumer builds a Python object for each record, shares one fetch among partitions, and
+fails for good on the empty control batches that compaction leaves. This uses its requests and its
+compiled decoder directly.
+"""
+
+import asyncio
+import math
+import time
+from collections import defaultdict
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Iterator
+from typing import Any, TypeVar
+
+from aiokafka import AIOKafkaClient, TopicPartition, errors
+from aiokafka.protocol.fetch import FetchRequest
+from aiokafka.protocol.offset import OffsetRequest
+from aiokafka.record.control_record import ABORT_MARKER, ControlRecord
+from aiokafka.record.default_records import DefaultRecordBatch
+
+from siftstream.kafka.batches import Decoded, Unread, decode, whole_batches
+from siftstream.kafka.connection import REQUEST_SECONDS
+from siftstream.kafka.records import Record
+from siftstream.kafka.topics import MIB
+
+EARLIEST, LATEST = -2, -1
+LONG_POLL_SECONDS = 5.0
+_READ_COMMITTED = 1
+_OPEN_TRANSACTION_SECONDS = 90
+
+Answer = TypeVar("Answer")
+
+
+class Reader:
+    def __init__(self, client: AIOKafkaClient, partition: TopicPartition, position: int) -> None:
+        self.partition = partition
+        # The offset after everything handed out, markers and aborted records included.
+        self.position = position
+        self._expired = 0
+        self._client = client
+        self._end = -1
+        self._batches: Iterator[Decoded] | None = None
+
+    @property
+    def buffered(self) -> bool:
+        return self._batches is not None
+
+    @property
+    def caught_up(self) -> bool:
+        return 0 <= self._end <= self.position
+
+    @property
+    def has_backlog(self) -> bool:
+        """Unlike `not caught_up`, this is false before the first fetch."""
+        return self.position < self._end
+
+    async def fetch(self, wait: float = 0, max_bytes: int = 2 * MIB) -> None:
+        """Fill the buffer, waiting up to `wait` seconds for something to arrive."""
+        topic, number = self.partition
+        request = FetchRequest(
+            int(wait * 1000), 1, max_bytes, _READ_COMMITTED,
+            [(topic, [(number, self.position, max_bytes)])],
+        )  # fmt: skip
+
+        async def ask() -> Any:
+            leader = await _leader(self._client, self.partition)
+            # A broker answers each connection in order, so a long poll gets its own.
+            response = await self._client.send(leader, request, group=self.partition)
+            answer = response.topics[0][1][0]
+            check(answer[1])
+            return answer
+
+        try:
+            # The first six fields are the same in every version that Kafka 1.0 or later speaks.
+            _, _, _, self._end, _, aborted, *_, raw = await retrying(self._client, ask)
+        except errors.OffsetOutOfRangeError:
+            await self._restart_from_earliest()
+            return
+        if raw:
+            self._batches = self._decode(raw, aborted or [])
+
+    def take(self, max_records: int = 50_000, max_bytes: int = 4 * MIB) -> list[Record]:
+        """Decode whole Kafka batches from the buffer until a bound, or an `Unread`, is reached."""
+        records: list[Record] = []
+        for batch, size in self._batches or ():
+            records += batch
+            max_bytes -= size
+            if len(records) >= max_records or max_bytes <= 0 or type(records[-1]) is Unread:
+                return records
+        self._batches = None
+        return records
+
+    def take_expired(self) -> int:
+        """How many offsets retention has made this reader skip since the last call."""
+        expired, self._expired = self._expired, 0
+        return expired
+
+    async def read(self, wait: float = 0, max_bytes: int = 2 * MIB) -> list[Record]:
+        if not self.buffered:
+            await self.fetch(wait, max_bytes)
+        return self.take()
+
+    async def to_end(self, at_most: float = math.inf) -> AsyncIterator[list[Record]]:
+        """At least everything written so far. Transactions that are open now are waited for."""
+        ends = await list_offsets(self._client, [self.partition], LATEST, committed=False)
+        end = min(ends[self.partition], at_most)
+        moved = time.monotonic()
+        while (before := self.position) < end:
+            yield await self.read(wait=0.5)
+            if self.position != before:
+                moved = time.monotonic()
+            elif time.monotonic() > moved + _OPEN_TRANSACTION_SECONDS:
+                topic, number = self.partition
+                raise errors.KafkaTimeoutError(f"a transaction on {topic}-{number} does not end")
+
+    def _decode(self, raw: bytes, aborted: list[tuple[int, int]]) -> Iterator[Decoded]:
+        upcoming = sorted(aborted, key=lambda transaction: -transaction[1])
+        aborting: set[int] = set()
+        for encoded in whole_batches(raw):
+            batch = DefaultRecordBatch(encoded)
+            if not batch.validate_crc():
+                raise errors.CorruptRecordException(f"bad checksum in {self.partition}")
+            while upcoming and upcoming[-1][1] < batch.next_offset:
+                aborting.add(upcoming.pop()[0])
+            start, self.position = self.position, max(self.position, batch.next_offset)
+            if batch.is_control_batch:
+                if any(ControlRecord.parse(marker.key) == ABORT_MARKER for marker in batch):
+                    aborting.discard(batch.producer_id)
+            elif not (batch.is_transactional and batch.producer_id in aborting):
+                records, size = decode(encoded)
+                if batch.base_offset < start:
+                    records = [record for record in records if record.offset >= start]
+                if records:
+                    yield records, size
+
+    async def _restart_from_earliest(self) -> None:
+        """Either retention overtook us, or the topic was made anew and all of it is unread."""
+        earliest = (await list_offsets(self._client, [self.partition], EARLIEST))[self.partition]
+        self._expired += max(0, earliest - self.position)
+        self.position = earliest
+
+
+async def list_offsets(
+    client: AIOKafkaClient,
+    partitions: Collection[TopicPartition],
+    which: int,
+    committed: bool = True,
+) -> dict[TopicPartition, int]:
+    """The `EARLIEST` or `LATEST` offset of each partition."""
+
+    async def ask() -> dict[TopicPartition, int]:
+        by_leader: dict[int, dict[str, list[Any]]] = defaultdict(lambda: defaultdict(list))
+        for partition in partitions:
+            leader = await _leader(client, partition)
+            by_leader[leader][partition.topic].append((partition.partition, which))
+        offsets = {}
+        for leader, topics in by_leader.items():
+            request = OffsetRequest(-1, int(committed), list(topics.items()))
+            for topic, answers in (await client.send(leader, request)).topics:
+                for number, error_code, _timestamp, offset in answers:
+                    check(error_code)
+                    offsets[TopicPartition(topic, number)] = offset
+        return offsets
+
+    return await retrying(client, ask)
+
+
+async def retrying(client: AIOKafkaClient, ask: Callable[[], Awaitable[Answer]]) -> Answer:
+    """Repeat a request while a partition's leader changes."""
+    deadline = time.monotonic() + 2 * REQUEST_SECONDS
+    while True:
+        try:
+            return await ask()
+        except errors.KafkaError as error:
+            if not error.retriable or time.monotonic() > deadline:
+                raise
+        await asyncio.sleep(0.1)
+        await client.force_metadata_update()
+
+
+async def _leader(client: AIOKafkaClient, partition: TopicPartition) -> int:
+    await client.add_topic(partition.topic)
+    leader: int | None = client.cluster.leader_for_partition(partition)
+    if leader is None or leader < 0:
+        raise errors.LeaderNotAvailableError(partition)
+    return leader
+
+
+def check(error_code: int) -> None:
+    if error_code:
+        raise errors.for_code(error_code)()

@@ -1,0 +1,113 @@
+"""Turns records into Kafka batches and delivers them."""
+
+import asyncio
+import time
+from collections import defaultdict
+from collections.abc import AsyncIterator, Iterable, Iterator, Mapping
+from contextlib import asynccontextmanager
+
+from aiokafka import AIOKafkaProducer, TopicPartition
+from aiokafka.partitioner import murmur2
+from aiokafka.producer.message_accumulator import BatchBuilder
+from aiokafka.structs import OffsetAndMetadata
+
+from siftstream.errors import Refused
+from siftstream.kafka.catalog import LiveTopic
+from siftstream.kafka.connection import TRANSACTION_SECONDS
+from siftstream.kafka.records import KeyValue, Outgoing
+from siftstream.kafka.topics import MIB
+
+Batches = Mapping[TopicPartition, list[BatchBuilder]]
+
+
+def encode(
+    records: Iterable[Outgoing], topic: LiveTopic, transactional: bool = True
+) -> Iterator[BatchBuilder]:
+    """Raises `Refused` for a record that the topic would not take."""
+    now = int(time.time() * 1000)
+    remaining = iter(records)
+    first = next(remaining, None)
+    while first is not None:
+        batch = BatchBuilder(min(MIB, topic.max_bytes - 64), 0, is_transactional=transactional)
+        # The compiled builder inside is three times as fast as its wrapper.
+        append = batch._builder.append
+        append(0, now, *first)
+        count, first = 1, None
+        for key, value, headers in remaining:
+            if append(count, now, key, value, headers) is None:
+                first = key, value, headers
+                break
+            count += 1
+        batch._relative_offset = count
+        if batch.size() > topic.max_bytes:
+            raise Refused(
+                "too_large",
+                f"{batch.size():,} bytes are more than the {topic.max_bytes:,} of {topic.name}",
+            )
+        batch.close()
+        yield batch
+
+
+async def deliver(
+    producer: AIOKafkaProducer, batches: Batches
+) -> dict[TopicPartition, list[range]]:
+    """Wait until Kafka has confirmed every batch, and return the offsets of each."""
+
+    async def deliver_in_order(partition: TopicPartition) -> list[range]:
+        offsets = []
+        for batch in batches[partition]:
+            delivery = await producer.send_batch(
+                batch, partition.topic, partition=partition.partition
+            )
+            start = (await delivery).offset
+            offsets.append(range(start, start + batch.record_count()))
+        return offsets
+
+    offsets = await asyncio.gather(*map(deliver_in_order, batches))
+    return dict(zip(batches, offsets, strict=True))
+
+
+async def publish(
+    producer: AIOKafkaProducer, topic: LiveTopic, records: Iterable[KeyValue]
+) -> None:
+    """Write outside a transaction. Keys are placed as Kafka's Java client places them."""
+    by_partition: dict[TopicPartition, list[Outgoing]] = defaultdict(list)
+    for key, value in records:
+        number = 0 if key is None or topic.partitions == 1 else murmur2(key) & 0x7FFFFFFF
+        by_partition[topic.partition(number)].append((key, value, []))
+    await write(producer, topic, by_partition)
+
+
+async def write(
+    producer: AIOKafkaProducer, topic: LiveTopic, records: Mapping[TopicPartition, list[Outgoing]]
+) -> None:
+    """Write to chosen partitions, outside a transaction."""
+    batches = {
+        partition: list(encode(outgoing, topic, transactional=False))
+        for partition, outgoing in records.items()
+    }
+    await deliver(producer, batches)
+
+
+async def add_offset(
+    producer: AIOKafkaProducer,
+    group: str,
+    partition: TopicPartition,
+    offset: int,
+    metadata: str = "",
+) -> None:
+    """Commit a group's offset with the open transaction."""
+    offsets = {partition: OffsetAndMetadata(offset, metadata)}
+    await producer.send_offsets_to_transaction(offsets, group)
+
+
+@asynccontextmanager
+async def transaction(producer: AIOKafkaProducer) -> AsyncIterator[None]:
+    """Commit what the block writes. Offsets go last: Kafka 4 turns writes away while it adds them.
+
+    After a failure the producer must be dropped; starting the next one aborts the transaction.
+    """
+    async with asyncio.timeout(TRANSACTION_SECONDS + 5):
+        await producer.begin_transaction()
+        yield
+        await producer.commit_transaction()

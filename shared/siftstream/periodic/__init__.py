@@ -1,1 +1,0 @@
-"""What the lanes that run on a schedule share. A lane supplies a `method.Method`."""

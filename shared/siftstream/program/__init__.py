@@ -1,0 +1,1 @@
+"""What makes a program of the library: flags, the terminal, logs and processes."""

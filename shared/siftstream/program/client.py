@@ -1,0 +1,76 @@
+"""Calls a running worker's HTTP API, for commands that ask the service."""
+
+import itertools
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import urlencode
+
+import orjson
+
+from siftstream.errors import UserError
+from siftstream.program.settings import secret, setting
+
+
+@dataclass(frozen=True)
+class Service:
+    """A settings group: `@with_settings(service=Service)`."""
+
+    url: str = setting("http://127.0.0.1:6066", "Any worker's HTTP address.")
+    token: str = secret("The operator's token, if the worker has one.")
+
+    def request(self, method: str, path: str, body: object = None, **query: object) -> bytes:
+        """Send `body` as JSON, and the query's values that are not None."""
+        from urllib.error import HTTPError
+        from urllib.request import Request, urlopen
+
+        if not self.url.startswith(("http://", "https://")):
+            raise UserError(f"--url must start with http:// or https://, unlike {self.url!r}")
+        given = urlencode({name: value for name, value in query.items() if value is not None})
+        request = Request(
+            f"{self.url.rstrip('/')}{path}?{given}",
+            None if body is None else orjson.dumps(body),
+            {"Content-Type": "application/json"},
+            method=method,
+        )
+        if self.token:
+            request.add_unredirected_header("Authorization", f"Bearer {self.token}")
+        try:
+            with urlopen(request, timeout=90) as response:
+                content: bytes = response.read()
+        except HTTPError as error:
+            is_json = error.headers.get_content_type() == "application/json"
+            detail = orjson.loads(error.read()).get("detail") if is_json else None
+            raise UserError(f"{detail or error.reason} (HTTP {error.code})") from error
+        except OSError as error:
+            raise UserError(
+                f"no worker answers at {self.url}: start `siftstream serve`, or pass --url"
+            ) from error
+        return content
+
+    def get(self, path: str, **query: object) -> Any:
+        return orjson.loads(self.request("GET", path, **query))
+
+    def pages(
+        self, path: str, size: int, field: str | None = None, **query: object
+    ) -> Iterator[dict[str, Any]]:
+        """Every row of a route with `limit` and `offset`. `field` holds them in an object."""
+        for offset in itertools.count(0, size):
+            answer = self.get(path, limit=size, offset=offset, **query)
+            rows = answer[field] if field else answer
+            yield from rows
+            if len(rows) < size:
+                return
+
+    def latest(self, lane: str, collection: str, run: bool = False) -> Any:
+        """A scheduled lane's summary of a collection; with `run`, after running it now."""
+        if run:
+            answer = self.request("POST", f"/v1/{lane}/run", collection=collection, wait=True)
+            status = orjson.loads(answer)
+            while status["running"]:
+                time.sleep(1)
+                status = self.get(f"/v1/{lane}/status", collection=collection)
+            if status["error"]:
+                raise UserError(f"the run failed: {status['error']}")
+        return self.get(f"/v1/{lane}/result", collection=collection)

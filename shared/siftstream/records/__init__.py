@@ -1,0 +1,1 @@
+"""Files and sources in, named fields out."""

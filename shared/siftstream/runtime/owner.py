@@ -1,0 +1,249 @@
+"""Owns one partition of one stage. Exactly-once delivery is decided in this file."""
+
+import asyncio
+import logging
+import math
+import time
+from collections.abc import Callable
+from contextlib import nullcontext
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+import numpy as np
+import orjson
+
+from siftstream.errors import Unavailable, UserError
+from siftstream.kafka.catalog import Catalog
+from siftstream.kafka.connection import OUTAGES, Partition, Producer, describe, open_producer
+from siftstream.kafka.reader import EARLIEST, LONG_POLL_SECONDS, Reader, list_offsets
+from siftstream.kafka.topics import MIB
+from siftstream.kafka.writer import deliver, transaction
+from siftstream.program.settings import KafkaSettings
+from siftstream.runtime import metrics
+from siftstream.runtime.agent import LaneAgent, Result
+from siftstream.runtime.checkpoint import Checkpoint, positions_topic
+from siftstream.runtime.feed import Feed, Position
+from siftstream.runtime.precedence import Precedence
+from siftstream.runtime.step import POSITION_KEY, Crash, Done, Steps
+from siftstream.runtime.topology import Stage, group_of
+
+log = logging.getLogger(__name__)
+
+_QUIET_SECONDS = 0.5
+_FETCH_BUDGET_BYTES = 24 * MIB
+
+
+@dataclass(frozen=True)
+class LaneContext:
+    """What all of a lane's partitions share."""
+
+    name: str
+    kafka: KafkaSettings
+    catalog: Catalog
+    agent: LaneAgent
+    parallel_agent: LaneAgent
+    precedence: Precedence
+    # Bounds memory under a backlog, however many partitions share it.
+    buffers: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(5))
+
+
+class Owner:
+    def __init__(self, lane: LaneContext, stage: Stage, number: int) -> None:
+        self.stage = stage
+        self.partition = Partition(lane.catalog[stage.topic].name, number)
+        # Set while the partition is not at work.
+        self.problem: str | None = "taking over a partition"
+        self._lane = lane
+        # Each connection keeps its last answer and its last request until the next.
+        shared_by = lane.catalog[stage.topic].partitions
+        self._fetch_bytes = min(2 * MIB, _FETCH_BUDGET_BYTES // shared_by)
+        self._agent = lane.parallel_agent if stage.parallel else lane.agent
+        self._where = {"lane": lane.name, "topic": self.partition.topic, "partition": number}
+        self._steps = Steps(lane.name, stage, number, lane.catalog)
+        self._group = lane.kafka.prefix + group_of(lane.name)
+        self._feed: Feed | None = None
+        self._handled = Position(0)
+        self._checkpoint = self._new_checkpoint()
+        self._busy = asyncio.Lock()
+        self._wake = asyncio.Event()
+        self._stopping = self._still_ours = False
+
+    async def run(self) -> None:
+        """Work until stopped. After any failure, start again from what Kafka has committed."""
+        failures = 0
+        while not self._stopping:
+            started = time.monotonic()
+            try:
+                await self._own()
+            except UserError as error:
+                self.problem = f"stopped: {error}"
+                log.error(self.problem, extra=self._where, exc_info=error.__cause__)
+                return
+            except Exception as error:
+                outage = isinstance(error, OUTAGES)
+                self.problem = describe(error) if outage else type(error).__name__
+                extra = self._where | {"cause": self.problem}
+                log.warning("taking the partition over again", extra=extra, exc_info=not outage)
+                metrics.FAILURES.labels(self._lane.name).inc()
+            else:
+                return
+            failures = failures + 1 if time.monotonic() - started < 30 else 1
+            # A fenced worker must hear from its group before it fences the new owner in turn.
+            await asyncio.sleep(min(failures, 5))
+
+    def stop(self, still_ours: bool) -> None:
+        """Have `run` return after the batch in hand."""
+        self._stopping, self._still_ours = True, still_ours
+        self._wake.set()
+
+    def wake_if_due(self) -> None:
+        if self._steps.processor.due <= time.time():
+            self._wake.set()
+
+    def lag(self, end: int) -> int | None:
+        """Records before the offset `end` that still wait; unknown until the first takeover."""
+        if self._feed is None:
+            return None
+        return math.ceil(max(0, end - self._handled.offset) * self._feed.records_per_offset)
+
+    async def ask(self, question: Callable[[Any], Result]) -> Result:
+        """Call `question` with the processor between batches, when all it holds is committed."""
+        async with self._busy:
+            if self.problem:
+                raise Unavailable(self.problem)
+            return await self._agent.run(partial(question, self._steps.processor))
+
+    def _new_checkpoint(self) -> Checkpoint:
+        positions = (
+            None if self.stage.state else self._lane.catalog[positions_topic(self._lane.name)]
+        )
+        return Checkpoint(self._group, self.partition, positions)
+
+    async def _own(self) -> None:
+        name = f"{group_of(self._lane.name)}-{self.stage.topic.name}-{self.partition.partition}"
+        # 1. Fence the last owner. Kafka ends its open transaction before this returns.
+        async with open_producer(self._lane.kafka, name) as producer:
+            try:
+                # 2. Only now are the state and the position final.
+                self._checkpoint = self._new_checkpoint()
+                self._handled = start = await self._restore(producer)
+                reader = Reader(producer.client, self.partition, start.offset)
+                self._feed = Feed(self.stage, reader, start)
+                self.problem = None
+                await self._serve(producer, self._feed)
+            finally:
+                self.problem = self.problem or "handing over a partition"
+                await self._agent.run(self._steps.close)
+
+    async def _restore(self, producer: Producer) -> Position:
+        state: dict[bytes, bytes] = {}
+        if self.stage.state:
+            partition = self._lane.catalog[self.stage.state].partition(self.partition.partition)
+            async for records in Reader(producer.client, partition, 0).to_end():
+                for record in records:
+                    state.pop(record.key or b"", None)
+                    if record.key is not None and record.value is not None:
+                        state[record.key] = record.value
+            stored = state.pop(POSITION_KEY, None)
+            position = Position(*orjson.loads(stored)) if stored else None
+        else:
+            offset = await self._checkpoint.load(producer)
+            position = None if offset is None else Position(offset)
+        await self._agent.run(partial(self._steps.restore, state))
+        if position is None:
+            earliest = await list_offsets(producer.client, [self.partition], EARLIEST)
+            position = Position(earliest[self.partition])
+        return position
+
+    async def _serve(self, producer: Producer, feed: Feed) -> None:
+        while not self._stopping:
+            behind = not feed.reader.caught_up
+            if self.stage.sampled and not feed.reader.has_backlog:
+                await self._lane.precedence.give_way(lambda: self._stopping)
+            elif self.stage.reads_input and feed.reader.has_backlog:
+                self._lane.precedence.note_backlog()
+            async with self._lane.buffers if behind else nullcontext():
+                patience = _QUIET_SECONDS if self._unsynced(feed) else LONG_POLL_SECONDS
+                await self._fetch(producer, feed, 0.01 if behind else patience)
+                if not feed.has_more and not self._stopping:
+                    await self._sync(producer, feed)
+                while feed.has_more and not self._stopping:
+                    await self._step(producer, feed, self._steps.process)
+                    await self._tick_if_due(producer, feed)
+
+        if self._still_ours:
+            await self._sync(producer, feed)
+
+    def _unsynced(self, feed: Feed) -> bool:
+        return feed.position.offset != (self._checkpoint.synced or 0)
+
+    async def _sync(self, producer: Producer, feed: Feed) -> None:
+        """Bring the group's offset up to date, for those who watch lag from outside."""
+        if self._unsynced(feed):
+            await self._step(producer, feed, self._steps.nothing)
+
+    async def _fetch(self, producer: Producer, feed: Feed, wait: float) -> None:
+        """Wait for input, doing timed work meanwhile."""
+        fetch = asyncio.create_task(feed.reader.fetch(wait, self._fetch_bytes))
+        fetch.add_done_callback(lambda _: self._wake.set())
+        try:
+            while not fetch.done():
+                await self._wake.wait()
+                self._wake.clear()
+                if self._stopping:
+                    return
+                await self._tick_if_due(producer, feed)
+            fetch.result()
+        finally:
+            fetch.cancel()
+        if expired := feed.reader.take_expired():
+            extra = self._where | {"records": expired}
+            log.error("Kafka deleted input before it was read", extra=extra)
+            metrics.EXPIRED.labels(self._lane.name).inc(expired)
+
+    async def _tick_if_due(self, producer: Producer, feed: Feed) -> None:
+        if self._steps.processor.due <= time.time():
+            await self._step(producer, feed, self._steps.tick)
+
+    async def _step(
+        self, producer: Producer, feed: Feed, work: Callable[[Feed], Done | None]
+    ) -> None:
+        async with self._busy:
+            try:
+                try:
+                    # 3. The lane's code runs on its own thread, before any transaction is open.
+                    done = await self._agent.run(partial(work, feed))
+                except Crash as crash:
+                    if self.stage.state:
+                        await self._restore(producer)
+                    done = await self._agent.run(partial(self._steps.isolate, feed, crash))
+                if done:
+                    await self._commit(producer, done)
+                self._handled = feed.position
+            except BaseException:
+                self.problem = "a batch failed"
+                raise
+
+    async def _commit(self, producer: Producer, done: Done) -> None:
+        # 4. One transaction writes the outputs, the state and the position.
+        offset = done.position.offset
+        async with transaction(producer):
+            written = await deliver(producer, {**done.batches, **self._checkpoint.records(offset)})
+            if done.out.write_hooks:
+                follow_up = partial(self._steps.follow_up, done, written)
+                await deliver(producer, await self._agent.run(follow_up))
+            await self._checkpoint.sync_if_due(producer, offset, written, force=not done.records)
+        # 5. Metrics count only what was committed.
+        self._count(done)
+
+    def _count(self, done: Done) -> None:
+        lane, now = self._lane.name, time.time()
+        if self.stage.reads_input:
+            metrics.RECORDS.labels(lane).inc(done.records)
+        metrics.RECORD_AGE.observe(np.maximum(now - done.timestamps / 1000, 0), lane)
+        metrics.LAST_SUCCESS.labels(lane).set(now)
+        for _, refusal in done.out.rejected:
+            metrics.DEAD_LETTERS.labels(lane, refusal.cause).inc()
+        for hook in done.out.commit_hooks:
+            hook()

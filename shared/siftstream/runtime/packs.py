@@ -1,0 +1,49 @@
+"""Work topics carry records in packs, so that a small one costs little."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+import msgspec
+
+from siftstream.formats import Format
+from siftstream.kafka.catalog import LiveTopic
+from siftstream.kafka.connection import Partition
+from siftstream.kafka.records import Outgoing, Record
+from siftstream.runtime.records import Forwarded
+
+PACK = Format("work-pack", 1)
+_PACK_BYTES = 256 * 1024
+_decode = msgspec.msgpack.Decoder(list[Forwarded]).decode
+
+
+def packs_by_partition(
+    records: Sequence[Forwarded], work: LiveTopic
+) -> dict[Partition, list[Outgoing]]:
+    partition_of = {route: work.partition_of(route) for route in {each.route for each in records}}
+    together = defaultdict(list)
+    for record in records:
+        together[partition_of[record.route]].append(record)
+    return {
+        partition: [(None, packed, []) for packed in _pack(members)]
+        for partition, members in together.items()
+    }
+
+
+def _pack(records: Sequence[Forwarded]) -> Iterator[bytes]:
+    packed = msgspec.msgpack.encode(records)
+    if len(packed) <= _PACK_BYTES or len(records) == 1:
+        yield bytes([PACK.version]) + packed
+        return
+    size = max(1, len(records) // (len(packed) // _PACK_BYTES + 2))
+    for start in range(0, len(records), size):
+        yield from _pack(records[start : start + size])
+
+
+def unpack(record: Record) -> list[Forwarded]:
+    packed = record.value or b"\0"
+    PACK.check_version(packed[0])
+    records = _decode(memoryview(packed)[1:])
+    offset = record.offset
+    for place, forwarded in enumerate(records):
+        forwarded.offset, forwarded.place = offset, place
+    return records

@@ -1,0 +1,1 @@
+"""What the filter shares with the lanes that read its verdicts."""

@@ -1,0 +1,6 @@
+"""Where the filter's verdicts go, and other lanes find them."""
+
+from siftstream.kafka.topics import Topic
+
+SMS_HAM = Topic("sms.ham")
+SMS_SPAM = Topic("sms.spam")
