@@ -8,7 +8,7 @@ import signal
 import socket
 import sys
 from collections.abc import Mapping, Sequence
-from contextlib import ExitStack, suppress
+from contextlib import AsyncExitStack, ExitStack, suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -66,10 +66,15 @@ async def _work(kafka: KafkaSettings, worker: WorkerSettings, lanes: Sequence[Bu
     for parts, topology in lanes:
         if parts.background:
             runtime.while_connected(partial(parts.background, topology, runtime))
-    async with runtime.serving(web_app(runtime, worker, routes), worker.host, worker.port):
+    api = web_app(runtime, worker, routes)
+    async with runtime.serving(api, worker.host, worker.port), AsyncExitStack() as servers:
+        for parts, topology in lanes:
+            if parts.server:
+                await servers.enter_async_context(parts.server(topology, runtime))
         running = asyncio.create_task(runtime.run())
         running.add_done_callback(lambda _: stop.set())
         await stop.wait()
+        await servers.aclose()
         await runtime.finish()
         running.cancel()
         with suppress(asyncio.CancelledError):

@@ -1,6 +1,7 @@
 """What a lane declares. The app knows a lane by this alone."""
 
 from collections.abc import Callable, Coroutine, Iterator, Sequence
+from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
@@ -34,6 +35,8 @@ class Streaming(Generic[Settings, Built]):
     demo: Callable[[int], Traffic]
     # Runs on the event loop while the brokers can be reached, and anew after each outage.
     background: Callable[[Built, "Runtime"], Coroutine[Any, Any, None]] | None = None
+    # Entered when the worker starts, with or without Kafka. It drains on leaving, before the lanes.
+    server: Callable[[Built, "Runtime"], AbstractAsyncContextManager[None]] | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
