@@ -1,30 +1,27 @@
 """The worker's HTTP server: health, metrics, the console and each lane's routes."""
 
+import random
 from collections.abc import Mapping
 from functools import partial
 from importlib.metadata import version
 
-import aiohttp
 from fastapi import APIRouter, FastAPI, HTTPException, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse, PlainTextResponse
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 from pydantic import BaseModel
-from yarl import URL
 
 from siftstream.app.console.routes import add_console
 from siftstream.app.guard import Guard
 from siftstream.app.lanes import LANES
 from siftstream.app.openapi import describe
+from siftstream.app.proxy import pass_on
 from siftstream.errors import Unavailable, UserError
 from siftstream.kafka.connection import OUTAGES
 from siftstream.program.settings import WorkerSettings
 from siftstream.runtime.runtime import OwnedElsewhere, Runtime
 
-_PASSED_ON = "x-siftstream-passed-on"
-_METHODS = ["GET", "POST", "PUT", "DELETE"]
-_MAX_HOPS = 2
-_ABOUT_CONTENT = ("content-type", "content-disposition", "retry-after")
+_METHODS = ["GET", "POST", "PUT", "PATCH", "DELETE"]
 
 
 class Readiness(BaseModel):
@@ -73,7 +70,7 @@ def web_app(runtime: Runtime, worker: WorkerSettings, routers: Mapping[str, APIR
 async def _find_lane(runtime: Runtime, lane: str, _: Request) -> Response:
     """Any worker serves the whole deployment, even the lanes that it does not run."""
     if members := await runtime.members(lane):
-        raise OwnedElsewhere(members[0].address)
+        raise OwnedElsewhere(random.choice(members).address)
     raise HTTPException(404, f"no worker runs the {lane} lane")
 
 
@@ -96,24 +93,7 @@ async def _unavailable(_: Request, error: Exception) -> Response:
 
 async def _pass_to_owner(request: Request, error: Exception) -> Response:
     assert isinstance(error, OwnedElsewhere)
-    # One hop may find the lane, and a second the collection's owner.
-    hops = request.headers.get(_PASSED_ON, "") + "+"
-    if len(hops) > _MAX_HOPS:
-        return await _unavailable(request, Unavailable("the collection is moving between workers"))
-    target = request.scope["raw_path"].decode() + "?" + request.scope["query_string"].decode()
-    kept = ("authorization", "content-type", "accept")
-    headers = {name: request.headers[name] for name in kept if name in request.headers}
     try:
-        async with aiohttp.request(
-            request.method,
-            URL(f"http://{error.address}{target}", encoded=True),
-            data=request.state.body or None,
-            headers=headers | {_PASSED_ON: hops},
-            allow_redirects=False,
-            timeout=aiohttp.ClientTimeout(total=60, connect=3),
-        ) as answer:
-            content = {n: v for n, v in answer.headers.items() if n.lower() in _ABOUT_CONTENT}
-            return Response(await answer.read(), answer.status, content)
-    except (aiohttp.ClientError, TimeoutError):
-        reason = f"the collection's owner at {error.address} does not answer"
-        return await _unavailable(request, Unavailable(reason))
+        return await pass_on(request, error.address)
+    except Unavailable as failure:
+        return await _unavailable(request, failure)

@@ -1,6 +1,6 @@
 """Kafka's record batches, as a fetch brings them, turned into records."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
@@ -17,12 +17,33 @@ MAX_UNPACKED_BYTES, MAX_UNPACKED_RECORDS = 128 * MIB, 1_000_000
 
 # A batch's records, and their size in bytes.
 Decoded = tuple[list[Record], int]
+# Says from a batch's unpacked bytes whether its records are worth decoding.
+BatchTest = Callable[[bytes], object]
 
 # Places in a batch's header.
 _CODEC, _COUNT, _RECORDS = 22, 57, 61
 _CODEC_BITS = 0b111
-# Snappy is left to aiokafka, since it cannot grow more than about twentyfold.
-_CODECS: dict[int, Any] = {1: cramjam.gzip, 3: cramjam.lz4, 4: cramjam.zstd}
+_XERIAL_MAGIC, _XERIAL_HEADER_BYTES = b"\x82SNAPPY\0", 16
+
+
+def _unsnap_into(packed: bytes, buffer: Any) -> int:
+    """Java's clients frame snappy in blocks, each after its length; librdkafka does not."""
+    if not packed.startswith(_XERIAL_MAGIC):
+        return cramjam.snappy.decompress_raw_into(packed, buffer)
+    start, size = _XERIAL_HEADER_BYTES, 0
+    while start < len(packed):
+        end = start + 4 + int.from_bytes(packed[start : start + 4])
+        size += cramjam.snappy.decompress_raw_into(packed[start + 4 : end], buffer[size:])
+        start = end
+    return size
+
+
+_CODECS: dict[int, Callable[[bytes, Any], int]] = {
+    1: cramjam.gzip.decompress_into,
+    2: _unsnap_into,
+    3: cramjam.lz4.decompress_into,
+    4: cramjam.zstd.decompress_into,
+}
 
 
 @dataclass(frozen=True)
@@ -48,11 +69,13 @@ def whole_batches(raw: bytes) -> Iterator[bytes]:
         start = end
 
 
-def decode(encoded: bytes) -> Decoded:
+def decode(encoded: bytes, wanted: BatchTest | None = None) -> Decoded:
     plain = _unpacked(encoded)
     if plain is None:
         batch = DefaultRecordBatch(encoded)
         return [Unread(encoded, batch.base_offset, batch.max_timestamp)], len(encoded)
+    if wanted and not wanted(plain):
+        return [], len(plain)
     try:
         return list(DefaultRecordBatch(plain)), len(plain)
     except UnicodeDecodeError:
@@ -61,8 +84,8 @@ def decode(encoded: bytes) -> Decoded:
 
 def _unpacked(encoded: bytes) -> bytes | None:
     """aiokafka would unpack any size, and so die on the same batch after every restart."""
-    codec = _CODECS.get(encoded[_CODEC] & _CODEC_BITS)
-    if codec is None:
+    unpack_into = _CODECS.get(encoded[_CODEC] & _CODEC_BITS)
+    if unpack_into is None:
         return encoded
     if int.from_bytes(encoded[_COUNT:_RECORDS]) > MAX_UNPACKED_RECORDS:
         return None
@@ -72,9 +95,7 @@ def _unpacked(encoded: bytes) -> bytes | None:
         buffer = np.empty(size, np.uint8)
         # The broker has unpacked it once already, so only the room can be at fault.
         with suppress(cramjam.DecompressionError):
-            return b"".join(
-                [header, buffer.data[: codec.decompress_into(encoded[_RECORDS:], buffer)]]
-            )
+            return b"".join([header, buffer.data[: unpack_into(encoded[_RECORDS:], buffer)]])
     return None
 
 

@@ -18,7 +18,7 @@ from siftstream.kafka.connection import (
 from siftstream.kafka.reader import EARLIEST, LATEST, LONG_POLL_SECONDS, Reader, list_offsets
 from siftstream.kafka.records import KeyValue, Record
 from siftstream.kafka.topics import MIB, Topic
-from siftstream.kafka.writer import publish
+from siftstream.kafka.writer import FRAMING_BYTES, publish
 from siftstream.program.logs import quieten_kafka_client
 from siftstream.program.settings import KafkaSettings
 
@@ -43,7 +43,7 @@ async def send(kafka: KafkaSettings, topic: Topic, records: Iterable[KeyValue]) 
     # Everything is read and measured first, so that a bad file sends nothing.
     for number, (key, value) in enumerate(records, 1):
         length = len(key or b"") + len(value or b"")
-        if length > live.max_bytes - 128:
+        if length > live.max_bytes - FRAMING_BYTES:
             raise UserError(f"record {number} is too large for {live.name}: {length:,} bytes")
         if size > 8 * MIB:
             pieces.append([])

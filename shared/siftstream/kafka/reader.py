@@ -18,7 +18,7 @@ from aiokafka.protocol.offset import OffsetRequest
 from aiokafka.record.control_record import ABORT_MARKER, ControlRecord
 from aiokafka.record.default_records import DefaultRecordBatch
 
-from siftstream.kafka.batches import Decoded, Unread, decode, whole_batches
+from siftstream.kafka.batches import BatchTest, Decoded, Unread, decode, whole_batches
 from siftstream.kafka.connection import REQUEST_SECONDS
 from siftstream.kafka.records import Record
 from siftstream.kafka.topics import MIB
@@ -32,12 +32,19 @@ Answer = TypeVar("Answer")
 
 
 class Reader:
-    def __init__(self, client: AIOKafkaClient, partition: TopicPartition, position: int) -> None:
+    def __init__(
+        self,
+        client: AIOKafkaClient,
+        partition: TopicPartition,
+        position: int,
+        wanted: BatchTest | None = None,
+    ) -> None:
+        """Batches that fail the test `wanted` are passed over."""
         self.partition = partition
         # The offset after everything handed out, markers and aborted records included.
         self.position = position
         self._expired = 0
-        self._client = client
+        self._client, self._wanted = client, wanted
         self._end = -1
         self._batches: Iterator[Decoded] | None = None
 
@@ -127,7 +134,7 @@ class Reader:
                 if any(ControlRecord.parse(marker.key) == ABORT_MARKER for marker in batch):
                     aborting.discard(batch.producer_id)
             elif not (batch.is_transactional and batch.producer_id in aborting):
-                records, size = decode(encoded)
+                records, size = decode(encoded, self._wanted)
                 if batch.base_offset < start:
                     records = [record for record in records if record.offset >= start]
                 if records:
@@ -146,7 +153,11 @@ async def list_offsets(
     which: int,
     committed: bool = True,
 ) -> dict[TopicPartition, int]:
-    """The `EARLIEST` or `LATEST` offset of each partition."""
+    """The `EARLIEST` or `LATEST` offset of each partition.
+
+    `which` may also be milliseconds since 1970, for the first record with that timestamp or a later
+    one, or the `LATEST` offset if there is none.
+    """
 
     async def ask() -> dict[TopicPartition, int]:
         by_leader: dict[int, dict[str, list[Any]]] = defaultdict(lambda: defaultdict(list))
@@ -162,7 +173,10 @@ async def list_offsets(
                     offsets[TopicPartition(topic, number)] = offset
         return offsets
 
-    return await retrying(client, ask)
+    found = await retrying(client, ask)
+    if which >= 0 and (all_older := [place for place, offset in found.items() if offset < 0]):
+        found |= await list_offsets(client, all_older, LATEST, committed)
+    return found
 
 
 async def retrying(client: AIOKafkaClient, ask: Callable[[], Awaitable[Answer]]) -> Answer:

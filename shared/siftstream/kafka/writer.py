@@ -18,6 +18,8 @@ from siftstream.kafka.records import KeyValue, Outgoing
 from siftstream.kafka.topics import MIB
 
 Batches = Mapping[TopicPartition, list[BatchBuilder]]
+# More than a batch adds to one record without headers.
+FRAMING_BYTES = 128
 
 
 def encode(
@@ -67,15 +69,27 @@ async def deliver(
     return dict(zip(batches, offsets, strict=True))
 
 
-async def publish(
-    producer: AIOKafkaProducer, topic: LiveTopic, records: Iterable[KeyValue]
-) -> None:
-    """Write outside a transaction. Keys are placed as Kafka's Java client places them."""
+def require_fit(records: Iterable[Outgoing], topic: LiveTopic) -> None:
+    """Raise now what `encode` would, before the records are mixed with those of others."""
+    for key, value, headers in records:
+        if headers or len(key or b"") + len(value or b"") > topic.max_bytes - FRAMING_BYTES:
+            next(encode([(key, value, headers)], topic))
+
+
+def by_key(topic: LiveTopic, records: Iterable[KeyValue]) -> dict[TopicPartition, list[Outgoing]]:
+    """Keys are placed as Kafka's Java client places them."""
     by_partition: dict[TopicPartition, list[Outgoing]] = defaultdict(list)
     for key, value in records:
         number = 0 if key is None or topic.partitions == 1 else murmur2(key) & 0x7FFFFFFF
         by_partition[topic.partition(number)].append((key, value, []))
-    await write(producer, topic, by_partition)
+    return by_partition
+
+
+async def publish(
+    producer: AIOKafkaProducer, topic: LiveTopic, records: Iterable[KeyValue]
+) -> None:
+    """Write outside a transaction."""
+    await write(producer, topic, by_key(topic, records))
 
 
 async def write(

@@ -7,6 +7,8 @@ from typing import Any, TypeVar, cast, overload
 import numba
 from numba.core import event
 
+from siftstream.kernels.cache import KernelCache
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
@@ -16,7 +18,12 @@ def kernel(function: Function, /) -> Function: ...
 def kernel(**options: Any) -> Callable[[Function], Function]: ...
 def kernel(function: Any = None, /, **options: Any) -> Any:
     """Compile on first call, cache on disk, and release the GIL so that other lanes run."""
-    compile_ = numba.njit(cache=True, nogil=True, **options)
+
+    def compile_(function: Any) -> Any:
+        dispatcher = numba.njit(nogil=True, **options)(function)
+        dispatcher._cache = KernelCache(dispatcher)
+        return dispatcher
+
     return compile_ if function is None else compile_(function)
 
 

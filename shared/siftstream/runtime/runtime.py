@@ -3,8 +3,8 @@
 import asyncio
 import logging
 import time
-from collections.abc import AsyncIterator, Callable, Coroutine, Iterable, Sequence
-from contextlib import asynccontextmanager, suppress
+from collections.abc import AsyncIterator, Callable, Coroutine, Iterable, Mapping, Sequence
+from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -16,13 +16,12 @@ from faust.contrib.asgi import serve_asgi
 from starlette.types import ASGIApp
 
 from siftstream.errors import Unavailable, UserError
-from siftstream.kafka.catalog import Catalog, ensure_topics
+from siftstream.kafka.batches import BatchTest
+from siftstream.kafka.catalog import Catalog, LiveTopic, ensure_topics
 from siftstream.kafka.connection import (
     OUTAGES,
-    REQUEST_SECONDS,
     Client,
     Partition,
-    Producer,
     describe,
     open_client,
     open_producer,
@@ -30,10 +29,11 @@ from siftstream.kafka.connection import (
     track_topics,
 )
 from siftstream.kafka.groups import Member, committed_offset, members
+from siftstream.kafka.publisher import Publisher
 from siftstream.kafka.reader import LATEST, Reader, list_offsets
-from siftstream.kafka.records import KeyValue
+from siftstream.kafka.records import KeyValue, Outgoing
 from siftstream.kafka.topics import Topic
-from siftstream.kafka.writer import publish, write
+from siftstream.kafka.writer import by_key
 from siftstream.program.settings import KafkaSettings
 from siftstream.runtime import metrics
 from siftstream.runtime.agent import LaneAgent, Result
@@ -51,6 +51,8 @@ from siftstream.runtime.topology import Topology, group_of
 log = logging.getLogger(__name__)
 
 _SILENCE_SECONDS = 5
+# Twilio waits 15 s for an answer.
+_WRITE_SECONDS = 8
 
 Chore = Callable[[], Coroutine[Any, Any, None]]
 
@@ -81,8 +83,7 @@ class _Session:
     catalog: Catalog
     client: Client
     runners: dict[str, LaneRunner]
-    producer: Producer
-    producer_failed: asyncio.Event
+    publisher: Publisher
 
 
 class Runtime:
@@ -185,8 +186,8 @@ class Runtime:
 
     async def publish(self, topic: Topic, records: Iterable[KeyValue]) -> None:
         """Return only once Kafka has the records."""
-        async with self._confirmed() as session:
-            await publish(session.producer, session.catalog[topic], records)
+        live = self._live().catalog[topic]
+        await self._write(live, by_key(live, records))
 
     async def forward(
         self, work: Topic, records: Iterable[tuple[str, bytes | None, bytes]]
@@ -194,12 +195,11 @@ class Runtime:
         """Like `publish`, for a work topic: each record is a route, a key and a value."""
         now = int(time.time() * 1000)
         forwarded = [Forwarded(*record, [], now, work.name, 0, 0) for record in records]
-        async with self._confirmed() as session:
-            live = session.catalog[work]
-            await write(session.producer, live, packs_by_partition(forwarded, live))
+        live = self._live().catalog[work]
+        await self._write(live, packs_by_partition(forwarded, live))
 
     async def ends(self, topic: Topic, which: int = LATEST) -> list[int]:
-        """By partition, the offset after the last committed record, or else the `EARLIEST`."""
+        """By partition, what `list_offsets` finds: the `LATEST`, the `EARLIEST` or a time's."""
         session = self._live()
         partitions = session.catalog[topic].all_partitions()
         ends = await list_offsets(session.client, partitions, which)
@@ -211,23 +211,19 @@ class Runtime:
         place = session.catalog[topic].partition(partition)
         return await committed_offset(session.client, group, place) or 0
 
-    def reader(self, topic: Topic, partition: int, offset: int) -> Reader:
+    def reader(
+        self, topic: Topic, partition: int, offset: int, wanted: BatchTest | None = None
+    ) -> Reader:
         """For reading on demand; `partition` is taken as `Output.emit` takes it."""
         session = self._live()
-        return Reader(session.client, session.catalog[topic].partition(partition), offset)
+        return Reader(session.client, session.catalog[topic].partition(partition), offset, wanted)
 
-    @asynccontextmanager
-    async def _confirmed(self) -> AsyncIterator[_Session]:
-        session = self._live()
-        producer = session.producer
+    async def _write(self, topic: LiveTopic, records: Mapping[Partition, list[Outgoing]]) -> None:
         try:
-            async with asyncio.timeout(REQUEST_SECONDS):
-                yield session
+            async with asyncio.timeout(_WRITE_SECONDS):
+                await self._live().publisher.write(topic, records)
         except OUTAGES as error:
-            # A lost batch leaves a gap in the producer's sequence, which Kafka never forgives.
-            if producer is session.producer:
-                session.producer_failed.set()
-            raise Unavailable(f"Kafka did not confirm the write ({describe(error)})") from error
+            raise Unavailable("Kafka did not confirm the write") from error
 
     def _live(self) -> _Session:
         if self._session is None:
@@ -242,11 +238,11 @@ class Runtime:
         catalog = await ensure_topics(
             self.kafka, [*topics, *map(positions_topic, self.lanes), DEAD_LETTERS, LAYOUT]
         )
-        async with open_client(self.kafka) as client, open_producer(self.kafka) as producer:
-            for each in (client, producer.client):
-                await track_topics(each, (topic.name for topic in catalog.values()))
+        async with open_client(self.kafka) as client:
+            await track_topics(client, (topic.name for topic in catalog.values()))
             stages = [stage for lane in self.lanes.values() for stage in lane.stages]
-            await check_layout(producer, catalog, stages)
+            async with open_producer(self.kafka) as producer:
+                await check_layout(producer, catalog, stages)
             precedence = Precedence()
             runners = {
                 name: LaneRunner(
@@ -264,11 +260,11 @@ class Runtime:
                 )
                 for name, lane in self.lanes.items()
             }
-            session = self._session = _Session(catalog, client, runners, producer, asyncio.Event())
+            session = self._session = _Session(catalog, client, runners, Publisher(self.kafka))
             self._problem = "stopping"
             log.info("connected to Kafka", extra={"brokers": self.kafka.brokers})
             tasks = [asyncio.create_task(runner.run(self.address)) for runner in runners.values()]
-            tasks.append(asyncio.create_task(self._renew_producer(session)))
+            tasks.append(asyncio.create_task(session.publisher.run()))
             tasks += [asyncio.create_task(chore()) for chore in self._chores]
             try:
                 await self._watch(session)
@@ -280,15 +276,6 @@ class Runtime:
                 for task in tasks:
                     task.cancel()
                 await asyncio.gather(*tasks, return_exceptions=True)
-
-    async def _renew_producer(self, session: _Session) -> None:
-        await session.producer_failed.wait()
-        while True:
-            with suppress(*OUTAGES):
-                async with open_producer(self.kafka) as session.producer:
-                    session.producer_failed.clear()
-                    await session.producer_failed.wait()
-            await asyncio.sleep(0.5)
 
     async def _watch(self, session: _Session) -> None:
         """Measure lag apart from the lanes, so that it stays right when one is stuck."""
