@@ -9,6 +9,8 @@ from benchmarks.stream.messages import message
 from siftstream import sms
 from siftstream.sms.live.corrections import Correction, Corrections, Learner
 from siftstream.sms.live.judge import Judge
+from siftstream.sms.live.messages import Messages
+from siftstream.sms.live.scoring import Scorer
 from siftstream.sms.live.senders import Listing, SenderLists
 
 BATCH = 10_000
@@ -18,16 +20,16 @@ CAMPAIGN = "Hi, it is about the flat that you saw last week. Details: https://fl
 
 def report(texts, reports):
     model = sms.Model.starter()
-    learner, plain = Learner(model), Judge(model)
+    learner, plain = Learner(model), Judge(Scorer(model))
     lists = SenderLists(Listing(f"+4420794{n:05}", n % 2 == 0) for n in range(10_000))
     # The opposite of the model's verdict, so that the correction decides every message.
-    flipped = Correction(CAMPAIGN, not plain.judge([CAMPAIGN]).spam[0])
-    cases = [("10,000 listed senders", Judge(model, None, lists), texts, "")]
+    flipped = Correction(CAMPAIGN, not plain.judge(Messages.of_texts([CAMPAIGN])).spam[0])
+    cases = [("10,000 listed senders", Judge(Scorer(model), lists), texts, "")]
     for count in (100, 5000, 25_000):
         corrections = [Correction(text, bool(spam)) for text, spam in reports[:count]] + [flipped]
         Corrections(learner, corrections)
         started = time.process_time()
-        judge = Judge(model, Corrections(learner, corrections))
+        judge = Judge(Scorer(model, Corrections(learner, corrections)))
         rebuild = 1000 * (time.process_time() - started)
         cases.append((f"{count:,} corrections", judge, texts, rebuild))
     cases.append(("the same, and a correction decides every message", judge, [CAMPAIGN], ""))
@@ -43,9 +45,8 @@ def _microseconds(judges, traffic):
     seconds = [[] for _ in judges]
     for round_ in range(ROUNDS):
         batch = [orjson.loads(message(traffic, round_ * BATCH + n)) for n in range(BATCH)]
-        texts, senders = [m["text"] for m in batch], [m["sender"] for m in batch]
         for judge, times in zip(judges, seconds, strict=True):
             started = time.process_time()
-            judge.judge(texts, senders)
+            judge.judge(Messages.of(batch))
             times.append(time.process_time() - started)
     return [min(times) / BATCH * 1e6 for times in seconds]

@@ -4,7 +4,7 @@ import statistics
 
 from benchmarks.report import table
 from benchmarks.stream import measure
-from siftstream.sms import shared_state
+from siftstream.sms import policy_state, shared_state
 from siftstream.sms.live.corrections import Correction
 from siftstream.sms.live.senders import Listing
 
@@ -17,7 +17,7 @@ def report(deployment, texts, reports):
     listings = [Listing(f"+4420794{n:05}", True) for n in range(10_000)]
     loaded = {
         shared_state.CORRECTIONS: [shared_state.correction_record(c) for c in corrections],
-        shared_state.SENDERS: [shared_state.listing_record(each) for each in listings],
+        policy_state.SENDERS: [policy_state.listing_record(each) for each in listings],
     }
     states = {"none": {}, "5,000 corrections and 10,000 listed senders": loaded}
     rates = {name: [] for name in states}

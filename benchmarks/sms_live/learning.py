@@ -8,6 +8,8 @@ from siftstream import sms
 from siftstream.sms.engine.grouping import near_duplicate_groups
 from siftstream.sms.live.corrections import Correction, Corrections, Learner
 from siftstream.sms.live.judge import Judge
+from siftstream.sms.live.messages import Messages
+from siftstream.sms.live.scoring import Scorer
 
 CORRECTIONS = 100
 SEEDS = (1, 2, 3)
@@ -32,7 +34,7 @@ def report(folder):
 def measure(model, texts, spam, personal):
     texts, spam = np.array(texts[:6000], object), spam[:6000]
     groups, learner = near_duplicate_groups(texts), Learner(model)
-    plain, results = Judge(model), []
+    plain, results = Judge(Scorer(model)), []
     for seed in SEEDS:
         random = np.random.default_rng(seed)
         held_out = (random.random(groups.max() + 1) < HELD_OUT)[groups]
@@ -40,8 +42,8 @@ def measure(model, texts, spam, personal):
         live, made = _correct(learner, plain, texts[traffic], spam[traffic], at_a_time=5)
         bulk, _ = _correct(learner, plain, texts[traffic], spam[traffic], at_a_time=CORRECTIONS)
         judges = plain, live, bulk
-        errors = [(j.judge(texts[held_out]).spam != spam[held_out]).mean() for j in judges]
-        results.append([made / 100, *errors, *(j.judge(personal).spam.mean() for j in judges)])
+        errors = [(_spam(j, texts[held_out]) != spam[held_out]).mean() for j in judges]
+        results.append([made / 100, *errors, *(_spam(j, personal).mean() for j in judges)])
     made, before, live, bulk, chat_before, chat_live, chat_bulk = 100 * np.mean(results, axis=0)
     return {
         "corrections": round(made),
@@ -59,11 +61,15 @@ def _correct(learner, judge, texts, spam, at_a_time):
     made, start = [], 0
     while len(made) < CORRECTIONS:
         ahead = slice(start, start + 1500)
-        wrong = start + np.flatnonzero(judge.judge(texts[ahead]).spam != spam[ahead])
+        wrong = start + np.flatnonzero(_spam(judge, texts[ahead]) != spam[ahead])
         wrong = wrong[: min(at_a_time, CORRECTIONS - len(made))]
         if len(wrong) == 0:
             break
         made += [Correction(texts[place], bool(spam[place])) for place in wrong]
-        judge = Judge(judge.model, Corrections(learner, made))
+        judge = Judge(Scorer(judge.model, Corrections(learner, made)))
         start = wrong[-1] + 1
     return judge, len(made)
+
+
+def _spam(judge, texts):
+    return judge.judge(Messages.of_texts(texts)).spam

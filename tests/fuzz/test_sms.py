@@ -6,7 +6,7 @@ import pytest
 import zstandard
 
 from siftstream import sms
-from siftstream.sms import shared_state
+from siftstream.sms import policy_state, shared_state
 from siftstream.sms.engine import storage
 from siftstream.sms.engine.dictionaries import read_slang
 from siftstream.sms.engine.grouping import near_duplicate_groups
@@ -102,9 +102,9 @@ def test_gateway_forms():
             shared_state.correction_record(Correction("Win", True, 1.5)),
         ),
         (
-            shared_state._LISTING,
-            shared_state.read_listing,
-            shared_state.listing_record(Listing("BANK", False, 1.5)),
+            policy_state._LISTING,
+            policy_state.read_listing,
+            policy_state.listing_record(Listing("BANK", False, 1.5)),
         ),
     ],
     ids=["correction", "listing"],

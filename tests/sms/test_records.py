@@ -7,14 +7,13 @@ from hypothesis import strategies as st
 from siftstream.errors import Refused
 from siftstream.sms.records import (
     OUR_FIELDS,
-    REASON,
     elements,
     parse_message,
-    verdict_suffixes,
+    scored_closings,
     without_closing,
 )
 
-ENDING = verdict_suffixes("m", 0.5)[5000]
+ENDING = scored_closings("m")[1, 5000]
 names = st.sampled_from([*sorted(OUR_FIELDS), '"}', "id"]) | st.text(max_size=3)
 values = st.recursive(
     st.none() | st.booleans() | st.integers(-(10**40), 10**40) | st.text(max_size=5),
@@ -28,8 +27,8 @@ def test_our_fields_are_added_once_and_all_others_kept(fields, text, indent, ens
     fields["text"] = text
     value = json.dumps(fields, indent=indent, ensure_ascii=ensure_ascii).encode() + b" \n"
     judged = without_closing(value, parse_message(value)) + ENDING
-    fields.pop(REASON, None)
-    expected = fields | {"verdict": "spam", "score": 0.5, "model": "m"}
+    kept = {name: value for name, value in fields.items() if name not in OUR_FIELDS}
+    expected = kept | {"verdict": "spam", "score": 0.5, "model": "m"}
     assert json.loads(judged) == expected
     assert len(json.loads(judged, object_pairs_hook=list)) == len(expected)
 

@@ -8,7 +8,7 @@ import pytest
 from siftstream import docs, graph, rules, sms, xml
 from siftstream.docs.engine.templates import Templates
 from siftstream.graph.engine import storage
-from siftstream.sms import shared_state
+from siftstream.sms import policy_state, shared_state
 from siftstream.sms.live.corrections import Correction
 from siftstream.sms.live.senders import Listing
 from siftstream.sms.releases import Releases
@@ -40,7 +40,7 @@ def test_an_sms_model_gives_its_scores():
 def test_what_every_sms_worker_follows():
     state = stored("sms-state.msgpack")
     assert shared_state.read_correction(state["correction"]) == Correction("Win £5", True, 1.5)
-    assert shared_state.read_listing(state["listing"]) == Listing("BANK", False, 2.5)
+    assert policy_state.read_listing(state["listing"]) == Listing("BANK", False, 2.5)
     releases = Releases(state["models"] | {b"file/af1ca736b819": stored("sms.model")})
     assert releases.load(releases.names()[0]).name == "af1ca736b819"
     assert releases.rows("")[0]["time"] == 3.5

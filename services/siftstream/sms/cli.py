@@ -2,9 +2,8 @@
 
 import time
 from collections.abc import Iterator
-from datetime import UTC, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import orjson
 import typer
@@ -14,7 +13,9 @@ from siftstream.kafka.topics import Topic
 from siftstream.program.client import Service
 from siftstream.program.settings import KafkaSettings, with_settings
 from siftstream.program.terminal import JsonFlag, print_rows
+from siftstream.sms import policy_cli
 from siftstream.sms.model_cli import app
+from siftstream.sms.policy_cli import print_dated
 from siftstream.sms.topics import SMS_FEEDBACK
 
 if TYPE_CHECKING:
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
 
 __all__ = ["app", "records"]
 
-Senders = Annotated[list[str], typer.Argument(help="Numbers, short codes or names.")]
+app.add_typer(policy_cli.app)
 
 
 def records(topic: Topic, path: Path) -> Iterator[tuple[bytes, bytes]]:
@@ -70,7 +71,7 @@ def restore(
 def models(kafka: KafkaSettings, as_json: JsonFlag = False) -> None:
     """List the published models, the one in use first."""
     releases = _releases(kafka)
-    _print_dated(releases.rows(active=releases.names()[0]), as_json)
+    print_dated(releases.rows(active=releases.names()[0]), as_json)
 
 
 @app.command()
@@ -84,48 +85,6 @@ def correct(
     """Give the right verdict for a text and its near duplicates."""
     answer = service.request("POST", "/v1/sms/corrections", {"label": label, "text": text})
     print_rows([{"correction": each} for each in orjson.loads(answer)["corrections"]], as_json)
-
-
-@app.command()
-@with_settings(service=Service)
-def allow(senders: Senders, service: Service, as_json: JsonFlag = False) -> None:
-    """Deliver all that these senders send."""
-    _put_on_list("allow", senders, service, as_json)
-
-
-@app.command()
-@with_settings(service=Service)
-def block(senders: Senders, service: Service, as_json: JsonFlag = False) -> None:
-    """Take all that these senders send for spam."""
-    _put_on_list("block", senders, service, as_json)
-
-
-@app.command()
-@with_settings(service=Service)
-def unlist(senders: Senders, service: Service) -> None:
-    """Take senders off the allow or block list."""
-    for sender in senders:
-        service.request("DELETE", "/v1/sms/senders", sender=sender)
-
-
-@app.command("senders")
-@with_settings(service=Service)
-def list_senders(service: Service, as_json: JsonFlag = False) -> None:
-    """Show the allow and block lists."""
-    # The largest page, so that the lists are read at one moment.
-    _print_dated(list(service.pages("/v1/sms/senders", 200_000, "senders")), as_json)
-
-
-def _put_on_list(which: str, senders: list[str], service: Service, as_json: bool) -> None:
-    entries = [{"sender": sender, "list": which} for sender in senders]
-    _print_dated(orjson.loads(service.request("POST", "/v1/sms/senders", entries)), as_json)
-
-
-def _print_dated(rows: list[dict[str, Any]], as_json: bool) -> None:
-    for row in rows:
-        if row["time"]:
-            row["time"] = datetime.fromtimestamp(row["time"], UTC).isoformat(timespec="seconds")
-    print_rows(rows, as_json)
 
 
 def _releases(kafka: KafkaSettings) -> "Releases":

@@ -6,6 +6,9 @@ from siftstream.runtime.histogram import BulkHistogram
 
 VERDICTS = Counter("siftstream_sms_verdicts", "Messages judged on the stream.", ["verdict"])
 CLASSIFIED = Counter("siftstream_sms_classified", "Messages judged inline, by HTTP.", ["verdict"])
+UNRECORDED = Counter(
+    "siftstream_sms_unrecorded", "Inline verdicts that did not reach `sms.inline`."
+)
 SCORES = BulkHistogram(
     "siftstream_sms_score",
     "The spam probability of messages that no list or correction decided.",

@@ -6,13 +6,18 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
+import numpy as np
+import orjson
+from numpy.typing import NDArray
+
 from siftstream.errors import Refused
 from siftstream.runtime import parse_object, string_field
-from siftstream.sms.live.outcomes import OUTCOMES, outcome
+from siftstream.sms.live.judge import Judgement
+from siftstream.sms.live.outcomes import SCORE_STEPS, Outcome
 
 MAX_RECORD_BYTES = 256 * 1024
-REASON = "siftstream_reason"
-OUR_FIELDS = frozenset({"verdict", "score", "model", REASON})
+REASON, POLICY, SHADOW = "siftstream_reason", "siftstream_policy", "siftstream_shadow"
+OUR_FIELDS = frozenset({"verdict", "score", "model", REASON, POLICY, SHADOW})
 
 _COLON = re.compile(r"\s*:\s*")
 _PUNCTUATION = re.compile(r"\s*([\[,\]]?)\s*")
@@ -87,14 +92,27 @@ def encoded(fields: Any) -> bytes:
     return text.encode(errors="backslashreplace")
 
 
+def closings(judgement: Judgement) -> list[bytes]:
+    """What closes each opened record of a batch."""
+    plain = scored_closings(judgement.model)[judgement.spam.view(np.uint8), judgement.steps]
+    found: list[bytes] = plain.tolist()
+    for place in np.flatnonzero(judgement.reasons | judgement.shadow).tolist():
+        found[place] = closing(judgement.model, judgement.outcome(place))
+    return found
+
+
+def closing(model: str, outcome: Outcome) -> bytes:
+    fields = {"verdict": outcome.verdict, "score": outcome.score, "model": model}
+    more = {REASON: outcome.reason, POLICY: outcome.policy, SHADOW: outcome.shadow}
+    return b"," + orjson.dumps(fields | {name: v for name, v in more.items() if v})[1:]
+
+
 @lru_cache(maxsize=2)
-def verdict_suffixes(model: str, threshold: float) -> list[bytes]:
-    """What closes an opened record, for each of a judge's outcomes."""
-    closings = []
-    for verdict, score, reason in (outcome(number, threshold) for number in range(OUTCOMES)):
-        why = f',"{REASON}":"{reason}"' if reason else ""
-        closings.append(f',"verdict":"{verdict}","score":{score},"model":"{model}"{why}}}'.encode())
-    return closings
+def scored_closings(model: str) -> NDArray[Any]:
+    """By verdict and step, for messages that their score decided."""
+    scores = [step / SCORE_STEPS for step in range(SCORE_STEPS + 1)]
+    rows = [[closing(model, Outcome(label, s)) for s in scores] for label in ("ham", "spam")]
+    return np.array(rows, object)
 
 
 def members(text: str) -> Iterator[tuple[str, str]]:

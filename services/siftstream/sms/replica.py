@@ -1,6 +1,6 @@
-"""A worker's copy of the shared state, and the judge that follows from it.
+"""A worker's copy of the shared state, and the scorer that follows from it.
 
-Each judge is built on a thread of its own, from the current state alone, while the stream goes on
+Each scorer is built on a thread of its own, from the current state alone, while the stream goes on
 with the one before.
 """
 
@@ -21,9 +21,8 @@ from siftstream.runtime import Followed, Record
 from siftstream.sms import metrics, shared_state
 from siftstream.sms.engine.model import Model
 from siftstream.sms.live.corrections import Correction, Corrections, Learner
-from siftstream.sms.live.judge import Judge
-from siftstream.sms.live.senders import SenderLists
-from siftstream.sms.records import verdict_suffixes
+from siftstream.sms.live.scoring import Scorer
+from siftstream.sms.records import scored_closings
 from siftstream.sms.releases import DEFAULT, MODELS, Releases
 
 log = logging.getLogger(__name__)
@@ -65,28 +64,30 @@ class Replica:
         self.corrections = Table(
             shared_state.read_correction, shared_state.MAX_CORRECTIONS, "corrections"
         )
-        self.senders = Table(shared_state.read_listing, shared_state.MAX_LISTINGS, "listed senders")
         self.releases = Releases()
         self.release = DEFAULT
         self.ready = False
         self._threshold = threshold
         self._refused_models = 0
-        self.judge = self._judge_of(default)
-        self._learner = Learner(self.judge.model)
+        self.scorer = self._scorer_of(default)
+        self._learner = Learner(self.scorer.model)
         self._lock = threading.Lock()
         self._changed: set[Topic] = set()
         self._builder = ThreadPoolExecutor(1, thread_name_prefix="sms-state")
         self._rest_until = 0.0
-        # Done once the judge reflects all that was applied before.
+        # Done once the scorer reflects all that was applied before.
         self.settled: Future[None] = self._builder.submit(self._count)
 
     def followed(self) -> list[Followed]:
         appliers = {
             MODELS: self.releases.apply,
             shared_state.CORRECTIONS: self.corrections.apply,
-            shared_state.SENDERS: self.senders.apply,
         }
         return [Followed(t, partial(self._apply, t, apply)) for t, apply in appliers.items()]
+
+    @property
+    def unreadable(self) -> int:
+        return len(self.corrections.unreadable) + self._refused_models
 
     def get_ready(self) -> None:
         """Call once caught up. It compiles what a first correction would otherwise wait for."""
@@ -115,22 +116,19 @@ class Replica:
         with self._lock:
             changed, self._changed = self._changed, set()
             corrections = list(self.corrections.items.values())
-            listings = list(self.senders.items.values())
         try:
-            judge, release = self.judge, self.release
+            scorer, release = self.scorer, self.release
             if MODELS in changed:
                 release, model = self._choose_model(self.snapshot())
-                judge = replace(self._judge_of(model), lists=judge.lists)
-                self._learner = Learner(judge.model)
+                scorer = self._scorer_of(model)
+                self._learner = Learner(scorer.model)
             if changed & {MODELS, shared_state.CORRECTIONS}:
                 learned = Corrections(self._learner, corrections) if corrections else None
-                judge = replace(judge, corrections=learned)
-            if shared_state.SENDERS in changed:
-                judge = replace(judge, lists=SenderLists(listings, self.region))
+                scorer = replace(scorer, corrections=learned)
         except Exception:
-            log.exception("cannot apply the shared state; keeping the judge from before")
+            log.exception("cannot apply the shared state; keeping the scorer from before")
             raise
-        self.judge, self.release = judge, release
+        self.scorer, self.release = scorer, release
         self._count()
         ended = time.monotonic()
         self._rest_until = ended + min(3 * (ended - started), _LONGEST_REST_SECONDS)
@@ -147,23 +145,16 @@ class Replica:
                 self._refused_models += 1
         return DEFAULT, self.default
 
-    def _judge_of(self, model: Model) -> Judge:
+    def _scorer_of(self, model: Model) -> Scorer:
         if self._threshold is not None:
             model = model.with_threshold(self._threshold)
         # Made here, so that the stream finds them in the cache.
-        verdict_suffixes(model.name, model.threshold)
-        return Judge(model)
+        scored_closings(model.name)
+        return Scorer(model)
 
     def _count(self) -> None:
         spam = [correction.spam for correction in list(self.corrections.items.values())]
-        blocked = [listing.blocked for listing in list(self.senders.items.values())]
-        for gauge, flags, names in (
-            (metrics.CORRECTIONS, spam, ("ham", "spam")),
-            (metrics.LISTED, blocked, ("allow", "block")),
-        ):
-            for flag, name in enumerate(names):
-                gauge.labels(name).set(flags.count(bool(flag)))
-        unreadable = len(self.corrections.unreadable) + len(self.senders.unreadable)
-        metrics.UNREADABLE.set(unreadable + self._refused_models)
+        metrics.CORRECTIONS.labels("ham").set(spam.count(False))
+        metrics.CORRECTIONS.labels("spam").set(spam.count(True))
         metrics.MODEL.clear()
-        metrics.MODEL.labels(self.judge.model.name).set(1)
+        metrics.MODEL.labels(self.scorer.model.name).set(1)

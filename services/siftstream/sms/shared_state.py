@@ -1,4 +1,4 @@
-"""What every worker follows, as it is stored: corrections, sender lists and published models."""
+"""What every worker follows, as it is stored: corrections and published models."""
 
 import json
 from typing import Any
@@ -7,18 +7,14 @@ from siftstream.errors import Refused, UserError
 from siftstream.formats import Format
 from siftstream.kafka.topics import shared_topic
 from siftstream.sms.live.corrections import Correction
-from siftstream.sms.live.senders import Listing
 
 CORRECTIONS = shared_topic("sms-corrections")
-SENDERS = shared_topic("sms-senders")
 
 MAX_CORRECTIONS = 50_000
 MAX_CORRECTION_LENGTH = 4000
-MAX_LISTINGS = 200_000
 
 # A correction is kept as its text, so that it outlives any model and any model format.
 _CORRECTION = Format("sms-correction", 1)
-_LISTING = Format("sms-listing", 1)
 
 
 def checked_correction(text: str, label: object, time: float) -> Correction:
@@ -38,15 +34,6 @@ def correction_record(correction: Correction) -> tuple[bytes, bytes]:
 
 def read_correction(value: bytes) -> Correction:
     return Correction(**unsealed(_CORRECTION, value, text=str, spam=bool, time=float))
-
-
-def listing_record(listing: Listing) -> tuple[bytes, bytes]:
-    fields = {"sender": listing.sender, "blocked": listing.blocked, "time": listing.time}
-    return listing.sender.encode(), _LISTING.seal(json.dumps(fields).encode())
-
-
-def read_listing(value: bytes) -> Listing:
-    return Listing(**unsealed(_LISTING, value, sender=str, blocked=bool, time=float))
 
 
 def unsealed(kind: Format, value: bytes, **types: type) -> dict[str, Any]:

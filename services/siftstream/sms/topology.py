@@ -1,5 +1,6 @@
 """The filter on the stream: `sms.inbound` in, `sms.ham` and `sms.spam` out."""
 
+import asyncio
 from dataclasses import dataclass
 from functools import partial
 
@@ -9,6 +10,8 @@ from siftstream.errors import UserError
 from siftstream.runtime import Stage, Topology
 from siftstream.runtime.runtime import Runtime
 from siftstream.sms.engine.model import Model
+from siftstream.sms.firewall import Firewall
+from siftstream.sms.inline import Inline
 from siftstream.sms.records import MAX_RECORD_BYTES
 from siftstream.sms.replica import Replica
 from siftstream.sms.settings import Settings
@@ -19,14 +22,15 @@ from siftstream.sms.stages.progress import report_progress
 from siftstream.sms.stages.retries import SEEN, SUBMITTED, Retries
 from siftstream.sms.stages.verdicts import start_counting
 from siftstream.sms.topics import SMS_FEEDBACK, SMS_INBOUND
-from siftstream.verdicts.topics import SMS_HAM, SMS_SPAM
+from siftstream.verdicts.topics import SMS_HAM, SMS_INLINE, SMS_SPAM
 
 _PROBE = b'{"text":"Hi","label":"ham"}'
 
 
 @dataclass(frozen=True, kw_only=True)
 class SmsTopology(Topology):
-    replica: Replica
+    firewall: Firewall
+    inline: Inline
     joiners: set[Joiner]
     part_wait: float
 
@@ -37,6 +41,7 @@ def build(settings: Settings) -> SmsTopology:
         raise UserError(f"--sms-region takes a country's two letters, such as GB, not {region!r}")
     model = Model.load(settings.sms_model) if settings.sms_model else Model.starter()
     replica = Replica(model, settings.sms_threshold, region)
+    firewall = Firewall(replica)
     joiners: set[Joiner] = set()
     wait = settings.sms_part_wait
     start_counting()
@@ -44,19 +49,27 @@ def build(settings: Settings) -> SmsTopology:
         name="sms",
         stages=[
             Stage(
-                SMS_INBOUND, partial(Filter, replica), _PROBE, None, MAX_RECORD_BYTES, parallel=True
+                SMS_INBOUND,
+                partial(Filter, firewall),
+                _PROBE,
+                None,
+                MAX_RECORD_BYTES,
+                parallel=True,
             ),
             Stage(SMS_FEEDBACK, partial(Feedback, replica), _PROBE, None, MAX_RECORD_BYTES, 2000),
-            Stage(PARTS, partial(Joiner, replica, wait, joiners), _PROBE, WAITING),
+            Stage(PARTS, partial(Joiner, firewall, wait, joiners), _PROBE, WAITING),
             Stage(SUBMITTED, Retries, _PROBE, SEEN),
         ],
-        outputs=[SMS_HAM, SMS_SPAM],
-        followed=replica.followed(),
-        replica=replica,
+        outputs=[SMS_HAM, SMS_SPAM, SMS_INLINE],
+        followed=[*firewall.followed(), *replica.followed()],
+        firewall=firewall,
+        inline=Inline(firewall),
         joiners=joiners,
         part_wait=wait,
     )
 
 
 async def background(topology: SmsTopology, runtime: Runtime) -> None:
-    await report_progress(topology.joiners, topology.part_wait, runtime)
+    async with asyncio.TaskGroup() as tasks:
+        tasks.create_task(report_progress(topology.joiners, topology.part_wait, runtime))
+        tasks.create_task(topology.inline.keep_recording(runtime))

@@ -12,7 +12,8 @@ from siftstream.sms import Model
 from siftstream.sms.live.contacts import contacts_of
 from siftstream.sms.live.corrections import Correction, Corrections, Learner
 from siftstream.sms.live.judge import Judge
-from siftstream.sms.live.outcomes import outcome
+from siftstream.sms.live.messages import Messages
+from siftstream.sms.live.scoring import Scorer
 from tests.sms.live.samples import CODE, HAM, SPAM
 
 NOTICE = (
@@ -27,11 +28,11 @@ def learner():
 
 def judge_with(*corrections):
     learned = Corrections(learner(), [Correction(*c) for c in corrections]) if corrections else None
-    return Judge(learner().model, learned)
+    return Judge(Scorer(learner().model, learned))
 
 
 def is_spam(judge, *texts):
-    return judge.judge(texts).spam.tolist()
+    return judge.judge(Messages.of_texts(texts)).spam.tolist()
 
 
 def gibberish(generator, words=14):
@@ -67,7 +68,7 @@ def test_one_correction_flips_a_text_and_its_near_duplicates_only(text, near):
     corrected = judge_with((text, not was))
     assert is_spam(corrected, text, *near) == [not was] * (1 + len(near))
     assert is_spam(corrected, *others) == before
-    ruling = outcome(int(corrected.judge([text]).outcomes[0]), 0.5)
+    ruling = corrected.judge(Messages.of_texts([text])).outcome(0)
     assert (ruling.reason, ruling.score) == ("correction", float(not was))
     assert is_spam(judge_with((text, was)), text, *near) == [was] * (1 + len(near))
 
@@ -99,7 +100,7 @@ def test_a_clone_and_its_original_are_corrected_apart(genuine, cloned, others):
             twins = [NOTICE.format(amount, twin) for amount in (20, 315)]
             # Even a twin that the model only just gets right stays on its side.
             margins = np.full(2, -0.01 if label else 0.01)
-            shifts, decided = judge.corrections.apply(twins, margins)
+            shifts, decided = judge.scorer.corrections.apply(twins, margins)
             assert not decided.any()
             assert (np.sign(margins + shifts) == np.sign(margins)).all()
 
@@ -123,12 +124,12 @@ def test_near_duplicates_are_found_among_thousands_and_order_is_of_no_account():
     # Two words of fourteen are new, which leaves a Jaccard index of about 0.74.
     edited = [text[12:] + " " + gibberish(generator, 2) for text, _ in corrections]
     strangers = [gibberish(generator) for _ in range(1000)]
-    judgement = judge_with(*corrections).judge(edited + strangers)
+    judgement = judge_with(*corrections).judge(Messages.of_texts(edited + strangers))
     assert judgement.spam[:3000].tolist() == [label for _, label in corrections]
-    assert not any(outcome(int(n), 0.5).reason for n in judgement.outcomes[3000:])
+    assert not judgement.reasons[3000:].any()
     generator.shuffle(corrections)
-    again = judge_with(*corrections).judge(edited + strangers)
-    assert np.array_equal(again.outcomes, judgement.outcomes)
+    again = judge_with(*corrections).judge(Messages.of_texts(edited + strangers))
+    assert np.array_equal(again.steps, judgement.steps)
 
 
 def test_any_text_can_be_corrected():

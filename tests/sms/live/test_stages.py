@@ -10,6 +10,7 @@ import pytest
 from siftstream.errors import Refused
 from siftstream.runtime import Forwarded, Output
 from siftstream.sms import Model, shared_state
+from siftstream.sms.firewall import Firewall
 from siftstream.sms.live import seen
 from siftstream.sms.live.corrections import Correction
 from siftstream.sms.live.parts import Assembly, Part, part_of
@@ -25,8 +26,8 @@ HOUR = 3600
 
 
 @cache
-def replica():
-    return Replica(Model.starter(), None, None)
+def firewall():
+    return Firewall(Replica(Model.starter(), None, None))
 
 
 def record(value, seconds=0, key=None):
@@ -60,7 +61,7 @@ def part(index, seconds=0, ref=1, text=None):
 
 
 def joiner():
-    return Partition(lambda: Joiner(replica(), 5, set()))
+    return Partition(lambda: Joiner(firewall(), 5, set()))
 
 
 @pytest.mark.parametrize(

@@ -1,27 +1,35 @@
-"""Every result that a message can have, by number: the steps of a score, then the rulings."""
+"""The terms of a verdict: a score in steps, and what may overrule it."""
 
 import math
+from enum import IntEnum
 from typing import NamedTuple
 
 SCORE_STEPS = 10_000
-# What overrules a score, and whether it says spam. These are the outcomes after the last step.
-RULINGS = (("correction", False), ("correction", True), ("allow_list", False), ("block_list", True))
-OUTCOMES = SCORE_STEPS + 1 + len(RULINGS)
-FIRST_LIST_RULING = SCORE_STEPS + 3
+
+
+class Reason(IntEnum):
+    """What decided a verdict."""
+
+    SCORE = 0
+    CORRECTION = 1
+    ALLOW_LIST = 2
+    BLOCK_LIST = 3
 
 
 class Outcome(NamedTuple):
+    """One message's verdict, as users read it."""
+
     verdict: str
     score: float
-    reason: str | None
+    reason: str | None = None
+    # The id of the policy entry that decided.
+    policy: str | None = None
+    # In shadow mode, the verdict that it would have had.
+    shadow: str | None = None
 
 
-def outcome(number: int, threshold: float) -> Outcome:
-    if number > SCORE_STEPS:
-        reason, spam = RULINGS[number - SCORE_STEPS - 1]
-        return Outcome("spam" if spam else "ham", float(spam), reason)
-    score = number / SCORE_STEPS
-    return Outcome("spam" if score >= threshold else "ham", score, None)
+def label_of(spam: object) -> str:
+    return "spam" if spam else "ham"
 
 
 def boundary(threshold: float) -> float:

@@ -9,6 +9,7 @@ from siftstream.sms.topology import SmsTopology
 
 def router(topology: SmsTopology, runtime: Runtime) -> APIRouter:
     routes = APIRouter()
-    for part in (gateways, verdicts, corrections, senders, models):
-        part.add_routes(routes, topology.replica, runtime)
+    gateways.add_routes(routes, topology.inline, runtime)
+    for part in (verdicts, corrections, senders, models):
+        part.add_routes(routes, topology.firewall, runtime)
     return routes

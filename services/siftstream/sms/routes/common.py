@@ -7,20 +7,11 @@ from typing import Any
 
 from fastapi import Response
 
-from siftstream.errors import Unavailable
-from siftstream.sms.live.judge import Judge
 from siftstream.sms.records import encoded
 from siftstream.sms.replica import Replica
 
 MAX_LIST = 10_000
 _ECHO_SECONDS = 2
-
-
-def judge_of(replica: Replica) -> Judge:
-    """No answer may come from a worker that lacks part of the shared state."""
-    if not replica.ready:
-        raise Unavailable("the filter is starting")
-    return replica.judge
 
 
 async def in_force(replica: Replica, has_come_back: Callable[[], bool]) -> None:

@@ -9,10 +9,10 @@ from pydantic import BaseModel, Field
 from siftstream.errors import UserError
 from siftstream.runtime.runtime import Runtime
 from siftstream.sms import metrics
+from siftstream.sms.firewall import Firewall
 from siftstream.sms.live.masking import masked
-from siftstream.sms.replica import Replica
 from siftstream.sms.routes.answers import SmsCorrections
-from siftstream.sms.routes.common import MAX_LIST, in_force, json_response, judge_of
+from siftstream.sms.routes.common import MAX_LIST, in_force, json_response
 from siftstream.sms.routes.history import verdict_at
 from siftstream.sms.shared_state import CORRECTIONS, checked_correction, correction_record
 from siftstream.verdicts.topics import SMS_HAM, SMS_SPAM
@@ -28,13 +28,14 @@ class Report(BaseModel):
     offset: int | None = Field(None, ge=0)
 
 
-def add_routes(routes: APIRouter, replica: Replica, runtime: Runtime) -> None:
+def add_routes(routes: APIRouter, firewall: Firewall, runtime: Runtime) -> None:
+    replica = firewall.replica
     held = replica.corrections
 
     @routes.post("/corrections")
     async def correct(reports: Annotated[Report | list[Report], Body()]) -> dict[str, list[str]]:
         """Store one correction or a list. Answers with their ids once they are in force here."""
-        judge_of(replica)
+        firewall.ready_judge()
         reports, now = reports if isinstance(reports, list) else [reports], time.time()
         if len(reports) > MAX_LIST:
             raise HTTPException(413, f"a list may hold {MAX_LIST:,} corrections")
@@ -51,7 +52,7 @@ def add_routes(routes: APIRouter, replica: Replica, runtime: Runtime) -> None:
     @routes.get("/corrections", response_model=SmsCorrections)
     async def list_corrections(limit: Annotated[int, Query(ge=1, le=1000)] = 100) -> Response:
         """The newest first. Any of them may quote a one-time code, so digits are masked."""
-        judge_of(replica)
+        firewall.ready_judge()
         items = list(held.items.copy().items())
         rows = [
             {
@@ -67,7 +68,7 @@ def add_routes(routes: APIRouter, replica: Replica, runtime: Runtime) -> None:
     @routes.delete("/corrections/{correction_id}")
     async def delete_correction(correction_id: str) -> dict[str, str]:
         """Take a correction back, as if it had never been made."""
-        judge_of(replica)
+        firewall.ready_judge()
         key = correction_id.encode(errors="replace")
         if key not in held.items:
             raise HTTPException(404, "there is no such correction")

@@ -2,6 +2,7 @@
 
 import asyncio
 import itertools
+import time
 from collections.abc import Callable
 from typing import Any, NamedTuple, TypeVar
 
@@ -10,23 +11,21 @@ from fastapi import APIRouter, Request, Response
 from siftstream.errors import Refused
 from siftstream.runtime import string_field
 from siftstream.runtime.runtime import Runtime
-from siftstream.sms import metrics
+from siftstream.sms.inline import Inline
 from siftstream.sms.live import gateways
-from siftstream.sms.live.judge import Judge, Judgement
+from siftstream.sms.live.messages import Messages
 from siftstream.sms.live.parts import joint_texts
 from siftstream.sms.records import (
     MAX_RECORD_BYTES,
+    closings,
     elements,
     encoded,
     parse_fields,
-    verdict_suffixes,
     without_closing,
 )
-from siftstream.sms.replica import Replica
 from siftstream.sms.routes.answers import SmsAccepted, SmsClassified
-from siftstream.sms.routes.common import MAX_LIST, judge_of
+from siftstream.sms.routes.common import MAX_LIST
 from siftstream.sms.stages.retries import SUBMITTED, submission
-from siftstream.sms.stages.verdicts import count
 
 Result = TypeVar("Result")
 
@@ -73,16 +72,15 @@ class _Call(NamedTuple):
     is_list: bool = False
 
 
-def add_routes(routes: APIRouter, replica: Replica, runtime: Runtime) -> None:
+def add_routes(routes: APIRouter, inline: Inline, runtime: Runtime) -> None:
     @routes.get("/classify", name="classify_from_query", response_model=SmsClassified)
     @routes.post(
         "/classify", openapi_extra=_BODY, response_model=SmsClassified | list[SmsClassified]
     )
     async def classify(request: Request) -> Response:
-        """Judge one message or a list, and answer in kind. Nothing is written to Kafka."""
-        judge, body = judge_of(replica), await request.body()
-        judgement, answer = await _sized(body, lambda: _classify(_read(request, body), judge))
-        count(metrics.CLASSIFIED, judgement)
+        """Judge one message or a list, and answer in kind. It never waits for Kafka."""
+        body = await request.body()
+        answer = await _sized(body, lambda: _classify(_read(request, body), inline))
         return Response(answer, media_type=_JSON)
 
     @routes.get("", name="submit_from_query", response_class=Response)
@@ -103,15 +101,12 @@ async def _sized(body: bytes, work: Callable[[], Result]) -> Result:
     return work() if len(body) <= _INLINE_BYTES else await asyncio.to_thread(work)
 
 
-def _classify(call: _Call, judge: Judge) -> tuple[Judgement, bytes]:
+def _classify(call: _Call, inline: Inline) -> bytes:
     records = [message.fields for message in call.messages]
-    judgement = judge.judge(joint_texts(records), [fields.get("sender") for fields in records])
-    closing = verdict_suffixes(judge.model.name, judge.model.threshold)
-    answers = b",".join(
-        without_closing(message.value, message.fields) + closing[outcome]
-        for message, outcome in zip(call.messages, judgement.outcomes.tolist(), strict=True)
-    )
-    return judgement, b"[%s]" % answers if call.is_list else answers
+    bodies = [without_closing(message.value, message.fields) for message in call.messages]
+    judgement = inline.judge(Messages.of(records, time.time(), joint_texts(records)), bodies)
+    answers = b",".join(map(bytes.__add__, bodies, closings(judgement)))
+    return b"[%s]" % answers if call.is_list else answers
 
 
 def _read(request: Request, body: bytes) -> _Call:

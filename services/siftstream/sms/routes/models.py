@@ -8,10 +8,10 @@ from fastapi import APIRouter
 from pydantic import BaseModel
 
 from siftstream.runtime.runtime import Runtime
+from siftstream.sms.firewall import Firewall
 from siftstream.sms.releases import MODELS
-from siftstream.sms.replica import Replica
 from siftstream.sms.routes.answers import SmsModelInUse, SmsRelease
-from siftstream.sms.routes.common import in_force, judge_of
+from siftstream.sms.routes.common import in_force
 
 
 class Choice(BaseModel):
@@ -20,28 +20,30 @@ class Choice(BaseModel):
     model: str | None = None
 
 
-def add_routes(routes: APIRouter, replica: Replica, runtime: Runtime) -> None:
+def add_routes(routes: APIRouter, firewall: Firewall, runtime: Runtime) -> None:
+    replica = firewall.replica
+
     @routes.get("/model", response_model=SmsModelInUse)
     async def model() -> dict[str, Any]:
         """The model in use, its threshold, and the number of corrections and listed senders."""
-        judge = judge_of(replica)
+        judge = firewall.ready_judge()
         return {
             "model": judge.model.name,
             "threshold": judge.model.threshold,
             "corrections": len(replica.corrections.items),
-            "senders": len(replica.senders.items),
+            "senders": len(firewall.senders.items),
         }
 
     @routes.get("/models", response_model=list[SmsRelease])
     async def models() -> list[dict[str, Any]]:
         """The latest choice first. `default` is the model that the worker was started with."""
-        judge_of(replica)
+        firewall.ready_judge()
         return replica.snapshot().rows(active=replica.release)
 
     @routes.post("/models/restore", response_model=SmsModelInUse)
     async def restore_model(choice: Choice) -> dict[str, Any]:
         """Switch every worker to a model that was published before, or to `default`."""
-        judge_of(replica)
+        firewall.ready_judge()
         restoring = replica.snapshot().restoring
         name, record = await asyncio.to_thread(restoring, choice.model, time.time())
         await runtime.publish(MODELS, [record])

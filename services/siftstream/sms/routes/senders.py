@@ -9,11 +9,11 @@ from pydantic import BaseModel, Field
 
 from siftstream.errors import UserError
 from siftstream.runtime.runtime import Runtime
+from siftstream.sms.firewall import Firewall
 from siftstream.sms.live.senders import MAX_SENDER_LENGTH, Listing
-from siftstream.sms.replica import Replica
+from siftstream.sms.policy_state import MAX_LISTINGS, SENDERS, listing_record
 from siftstream.sms.routes.answers import SenderList, SmsSender, SmsSenders
-from siftstream.sms.routes.common import MAX_LIST, in_force, json_response, judge_of
-from siftstream.sms.shared_state import MAX_LISTINGS, SENDERS, listing_record
+from siftstream.sms.routes.common import MAX_LIST, in_force, json_response
 from siftstream.verdicts.indicators import normal_sender
 
 
@@ -24,8 +24,9 @@ class Entry(BaseModel):
     list: SenderList
 
 
-def add_routes(routes: APIRouter, replica: Replica, runtime: Runtime) -> None:
-    held = replica.senders
+def add_routes(routes: APIRouter, firewall: Firewall, runtime: Runtime) -> None:
+    replica = firewall.replica
+    held = firewall.senders
 
     def listing_of(entry: Entry) -> Listing:
         if not (sender := normal_sender(entry.sender, replica.region)):
@@ -40,7 +41,7 @@ def add_routes(routes: APIRouter, replica: Replica, runtime: Runtime) -> None:
         offset: Annotated[int, Query(ge=0)] = 0,
     ) -> Response:
         """A page of one list or both, the newest first. `search` is any part of a sender."""
-        judge_of(replica)
+        firewall.ready_judge()
         listings, wanted = reversed(held.items.copy().values()), search.strip().casefold()
 
         def page() -> Response:
@@ -54,7 +55,7 @@ def add_routes(routes: APIRouter, replica: Replica, runtime: Runtime) -> None:
     @routes.post("/senders", response_model=list[SmsSender])
     async def add_senders(entries: Annotated[Entry | list[Entry], Body()]) -> Response:
         """Put one sender, or several, on a list and so off the other."""
-        judge_of(replica)
+        firewall.ready_judge()
         entries = entries if isinstance(entries, list) else [entries]
         if len(entries) > MAX_LIST:
             raise HTTPException(413, f"a list may hold {MAX_LIST:,} senders")
@@ -69,7 +70,7 @@ def add_routes(routes: APIRouter, replica: Replica, runtime: Runtime) -> None:
     @routes.delete("/senders")
     async def remove_sender(sender: str) -> dict[str, list[str]]:
         """Take a sender, in any of its spellings, off its list."""
-        keys = [each.sender.encode() for each in judge_of(replica).lists.matching(sender)]
+        keys = [each.sender.encode() for each in firewall.ready_judge().policy.matching(sender)]
         if not keys:
             raise HTTPException(404, "that sender is on no list")
         await runtime.publish(SENDERS, [(key, None) for key in keys])

@@ -1,20 +1,21 @@
 """Recent verdicts from the whole deployment, and the evidence for any text."""
 
 import asyncio
+import time
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Response
 from pydantic import BaseModel, Field
 
 from siftstream.runtime.runtime import Runtime
+from siftstream.sms.firewall import Firewall
 from siftstream.sms.live.judge import Judge
 from siftstream.sms.live.masking import hidden, masked, stand_in
-from siftstream.sms.live.outcomes import outcome
+from siftstream.sms.live.messages import Messages
 from siftstream.sms.live.parts import part_of
 from siftstream.sms.records import REASON
-from siftstream.sms.replica import Replica
 from siftstream.sms.routes.answers import Label, SmsExplanation, SmsVerdict
-from siftstream.sms.routes.common import json_response, judge_of
+from siftstream.sms.routes.common import json_response
 from siftstream.sms.routes.history import Verdict, latest
 from siftstream.verdicts.topics import SMS_HAM, SMS_SPAM
 
@@ -27,14 +28,14 @@ class Question(BaseModel):
     sender: str | None = None
 
 
-def add_routes(routes: APIRouter, replica: Replica, runtime: Runtime) -> None:
+def add_routes(routes: APIRouter, firewall: Firewall, runtime: Runtime) -> None:
     @routes.get("/verdicts", response_model=list[SmsVerdict])
     async def recent_verdicts(
         limit: Annotated[int, Query(ge=1, le=200)] = 50,
         verdict: Label | None = None,
     ) -> Response:
         """The newest first, with the present model's evidence. Ham's digits are masked."""
-        judge = judge_of(replica)
+        judge = firewall.ready_judge()
         topics = [t for t in (SMS_HAM, SMS_SPAM) if verdict is None or t.name == f"sms.{verdict}"]
         found = await latest(runtime, topics, limit)
         return json_response(await asyncio.to_thread(lambda: [_row(v, judge) for v in found]))
@@ -42,14 +43,16 @@ def add_routes(routes: APIRouter, replica: Replica, runtime: Runtime) -> None:
     @routes.post("/explain", response_model=SmsExplanation)
     async def explain(question: Question) -> Response:
         """The verdict that a text would get now, with each step and its evidence."""
-        return json_response(await asyncio.to_thread(_explain, question, judge_of(replica)))
+        return json_response(await asyncio.to_thread(_explain, question, firewall.ready_judge()))
 
 
 def _explain(question: Question, judge: Judge) -> dict[str, Any]:
     steps = judge.model.explain(question.text)
-    judgement = judge.judge([question.text], [question.sender])
-    live = outcome(int(judgement.outcomes[0]), judge.model.threshold)._asdict()
-    return steps | live | {"model_score": steps["score"], "learned": float(judgement.shifts[0])}
+    judgement = judge.judge(Messages.of([question.model_dump()], time.time()))
+    live = judgement.outcome(0)._asdict()
+    return (
+        steps | live | {"model_score": steps["score"], "learned": float(judgement.scores.shifts[0])}
+    )
 
 
 def _row(verdict: Verdict, judge: Judge) -> dict[str, Any]:

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from siftstream.errors import Refused
 from siftstream.runtime import Output, Processor, Record
 from siftstream.sms import metrics
+from siftstream.sms.firewall import Firewall
+from siftstream.sms.live.messages import Messages
 from siftstream.sms.live.parts import is_malformed, part_of
 from siftstream.sms.records import OUR_FIELDS, parse_message, without_closing
-from siftstream.sms.replica import Replica
 from siftstream.sms.stages.joining import PARTS
 from siftstream.sms.stages.verdicts import deliver
 
@@ -15,12 +16,12 @@ _SPECIAL_FIELDS = OUR_FIELDS | {"part"}
 
 
 class Filter(Processor):
-    def __init__(self, replica: Replica) -> None:
-        replica.get_ready()
-        self._replica = replica
+    def __init__(self, firewall: Firewall) -> None:
+        firewall.replica.get_ready()
+        self._firewall = firewall
 
     def process(self, records: Sequence[Record], out: Output) -> None:
-        whole, texts, senders, bodies = [], [], [], []
+        whole, parsed, bodies = [], [], []
         for record in records:
             value = record.value or b""
             try:
@@ -38,7 +39,6 @@ class Filter(Processor):
                 if is_malformed(fields.get("part")):
                     out.on_commit(metrics.PARTS.labels("malformed").inc)
             whole.append(record)
-            texts.append(fields["text"])
-            senders.append(fields.get("sender"))
-        judge = self._replica.judge
-        deliver(whole, bodies, judge, judge.judge(texts, senders), out)
+            parsed.append(fields)
+        messages = Messages.of(parsed, [record.timestamp / 1000 for record in whole])
+        deliver(self._firewall, whole, bodies, messages, out)

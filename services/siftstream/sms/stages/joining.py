@@ -11,9 +11,10 @@ from siftstream.formats import Format
 from siftstream.kafka.topics import MIB, state_topic, work_topic
 from siftstream.runtime import Forwarded, Output, Processor
 from siftstream.sms import metrics
+from siftstream.sms.firewall import Firewall
+from siftstream.sms.live.messages import Messages
 from siftstream.sms.live.parts import Assembly, LongMessage, Part, part_of
 from siftstream.sms.records import parse_message, without_closing
-from siftstream.sms.replica import Replica
 from siftstream.sms.stages.verdicts import deliver
 
 PARTS, WAITING = work_topic("sms-parts"), state_topic("sms-parts")
@@ -35,7 +36,7 @@ def progress_marker(asked: float, reached: float) -> bytes:
 class _Held(NamedTuple):
     record: Forwarded
     body: bytes
-    sender: object
+    names: dict[str, object]
 
     @property
     def key(self) -> bytes:
@@ -48,10 +49,10 @@ class _Held(NamedTuple):
 
 
 class Joiner(Processor):
-    def __init__(self, replica: Replica, wait: float, at_work: set["Joiner"]) -> None:
+    def __init__(self, firewall: Firewall, wait: float, at_work: set["Joiner"]) -> None:
         # When the longest wait began, and a route to this partition; for other threads to read.
         self.oldest: tuple[float, str] | None = None
-        self._replica, self._at_work = replica, at_work
+        self._firewall, self._at_work = firewall, at_work
         self._assembly: Assembly[_Held] = Assembly(wait)
         self._size = 0
         self._released: list[LongMessage[_Held]] = []
@@ -91,7 +92,8 @@ class Joiner(Processor):
 
     def _add(self, record: Forwarded, now: float) -> _Held:
         fields = parse_message(record.value)
-        held = _Held(record, without_closing(record.value or b"", fields), fields.get("sender"))
+        names = {name: fields.get(name) for name in ("sender", "recipient", "customer")}
+        held = _Held(record, without_closing(record.value or b"", fields), names)
         part = part_of(fields) or Part(record.route, 1, 1, fields["text"])
         self._size += held.size
         self._take(self._assembly.add(part, held, record.timestamp / 1000, now))
@@ -104,13 +106,11 @@ class Joiner(Processor):
 
     def _deliver(self, out: Output) -> list[_Held]:
         messages, self._released = self._released, []
-        judge = self._replica.judge
-        senders = [message.items[0][1].sender for message in messages]
-        judgement = judge.judge([message.text for message in messages], senders)
-        copies = [len(message.items) for message in messages]
         parts = [held for message in messages for held in message.in_order()]
-        by_part = judgement.repeated(copies)
-        deliver([p.record for p in parts], [p.body for p in parts], judge, by_part, out)
+        texts = [text for message in messages for text in [message.text] * len(message.items)]
+        records = [part.record for part in parts]
+        batch = Messages.of([p.names for p in parts], [r.timestamp / 1000 for r in records], texts)
+        deliver(self._firewall, records, [part.body for part in parts], batch, out)
         joined = sum(len(message.items) for message in messages if message.complete)
         out.on_commit(partial(metrics.PARTS.labels("joined").inc, joined))
         out.on_commit(partial(metrics.PARTS.labels("incomplete").inc, len(parts) - joined))

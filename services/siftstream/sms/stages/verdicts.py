@@ -8,37 +8,53 @@ from prometheus_client import Counter
 
 from siftstream.runtime import Output, Record
 from siftstream.sms import metrics
-from siftstream.sms.live.judge import Judge, Judgement
-from siftstream.sms.live.outcomes import RULINGS, SCORE_STEPS
-from siftstream.sms.records import verdict_suffixes
+from siftstream.sms.firewall import Firewall
+from siftstream.sms.live.judge import Judgement
+from siftstream.sms.live.messages import Messages
+from siftstream.sms.live.outcomes import SCORE_STEPS, Reason
+from siftstream.sms.records import closings
+from siftstream.sms.summary import add_summary
 from siftstream.verdicts.topics import SMS_HAM, SMS_SPAM
+
+_OVERRIDES = [reason for reason in Reason if reason != Reason.SCORE]
 
 
 def deliver(
+    firewall: Firewall,
     records: Sequence[Record],
     bodies: Sequence[bytes],
-    judge: Judge,
-    judgement: Judgement,
+    messages: Messages,
     out: Output,
 ) -> None:
-    """`bodies` are the records' values, opened."""
+    """Judge records of the stream. `bodies` are their values, opened."""
+    judgement = firewall.judge.judge(messages)
     queues = out.emitted[SMS_HAM], out.emitted[SMS_SPAM]
-    closing = verdict_suffixes(judge.model.name, judge.model.threshold)
-    for record, body, outcome, spam in zip(
-        records, bodies, judgement.outcomes.tolist(), judgement.spam.tolist(), strict=True
+    for record, body, closing, blocked in zip(
+        records, bodies, closings(judgement), judgement.blocked.tolist(), strict=True
     ):
-        queues[spam].append((record.key, body + closing[outcome], record.headers))
+        queues[blocked].append((record.key, body + closing, record.headers))
     out.on_commit(partial(count, metrics.VERDICTS, judgement))
+    summarise(firewall, messages, judgement, out)
+
+
+def summarise(firewall: Firewall, messages: Messages, judgement: Judgement, out: Output) -> None:
+    """Every verdict passes here once, whether streamed or inline."""
+    if len(messages):
+        out.on_commit(partial(_count_reasons, judgement))
+        add_summary(firewall.replica, messages, judgement, out)
 
 
 def count(verdicts: Counter, judgement: Judgement) -> None:
-    spam, outcomes = int(judgement.spam.sum()), judgement.outcomes
-    verdicts.labels("spam").inc(spam)
-    verdicts.labels("ham").inc(len(outcomes) - spam)
-    ruled = outcomes > SCORE_STEPS
-    metrics.SCORES.observe(outcomes[~ruled] / SCORE_STEPS)
-    for ruling, number in enumerate(np.bincount(outcomes[ruled] - SCORE_STEPS - 1).tolist()):
-        metrics.OVERRIDES.labels(RULINGS[ruling][0]).inc(number)
+    blocked = int(np.count_nonzero(judgement.blocked))
+    verdicts.labels("spam").inc(blocked)
+    verdicts.labels("ham").inc(len(judgement.spam) - blocked)
+
+
+def _count_reasons(judgement: Judgement) -> None:
+    metrics.SCORES.observe(judgement.steps[judgement.reasons == Reason.SCORE] / SCORE_STEPS)
+    numbers = np.bincount(judgement.reasons, minlength=len(Reason)).tolist()
+    for reason in _OVERRIDES:
+        metrics.OVERRIDES.labels(reason.name.lower()).inc(numbers[reason])
 
 
 def start_counting() -> None:
@@ -46,8 +62,8 @@ def start_counting() -> None:
     for label in ("ham", "spam"):
         for counter in (metrics.VERDICTS, metrics.CLASSIFIED, metrics.FEEDBACK):
             counter.labels(label)
-    for reason, _ in RULINGS:
-        metrics.OVERRIDES.labels(reason)
+    for reason in _OVERRIDES:
+        metrics.OVERRIDES.labels(reason.name.lower())
     for outcome in ("joined", "incomplete", "malformed"):
         metrics.PARTS.labels(outcome)
     metrics.SCORES.observe(np.empty(0))

@@ -1,0 +1,73 @@
+"""A batch of messages by columns, so that whatever is worked out of it is worked out once."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from siftstream.sms.engine.compiled import Flags, Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Messages:
+    """Names stand as they were written, and are empty where a message has none."""
+
+    texts: Sequence[str]
+    senders: Sequence[str]
+    recipients: Sequence[str]
+    customers: Sequence[str]
+    # Record times, in seconds.
+    times: Floats
+    # A binary message has no text to score, and meets only the policy.
+    binary: Flags
+
+    def __len__(self) -> int:
+        return len(self.texts)
+
+    @classmethod
+    def of(
+        cls,
+        records: Sequence[Mapping[str, Any]],
+        times: ArrayLike = 0,
+        texts: Sequence[str] | None = None,
+        binary: ArrayLike = False,
+    ) -> "Messages":
+        """One time may stand for all. `texts` replace the records' own, as for joined parts."""
+        return cls(
+            [fields["text"] for fields in records] if texts is None else texts,
+            _names(records, "sender"),
+            _names(records, "recipient"),
+            _names(records, "customer"),
+            np.full(len(records), times, np.float64),
+            np.full(len(records), binary, np.bool_),
+        )
+
+    @classmethod
+    def of_texts(cls, texts: Iterable[str]) -> "Messages":
+        return cls.of([{"text": text} for text in texts])
+
+    @classmethod
+    def joined(cls, batches: Sequence["Messages"]) -> "Messages":
+        return cls(
+            list(chain.from_iterable(batch.texts for batch in batches)),
+            list(chain.from_iterable(batch.senders for batch in batches)),
+            list(chain.from_iterable(batch.recipients for batch in batches)),
+            list(chain.from_iterable(batch.customers for batch in batches)),
+            np.concatenate([batch.times for batch in batches]),
+            np.concatenate([batch.binary for batch in batches]),
+        )
+
+
+def name_of(value: object) -> str:
+    """A sender, recipient or customer as text: 7 and "7" are one name."""
+    return str(value) if type(value) in (str, int) else ""
+
+
+def _names(records: Sequence[Mapping[str, Any]], field: str) -> list[str]:
+    return [
+        value if type(value := fields.get(field, "")) is str else name_of(value)
+        for fields in records
+    ]
