@@ -1,0 +1,54 @@
+"""Links and numbers as people read and write them."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from siftstream.kernels.text import Ints
+from siftstream.verdicts.indicators import rows
+from siftstream.verdicts.indicators.characters import folded, keys_of
+from siftstream.verdicts.indicators.finder import find
+from siftstream.verdicts.indicators.hosts import SHORTENERS
+from siftstream.verdicts.indicators.number_reader import SIGNIFICANT_DIGITS
+from siftstream.verdicts.indicators.senders import normal_sender
+
+
+class Link(NamedTuple):
+    # What someone registered: `bank.co.uk` for `login.bank.co.uk`.
+    domain: str
+    path: str
+
+    @property
+    def shortened(self) -> bool:
+        return self.domain in SHORTENERS
+
+    @property
+    def owner(self) -> str:
+        """What identifies the link's owner. Everyone shares a shortener's domain."""
+        return self.domain + self.path.partition("?")[0] if self.shortened else self.domain
+
+
+def links(text: str) -> list[Link]:
+    """The distinct links in a text, with or without `http://`."""
+    found = (
+        Link(
+            folded(text[row[rows.OWNER] : row[rows.HOST_END]]), text[row[rows.PATH] : row[rows.END]]
+        )
+        for row in find([text]).table.tolist()
+        if row[rows.KIND] not in (rows.EMAIL, rows.NUMBER)
+    )
+    return list(dict.fromkeys(found))
+
+
+def callback_numbers(text: str) -> list[str]:
+    """The distinct phone numbers in a text, each in the normal form of its first spelling."""
+    numbers: dict[int, str] = {}
+    for row in find([text]).table.tolist():
+        if row[rows.KIND] == rows.NUMBER and row[rows.KEY] not in numbers:
+            numbers[row[rows.KEY]] = normal_sender(folded(text[row[rows.START] : row[rows.END]]))
+    return list(numbers.values())
+
+
+def number_keys(numbers: Sequence[str]) -> Ints:
+    """The key that `find` gives each of these phone numbers, however it is written."""
+    backwards = ("".join(filter(str.isdecimal, reversed(number))) for number in numbers)
+    return keys_of([digits[:SIGNIFICANT_DIGITS] for digits in backwards])
