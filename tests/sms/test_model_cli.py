@@ -71,7 +71,7 @@ def test_evaluate_compares_methods_on_a_test_file(labelled, tmp_path):
 
 def test_explain_shows_each_step_on_a_terminal(monkeypatch):
     monkeypatch.setattr(model_cli, "wants_json", lambda _: False)
-    monkeypatch.setattr("siftstream.terminal.wants_json", lambda _: False)
+    monkeypatch.setattr("siftstream.program.terminal.wants_json", lambda _: False)
     shown = run("explain", "U w0n a pr1ze \x1b[2J")
     for part in ("u won a prize", "you win a prize", "concepts", "senses", "merging", '"prize"'):
         assert part in shown
