@@ -10,7 +10,7 @@ from siftstream.sms import policy_state, shared_state
 from siftstream.sms.engine import storage
 from siftstream.sms.engine.dictionaries import read_slang
 from siftstream.sms.engine.grouping import near_duplicate_groups
-from siftstream.sms.live import gateways
+from siftstream.sms.gateways.webhooks import forms as webhook_forms
 from siftstream.sms.live.corrections import Correction
 from siftstream.sms.live.senders import Listing
 from siftstream.sms.records import encoded, parse_message
@@ -87,8 +87,8 @@ def test_gateway_forms():
     words = [b"&", b"=", b"%", b"%ff", b"%1b", b"&coding=0", b"&a=b" * 200]
 
     def submit(form):
-        fields = gateways.from_form(gateways.parse_form(form))
-        assert parse_message(encoded(fields)).keys() == fields.keys()
+        fields = webhook_forms.from_form(webhook_forms.parse_form(form)).record
+        assert not fields or parse_message(encoded(fields)).keys() == fields.keys()
 
     fuzz(submit, forms, 3000, words)
 

@@ -15,8 +15,9 @@ from siftstream.sms.records import (
 
 ENDING = scored_closings("m")[1, 5000]
 names = st.sampled_from([*sorted(OUR_FIELDS), '"}', "id"]) | st.text(max_size=3)
+texts = st.text(max_size=5) | st.sampled_from(["half \ud83d", "\\ud83d", "😀"])
 values = st.recursive(
-    st.none() | st.booleans() | st.integers(-(10**40), 10**40) | st.text(max_size=5),
+    st.none() | st.booleans() | st.integers(-(10**40), 10**40) | texts,
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(names, inner, max_size=3),
     max_leaves=6,
 )
@@ -25,7 +26,8 @@ values = st.recursive(
 @given(st.dictionaries(names, values), st.text(), st.sampled_from([None, 1]), st.booleans())
 def test_our_fields_are_added_once_and_all_others_kept(fields, text, indent, ensure_ascii):
     fields["text"] = text
-    value = json.dumps(fields, indent=indent, ensure_ascii=ensure_ascii).encode() + b" \n"
+    value = json.dumps(fields, indent=indent, ensure_ascii=ensure_ascii)
+    value = value.encode(errors="backslashreplace") + b" \n"
     judged = without_closing(value, parse_message(value)) + ENDING
     kept = {name: value for name, value in fields.items() if name not in OUR_FIELDS}
     expected = kept | {"verdict": "spam", "score": 0.5, "model": "m"}

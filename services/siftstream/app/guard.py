@@ -12,6 +12,7 @@ from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from siftstream.program.settings import WorkerSettings, is_loopback
+from siftstream.sms.gateways.webhooks.signatures import is_signed
 
 MAX_BODY_BYTES = 4 * 2**20
 _BODY_SECONDS = 30
@@ -52,8 +53,13 @@ class Guard:
 
         request = Request(scope, receive)
         try:
-            self._admit(request)
+            # A signature covers the body, which must be read before the sender is known.
+            has_secret = self._worker.twilio_secret or self._worker.vonage_secret
+            if not (may_be_signed := has_secret and scope["path"] == "/v1/sms"):
+                self._admit(request)
             request.state.body = await _bounded_body(request)
+            if may_be_signed and not is_signed(request, request.state.body, self._worker):
+                self._admit(request)
         except HTTPException as refusal:
             response = JSONResponse(
                 {"detail": refusal.detail}, refusal.status_code, refusal.headers
@@ -83,8 +89,9 @@ class Guard:
         ambient = scheme == "basic" and (request.method, path) == ("GET", "/v1/sms")
         if _matches(credential, self._worker.token) and not ambient:
             return
-        given = credential or request.query_params.get("token", "")
-        if _matches(given, self._worker.gateway_token):
+        # Vonage puts a JWT of its own in `Authorization`, beside the token in its URL.
+        given = credential, request.query_params.get("token", "")
+        if any(_matches(each, self._worker.gateway_token) for each in given):
             if path in GATEWAY_PATHS:
                 return
             raise HTTPException(403, "the gateway token can only submit and classify messages")

@@ -10,12 +10,14 @@ from siftstream.sms.topics import SMS_FEEDBACK, SMS_INBOUND
 
 def _streaming() -> Streaming[Settings, Any]:
     from siftstream.sms import demo, routes, topology
+    from siftstream.sms.gateways.smpp import server
 
     return Streaming(
         topology=topology.build,
         routes=routes.router,
         demo=demo.traffic,
         background=topology.background,
+        server=server.serving,
     )
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
+import msgspec
 import numpy as np
 import orjson
 from numpy.typing import NDArray
@@ -20,7 +21,7 @@ REASON, POLICY, SHADOW = "siftstream_reason", "siftstream_policy", "siftstream_s
 OUR_FIELDS = frozenset({"verdict", "score", "model", REASON, POLICY, SHADOW})
 
 _COLON = re.compile(r"\s*:\s*")
-_PUNCTUATION = re.compile(r"\s*([\[,\]]?)\s*")
+_ELEMENTS = msgspec.json.Decoder(list[msgspec.Raw])
 
 
 def _refuse_constant(name: str) -> None:
@@ -64,18 +65,17 @@ def parse_fields(value: bytes | None) -> dict[str, Any]:
 
 def elements(array: bytes) -> Iterator[bytes]:
     """Each element of a JSON array, as written."""
+    # msgspec refuses half an emoji, so it reads a copy of the same length without surrogates.
+    masked = array.replace(b"\\ud", b"\\u0").replace(b"\\uD", b"\\u0")
     try:
-        text, end, expected = array.decode(), 0, ("[",)
-        if re.fullmatch(r"\s*\[\s*\]\s*", text):
-            return
-        while (mark := _PUNCTUATION.match(text, end)) and mark[1] in expected:
-            _, end = _LENIENT.raw_decode(text, mark.end())
-            yield text[mark.end() : end].encode()
-            expected = (",",)
-        if text[end:].strip() != "]":
-            raise ValueError(f"expected , or ] at character {end}")
-    except (ValueError, RecursionError) as error:
+        found = _ELEMENTS.decode(masked)
+    except (msgspec.DecodeError, RecursionError) as error:
         raise Refused("not_json", f"the list is not JSON: {error}") from None
+    end = masked.index(b"[") + 1
+    for element in found:
+        start = masked.index(element, end)
+        end = start + len(element)
+        yield array[start:end]
 
 
 def without_closing(value: bytes, fields: dict[str, Any]) -> bytes:
@@ -88,8 +88,11 @@ def without_closing(value: bytes, fields: dict[str, Any]) -> bytes:
 
 def encoded(fields: Any) -> bytes:
     """JSON in which half an emoji stays an escape."""
-    text = json.dumps(fields, ensure_ascii=False, separators=(",", ":"))
-    return text.encode(errors="backslashreplace")
+    try:
+        return orjson.dumps(fields)
+    except orjson.JSONEncodeError:
+        text = json.dumps(fields, ensure_ascii=False, separators=(",", ":"))
+        return text.encode(errors="backslashreplace")
 
 
 def closings(judgement: Judgement) -> list[bytes]:
@@ -116,7 +119,10 @@ def scored_closings(model: str) -> NDArray[Any]:
 
 
 def members(text: str) -> Iterator[tuple[str, str]]:
-    """Each name in a valid JSON object, with its `"name": value` as written."""
+    """Each name in a valid JSON object, with its `"name": value` as written.
+
+    msgspec would respell the names and merge those that repeat.
+    """
     end = 0
     while (start := text.find('"', end)) >= 0:
         name, end = _LENIENT.raw_decode(text, start)

@@ -4,10 +4,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from siftstream.program.settings import setting
+from siftstream.sms.gateways.smpp.settings import SmppSettings
 
 
 @dataclass(frozen=True)
-class Settings:
+class Settings(SmppSettings):
     sms_model: Path | None = setting(
         None, "The model to use until one is published. Without it, the starter."
     )

@@ -11,6 +11,7 @@ from siftstream.runtime import Stage, Topology
 from siftstream.runtime.runtime import Runtime
 from siftstream.sms.engine.model import Model
 from siftstream.sms.firewall import Firewall
+from siftstream.sms.gateways.smpp.settings import SmppSettings
 from siftstream.sms.inline import Inline
 from siftstream.sms.records import MAX_RECORD_BYTES
 from siftstream.sms.replica import Replica
@@ -31,6 +32,7 @@ _PROBE = b'{"text":"Hi","label":"ham"}'
 class SmsTopology(Topology):
     firewall: Firewall
     inline: Inline
+    smpp: SmppSettings
     joiners: set[Joiner]
     part_wait: float
 
@@ -64,6 +66,7 @@ def build(settings: Settings) -> SmsTopology:
         followed=[*firewall.followed(), *replica.followed()],
         firewall=firewall,
         inline=Inline(firewall),
+        smpp=settings,
         joiners=joiners,
         part_wait=wait,
     )

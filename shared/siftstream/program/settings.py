@@ -124,12 +124,16 @@ class WorkerSettings:
     verbose: bool = setting(False, "Also log what Faust and the Kafka client report.")
     token: str = secret("The operator's token. Needed to listen on anything but loopback.")
     gateway_token: str = secret("A token that can only submit and classify messages.")
+    twilio_secret: str = secret("Twilio's auth token. Its signature then admits its webhooks.")
+    vonage_secret: str = secret("Vonage's signature secret, which does the same for Vonage.")
 
     def __post_init__(self) -> None:
         if not self.token and not is_loopback(self.host):
             raise UserError(f"listening on {self.host!r} needs a token: set SIFTSTREAM_TOKEN")
         if self.gateway_token and self.token in ("", self.gateway_token):
             raise UserError("SIFTSTREAM_GATEWAY_TOKEN needs a different SIFTSTREAM_TOKEN beside it")
+        if (self.twilio_secret or self.vonage_secret) and not self.token:
+            raise UserError("a vendor's secret needs SIFTSTREAM_TOKEN, or unsigned requests pass")
         if not re.fullmatch(r"[!-~]*", self.token + self.gateway_token):
             raise UserError("a token may hold only printable ASCII characters, and no spaces")
 

@@ -50,6 +50,7 @@ from siftstream.runtime.topology import Topology, group_of
 
 log = logging.getLogger(__name__)
 
+UNREACHABLE = "Kafka is unreachable"
 _SILENCE_SECONDS = 5
 # Twilio waits 15 s for an answer.
 _WRITE_SECONDS = 8
@@ -148,10 +149,10 @@ class Runtime:
             try:
                 await self._run_session()
             except OUTAGES as error:
-                if self._problem != "Kafka is unreachable":
+                if self._problem != UNREACHABLE:
                     extra = {"brokers": self.kafka.brokers, "cause": describe(error)}
                     log.error("Kafka is unreachable; trying again until it answers", extra=extra)
-                self._problem = "Kafka is unreachable"
+                self._problem = UNREACHABLE
             except UserError:
                 raise
             except Exception as error:

@@ -81,7 +81,7 @@ def test_a_retry_is_dropped_whichever_worker_gets_it(deployment):
         assert (refused.status_code, "message 2" in refused.json()["detail"]) == (400, True)
         assert http.post(path, json={"text": "x" * 300_000}).status_code == 413
         assert http.post(path, content=b"{oops").status_code == 400
-        assert http.get(path).status_code == 400
+        assert http.get(path, params={"from": "1"}).status_code == 400
 
 
 def test_a_backlog_and_a_kill_split_no_long_message(deployment):

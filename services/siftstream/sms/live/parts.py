@@ -41,6 +41,13 @@ def is_malformed(part: object) -> bool:
     return part is not None and not (isinstance(part, dict) and _count(part.get("total")) == 1)
 
 
+def joined_text(texts: Mapping[int, str]) -> str:
+    """From the texts of parts, by their numbers."""
+    joined = "".join(text for _, text in sorted(texts.items()))
+    # An emoji may have been cut between two parts.
+    return joined.encode("utf-16", "surrogatepass").decode("utf-16", "surrogatepass")
+
+
 def _count(value: object) -> int:
     if type(value) is str and value.isdecimal() and len(value) <= 3:
         return int(value)
@@ -68,9 +75,7 @@ class LongMessage(Generic[Item]):
 
     @property
     def text(self) -> str:
-        joined = "".join(text for _, text in sorted(self.texts.items()))
-        # An emoji may have been cut between two parts.
-        return joined.encode("utf-16", "surrogatepass").decode("utf-16", "surrogatepass")
+        return joined_text(self.texts)
 
     def in_order(self) -> list[Item]:
         return [item for _, item in sorted(self.items, key=lambda entry: entry[0])]

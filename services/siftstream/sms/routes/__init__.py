@@ -3,13 +3,14 @@
 from fastapi import APIRouter
 
 from siftstream.runtime.runtime import Runtime
-from siftstream.sms.routes import corrections, gateways, models, senders, verdicts
+from siftstream.sms.gateways.webhooks import routes as webhooks
+from siftstream.sms.routes import corrections, models, senders, verdicts
 from siftstream.sms.topology import SmsTopology
 
 
 def router(topology: SmsTopology, runtime: Runtime) -> APIRouter:
     routes = APIRouter()
-    gateways.add_routes(routes, topology.inline, runtime)
+    webhooks.add_routes(routes, topology.inline, runtime)
     for part in (verdicts, corrections, senders, models):
         part.add_routes(routes, topology.firewall, runtime)
     return routes

@@ -8,11 +8,11 @@ from typing import Any, NamedTuple, TypeVar
 
 from fastapi import APIRouter, Request, Response
 
-from siftstream.errors import Refused
+from siftstream.errors import Refused, Unavailable
 from siftstream.runtime import string_field
 from siftstream.runtime.runtime import Runtime
+from siftstream.sms.gateways.webhooks import forms
 from siftstream.sms.inline import Inline
-from siftstream.sms.live import gateways
 from siftstream.sms.live.messages import Messages
 from siftstream.sms.live.parts import joint_texts
 from siftstream.sms.records import (
@@ -31,6 +31,8 @@ Result = TypeVar("Result")
 
 # Below this, handing the work to a thread would take longer than doing it.
 _INLINE_BYTES = 8192
+# Twilio gives all its tries 15 s together, so three must fit.
+_WEBHOOK_SECONDS = 4
 _JSON = "application/json"
 _ACKNOWLEDGEMENTS = {
     "twilio": (b'<?xml version="1.0" encoding="UTF-8"?><Response></Response>', "text/xml"),
@@ -64,12 +66,12 @@ _BODY = {
 class _Message(NamedTuple):
     fields: dict[str, Any]
     value: bytes
-    gateway: str | None = None
 
 
 class _Call(NamedTuple):
     messages: list[_Message]
     is_list: bool = False
+    gateway: str | None = None
 
 
 def add_routes(routes: APIRouter, inline: Inline, runtime: Runtime) -> None:
@@ -90,11 +92,16 @@ def add_routes(routes: APIRouter, inline: Inline, runtime: Runtime) -> None:
         body = await request.body()
         call = await _sized(body, lambda: _read(request, body))
         records = await _sized(body, lambda: [submission(m.fields, m.value) for m in call.messages])
-        await runtime.forward(SUBMITTED, records)
-        if not call.is_list and (gateway := call.messages[0].gateway):
-            content, kind = _ACKNOWLEDGEMENTS[gateway]
-            return Response(content, media_type=kind)
-        return Response(b'{"accepted":%d}' % len(records), media_type=_JSON)
+        if not call.gateway:
+            await runtime.forward(SUBMITTED, records)
+            return Response(b'{"accepted":%d}' % len(records), media_type=_JSON)
+        if records:
+            try:
+                await asyncio.wait_for(runtime.forward(SUBMITTED, records), _WEBHOOK_SECONDS)
+            except TimeoutError:
+                raise Unavailable("Kafka did not confirm the write") from None
+        content, kind = _ACKNOWLEDGEMENTS[call.gateway]
+        return Response(content, media_type=kind)
 
 
 async def _sized(body: bytes, work: Callable[[], Result]) -> Result:
@@ -102,6 +109,8 @@ async def _sized(body: bytes, work: Callable[[], Result]) -> Result:
 
 
 def _classify(call: _Call, inline: Inline) -> bytes:
+    if not (call.messages or call.is_list):
+        raise Refused("missing_field", "`text` is missing")
     records = [message.fields for message in call.messages]
     bodies = [without_closing(message.value, message.fields) for message in call.messages]
     judgement = inline.judge(Messages.of(records, time.time(), joint_texts(records)), bodies)
@@ -119,11 +128,14 @@ def _read(request: Request, body: bytes) -> _Call:
         return _Call(_from_list(body), is_list=True)
     says_json = body and "json" in request.headers.get("content-type", "")
     if not is_kannel and (start == b"{" or says_json):
-        return _Call([_from_json(body)])
+        return _from_json(body)
     _require_small(body)
-    form = gateways.parse_form(request.scope["query_string"])
-    form |= gateways.kannel_form(request.headers, body) if is_kannel else gateways.parse_form(body)
-    return _Call([_from_form(form)])
+    form = forms.parse_form(request.scope["query_string"])
+    form |= forms.kannel_form(request.headers, body) if is_kannel else forms.parse_form(body)
+    if request.method == "GET" and not form:
+        # Vonage checks a URL in this way before it accepts it.
+        return _Call([], gateway="vonage")
+    return _from_notice(forms.from_form(form))
 
 
 def _from_list(body: bytes) -> list[_Message]:
@@ -133,26 +145,27 @@ def _from_list(body: bytes) -> list[_Message]:
     messages = []
     for number, value in enumerate(values, 1):
         try:
-            messages.append(_from_json(value))
+            messages += _from_json(value).messages
         except Refused as refusal:
             raise Refused(refusal.cause, f"message {number}: {refusal}") from None
     return messages
 
 
-def _from_json(value: bytes) -> _Message:
+def _from_json(value: bytes) -> _Call:
     _require_small(value)
     fields = parse_fields(value)
-    if form := gateways.form_of(fields):
-        return _from_form(form)
+    if notice := forms.from_json(fields):
+        return _from_notice(notice)
     string_field(fields, "text")
-    return _Message(fields, value)
+    return _Call([_Message(fields, value)])
 
 
-def _from_form(form: gateways.Form) -> _Message:
-    fields = gateways.from_form(form)
-    value = encoded(fields)
+def _from_notice(notice: forms.Notice) -> _Call:
+    if notice.record is None:
+        return _Call([], gateway=notice.gateway)
+    value = encoded(notice.record)
     _require_small(value)
-    return _Message(fields, value, fields["gateway"])
+    return _Call([_Message(notice.record, value)], gateway=notice.gateway)
 
 
 def _require_small(value: bytes) -> None:

@@ -1,0 +1,1 @@
+"""How gateways reach the filter: an SMPP proxy, which blocks, and webhooks, which observe."""

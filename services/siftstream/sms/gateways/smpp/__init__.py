@@ -1,0 +1,1 @@
+"""A proxy between SMPP 3.4 clients and their SMS centre."""

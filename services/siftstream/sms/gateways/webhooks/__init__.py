@@ -1,0 +1,1 @@
+"""The calls of Twilio, Vonage, Jasmin and Kannel over HTTP."""
