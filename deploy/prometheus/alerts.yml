@@ -159,6 +159,30 @@ groups:
           summary: Spam is {{ $value | humanizePercentage }} of messages, far from its share over the last day.
           advice: Read recent verdicts and campaigns in the console. If a new model or correction is wrong, undo it.
 
+      - alert: SiftstreamSmppUnjudged
+        expr: increase(siftstream_smpp_unjudged_total[5m]) > 0
+        labels:
+          severity: critical
+        annotations:
+          summary: The SMPP proxy at {{ $labels.instance }} passed {{ $value | printf "%.0f" }} messages unjudged in 5 minutes.
+          advice: Spam is getting through. The worker's log says whether the filter failed or waits for Kafka.
+
+      - alert: SiftstreamSmppConnectionsFailing
+        expr: increase(siftstream_smpp_connection_failures_total[5m]) >= 5
+        labels:
+          severity: warning
+        annotations:
+          summary: The SMPP proxy at {{ $labels.instance }} keeps ending connections, for the cause {{ $labels.cause }}.
+          advice: The worker's log names the client and the reason. Check that the SMS centre is up and admits the worker's address.
+
+      - alert: SiftstreamInlineUnrecorded
+        expr: increase(siftstream_sms_unrecorded_total[5m]) > 0
+        labels:
+          severity: warning
+        annotations:
+          summary: The worker at {{ $labels.instance }} could not record {{ $value | printf "%.0f" }} inline verdicts in 5 minutes.
+          advice: Bring Kafka back. These messages were judged, but no search will find them.
+
       - alert: SiftstreamSmsStateUnreadable
         expr: siftstream_sms_unreadable_state > 0
         for: 5m

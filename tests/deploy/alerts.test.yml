@@ -23,6 +23,24 @@ tests:
         eval_time: 1h
         exp_samples: []
 
+  - name: the SMPP proxy loses its filter, its centre and Kafka
+    interval: 1m
+    input_series:
+      - {series: 'up{job="siftstream", instance="a"}', values: 1x10}
+      - {series: siftstream_smpp_unjudged_total, values: 0x5 1x4}
+      - {series: siftstream_sms_unrecorded_total, values: 0x5 1x4}
+      - {series: 'siftstream_smpp_connection_failures_total{cause="centre_lost"}', values: 0 1x4 6+6x4}
+    promql_expr_test:
+      - expr: count by (alertname) (ALERTS{alertstate="firing"})
+        eval_time: 5m
+        exp_samples: []
+      - expr: count by (alertname) (ALERTS{alertstate="firing"})
+        eval_time: 8m
+        exp_samples:
+          - {labels: '{alertname="SiftstreamSmppUnjudged"}', value: 1}
+          - {labels: '{alertname="SiftstreamSmppConnectionsFailing"}', value: 1}
+          - {labels: '{alertname="SiftstreamInlineUnrecorded"}', value: 1}
+
   - name: a worker stops answering
     interval: 1m
     input_series:
