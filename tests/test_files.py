@@ -1,11 +1,11 @@
 import gzip
-from pathlib import Path
 
 import pytest
 
 from siftstream.errors import UserError
 from siftstream.formats import Format
 from siftstream.records import files
+from siftstream.records.source import Source
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
@@ -13,7 +13,7 @@ def test_text_reads_the_same_however_it_was_saved(tmp_path, encoding):
     path = tmp_path / "prices.CSV.gz"
     path.write_bytes(gzip.compress("café £5\r\n".encode(encoding)))
     assert (files.read_text(path), files.suffix(path)) == ("café £5\r\n", ".csv")
-    assert list(files.numbered_lines(files.read_pieces(path))) == [(1, "café £5")]
+    assert list(files.numbered_lines(files.read_text(path))) == [(1, "café £5")]
 
 
 def test_a_file_is_refused_as_soon_as_it_unpacks_beyond_the_limit(tmp_path):
@@ -23,8 +23,9 @@ def test_a_file_is_refused_as_soon_as_it_unpacks_beyond_the_limit(tmp_path):
         files.read_bytes(path, limit=2**20)
 
 
-def test_json_keeps_long_numbers_and_names_a_bad_line():
-    objects = files.json_objects(f'{{"n": {10**30}}}\r\n\r\n{{oops\r\n', Path("in.jsonl"))
+def test_json_keeps_long_numbers_and_names_a_bad_line(tmp_path):
+    (tmp_path / "in.jsonl").write_text(f'{{"n": {10**30}}}\r\n\r\n{{oops\r\n')
+    objects = Source(tmp_path / "in.jsonl").objects()
     assert next(objects) == (1, {"n": 10**30})
     with pytest.raises(UserError, match="line 3"):
         next(objects)

@@ -1,13 +1,15 @@
 import csv
 import io
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from siftstream.errors import UserError
-from siftstream.records.tables import parse_table
+from siftstream.records.delimited import Delimited
+from siftstream.records.tables import Table
 
 CLEAN = "name,size,kind\nann,1.5,a\nbob,2,b\neve,4,a\n"
 HEADER = ["name", "size", "kind"]
@@ -15,7 +17,11 @@ ROWS = [["ann", "1.5", "a"], ["bob", "2", "b"], ["eve", "4", "a"]]
 
 
 def parse(text):
-    return parse_table(text, Path("table.csv"))
+    path = Path("table.csv")
+    table = Table(Delimited(text.encode(), path).checked(), path)
+    lines, rows = zip(*table.rows(), strict=True)
+    cells = [row[: len(table.header) + any(row[len(table.header) :])] for row in rows]
+    return SimpleNamespace(header=table.header, rows=cells, lines=lines)
 
 
 SAVED_AS = {
@@ -36,7 +42,6 @@ SAVED_AS = {
     "total": CLEAN + "Total,7.5,\n",
     "empty rows": CLEAN.replace("bob", " \n,,\nbob") + ",,\n\n",
     "trailing separator": CLEAN.replace("\n", ",\n"),
-    "code fence": f"```csv\n{CLEAN}```\n",
 }
 
 
@@ -86,14 +91,6 @@ def test_a_stray_quote_swallows_no_rows():
 def test_an_empty_file_is_named():
     with pytest.raises(UserError, match=r"table\.csv is empty"):
         parse(" \n,,\n")
-
-
-def test_columns_are_found_in_any_case():
-    assert [parse(CLEAN).column(*names) for names in (["KIND"], ["x", "size"], ["x"])] == [
-        2,
-        1,
-        None,
-    ]
 
 
 CELLS = st.text('ab ,;\t|"\n', max_size=6).map(lambda text: f"x{text}x")

@@ -5,7 +5,7 @@ import re
 import time
 from typing import NamedTuple
 
-from siftstream.records.files import json_objects, read_text
+from siftstream.records.source import Source
 
 
 class Row(NamedTuple):
@@ -15,7 +15,7 @@ class Row(NamedTuple):
 
 
 def read_corpus(path):
-    rows = json_objects(read_text(path), path)
+    rows = Source(path).objects()
     return [Row(row["id"], row["family"], row["xml"].encode()) for _, row in rows]
 
 

@@ -8,6 +8,7 @@ from siftstream import graph
 from siftstream.graph.cli import records
 from siftstream.graph.edges import parse_edge
 from siftstream.graph.engine import storage
+from siftstream.records.options import EdgeReading
 from siftstream.runtime import parse_object
 from tests.support.fuzzing import PACKED, fuzz
 
@@ -44,7 +45,7 @@ def test_files_are_read_and_sent(tmp_path, kind):
     def read(content):
         path.write_bytes(content)
         orjson.dumps(graph.read_graph(path).names)
-        return list(records(None, path))
+        return list(records(None, path, EdgeReading()))
 
     fuzz(read, files, 600, SYNTAX)
 

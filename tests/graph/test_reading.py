@@ -1,5 +1,3 @@
-from pathlib import Path
-
 import networkx
 import pytest
 from hypothesis import given
@@ -7,7 +5,6 @@ from hypothesis import strategies as st
 
 from siftstream.errors import UserError
 from siftstream.graph import read_graph
-from siftstream.graph.reading import parse_graph
 from tests.support.deployment import json_lines, siftstream
 
 PLAIN = [("1", "2", 1), ("2", "3", 1)]
@@ -80,7 +77,10 @@ def test_a_name_alone_is_a_node(read):
         ("target,weight\na,1\n", "only one of source and target"),
         ("a,b,1\n,c,2\n", "line 2: an edge needs both"),
         ('{"source":1,"target":2}\n{"source":1,"target":2,"weight":-1}', "line 2: `weight`"),
-        ("graph [\nnode [ id 1 ]\nedge [ source 1 target 1\nvalue -3 ] ]", "line 4: .*negative"),
+        (
+            "graph [\nnode [ id 1 ]\nedge [ source 1 target 1\nvalue -3 ] ]",
+            "from 1 to 1: .*negative",
+        ),
         ("graph [ node [ id 1 ] edge [ source 1 target 2 ] ]", "not readable as GML"),
         ("<graphml><graph>", "not readable as GraphML"),
         ("digraph { a -> b }", "not an edge list"),
@@ -100,9 +100,10 @@ def test_graph_formats(read, kind):
     graph = read(content)
     assert graph.names == ["a", "b", "lone", "é"]
     assert list(graph.edges()) == [("a", "b", 0.5), ("b", "é", 2.5)]
-    line = content[: content.index("0.5")].count("\n") + 1
+    line = content[: content.rindex("edge", 0, content.index("0.5"))].count("\n") + 1
+    where = "the edge from 0 to 1" if kind == "gml" else f"line {line}"
     for bad in ("-0.5", '"heavy"' if kind == "gml" else "heavy"):
-        with pytest.raises(UserError, match=f"line {line}: .*(negative|not a number)"):
+        with pytest.raises(UserError, match=f"{where}: .*(negative|not a number)"):
             read(content.replace("0.5", bad))
 
 
@@ -110,9 +111,11 @@ PIECES = [*' \t,;|"#%\n\r{}[]<-.', "1", "a", "source", "to", "weight", "graph", 
 
 
 @given(st.lists(st.sampled_from(PIECES)).map("".join))
-def test_any_text_is_read_or_refused(text):
+def test_any_text_is_read_or_refused(tmp_path_factory, text):
+    path = tmp_path_factory.getbasetemp() / "any.txt"
+    path.write_text(text)
     try:
-        graph = parse_graph(text, Path("graph.txt"))
+        graph = read_graph(path)
     except UserError as error:
         assert "\n" not in str(error)
     else:

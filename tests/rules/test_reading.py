@@ -86,14 +86,14 @@ def test_short_codes_keep_their_case_and_their_zeros(saved):
         ("1,a,x\n5,a,y\n2,b,x\n", "no header"),
         ("n,d\n12.000,x\n3,y\n", "12.000 is read as 12;"),
         ("n;d\n1,500;x\n3;y\n", "1,500 is read as 1500;"),
-        ("a,b,d\n1,2,x\n1,2,y\n1,2\n", "Line 4 ends early"),
+        ("a,b,d\n1,2,x\n1,2,y\n1,2\n", "line 4 ends early"),
         ("a,d,remark\n1,x,seen\n2,y,seen\n", "'remark', has one value"),
         ("Class,a\nx,1\ny,2\n", "'a', is predicted, and not 'Class'"),
         ("d,age\n" + "".join(f"x,{n}\n" for n in range(31)), "'age', has 31 different values"),
     ],
 )
-def test_what_the_reader_decides_is_noted(saved, text, note):
-    assert note in " ".join(read_table(saved(text)).notes)
+def test_what_the_reader_decides_is_noted(saved, caplog, text, note):
+    assert note in " ".join([*read_table(saved(text)).notes, caplog.text])
 
 
 @pytest.mark.parametrize(

@@ -74,7 +74,7 @@ def test_other_fields_pass_through_but_the_label_does_not(read):
         ("a.tsv", TABBED + "hma\toops\n", "line 4: the label 'hma'"),
         ("a.txt", "just a message\n", "line 1: no label"),
         ("a.txt", "\n", "no messages"),
-        ("a.csv", "one,two\nx,y\n", "name it 'text'"),
+        ("a.csv", "one,two\nx,y\n", "name it with --text"),
         ("a.txt", 'label,text\nham,"open\nspam,win\nham,ok\n', "quote"),
         ("a.csv", 'label,text\nham,"open\nspam,win\nham,ok"\n', "quote"),
         ("a.csv", "text,label\nfine,ham\nwell, then,ham\nwin,spam\n", "line 3: more cells"),

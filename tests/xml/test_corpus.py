@@ -8,7 +8,7 @@ import pytest
 from scipy.sparse.csgraph import connected_components
 
 from siftstream import xml
-from siftstream.records.files import json_objects, read_text
+from siftstream.records.source import Source
 from siftstream.xml.engine.document import checked
 from tests.xml import reference
 
@@ -18,7 +18,7 @@ pytestmark = pytest.mark.skipif(not CORPUS.exists(), reason="SIFTSTREAM_DATA has
 
 @pytest.fixture(scope="module")
 def corpus():
-    return [(row["id"], row["xml"].encode()) for _, row in json_objects(read_text(CORPUS), CORPUS)]
+    return [(row["id"], row["xml"].encode()) for _, row in Source(CORPUS).objects()]
 
 
 def test_every_version_comes_back(corpus):

@@ -3,15 +3,24 @@
 import os
 import sys
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 
-from siftstream.app.lanes import INPUTS, LANES
+from siftstream.app.lanes import LANES
 from siftstream.errors import UserError
+from siftstream.program.client import Service
 from siftstream.program.process import prepare_process
 from siftstream.program.settings import KafkaSettings, WorkerSettings, with_settings
-from siftstream.program.terminal import JsonFlag, SeedFlag, command_group, note, print_rows
+from siftstream.program.terminal import (
+    CollectionFlag,
+    JsonFlag,
+    SeedFlag,
+    command_group,
+    note,
+    print_rows,
+)
+from siftstream.records.options import AnyReading
 
 app = command_group("Filter SMS, cluster XML, documents and graphs, and mine rules, on Kafka.")
 for _lane in LANES.values():
@@ -44,37 +53,49 @@ def serve(kafka: KafkaSettings, worker: WorkerSettings, **lane_settings: Any) ->
 
 
 @app.command()
-@with_settings(kafka=KafkaSettings)
+@with_settings(kafka=KafkaSettings, reading=AnyReading)
 def send(
     topic: Annotated[str, typer.Argument(help="An input topic, such as sms.inbound.")],
     file: Annotated[Path, typer.Argument(help="What that lane's commands read; - is stdin.")],
     kafka: KafkaSettings,
+    reading: AnyReading,
     collection: Annotated[str | None, typer.Option(help="For records that name none.")] = None,
 ) -> None:
     """Put a file's records on a topic, keyed by id and without their labels."""
+    from siftstream.app.sending import file_records, input_topic
     from siftstream.broker.discovery import with_brokers
     from siftstream.kafka import commands
 
-    inputs = {known.name: known for known in INPUTS}
-    if topic not in inputs:
-        raise UserError(f"{topic} is not an input topic; choose from {', '.join(inputs)}")
-    kafka = with_brokers(kafka)
-    records = INPUTS[inputs[topic]].records(inputs[topic], file)
-    if collection is not None:
-        if topic.startswith("sms."):
-            raise UserError("messages belong to no collection; leave out --collection")
-        records = ((key, _in_collection(value, collection)) for key, value in records)
-    count = commands.run(kafka, commands.send(kafka, inputs[topic], records))
+    chosen = input_topic(topic)
+    records, kafka = file_records(chosen, file, reading, collection), with_brokers(kafka)
+    count = commands.run(kafka, commands.send(kafka, chosen, records))
     note(f"Sent {count:,} records to {kafka.prefix}{topic}.")
 
 
-def _in_collection(value: bytes | None, collection: str) -> bytes:
-    import msgspec
+@app.command()
+@with_settings(service=Service)
+def export(
+    lane: Annotated[
+        Literal["docs", "xml", "graph", "rules"],
+        typer.Argument(metavar="LANE", help="docs, xml, graph or rules."),
+    ],
+    service: Service,
+    collection: CollectionFlag = "default",
+    out: Annotated[Path | None, typer.Option(help="A file. Without it, standard output.")] = None,
+    format: Annotated[
+        Literal["csv", "jsonl"] | None, typer.Option(help="Without it, as --out ends, or jsonl.")
+    ] = None,
+) -> None:
+    """Write a collection's members with their clusters and metadata, one row each."""
+    from siftstream.records import exporting, files
 
-    fields = msgspec.json.decode(value or b"{}")
-    if fields.get("collection") is None:
-        fields["collection"] = collection
-    return msgspec.json.encode(fields)
+    members = service.members(lane, collection)
+    is_csv = format == "csv" or (not format and out and files.suffix(out) == ".csv")
+    lines = exporting.csv_lines(members) if is_csv else exporting.json_lines(members)
+    if out:
+        files.write_file(out, b"".join(lines))
+    else:
+        sys.stdout.buffer.writelines(lines)
 
 
 @app.command()

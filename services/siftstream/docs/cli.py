@@ -23,6 +23,7 @@ from siftstream.program.terminal import (
     wants_json,
 )
 from siftstream.records.files import portable_id, write_file
+from siftstream.records.options import Reading
 
 if TYPE_CHECKING:
     from siftstream.docs.reading import Document
@@ -30,7 +31,7 @@ if TYPE_CHECKING:
 app = command_group("Cluster documents by topic, and spam by campaign.")
 
 Source = Annotated[
-    Path, typer.Argument(help="JSON Lines, CSV, a text on each line, or a folder of texts.")
+    Path, typer.Argument(help="A table, JSON Lines, a text on each line, or a folder.")
 ]
 Clusters = Annotated[
     int | None, typer.Option(min=1, max=MAX_CLUSTERS, help="How many. Without it, it is found.")
@@ -44,20 +45,19 @@ Fuzzy = Annotated[bool | None, typer.Option(help="The Sugeno step. On with --met
 LowerCutoff = Annotated[
     bool | None, typer.Option(help="Luhn's lower cut-off. On with --method paper.")
 ]
-TextColumn = Annotated[str | None, typer.Option(metavar="COLUMN", help="Where the text is.")]
 
 
 @app.command()
+@with_settings(reading=Reading)
 def cluster(
     path: Source,
+    reading: Reading,
     clusters: Clusters = None,
     method: Method = "default",
     language: Language = "auto",
     link: LinkFlag = None,
     fuzzy: Fuzzy = None,
     lower_cutoff: LowerCutoff = None,
-    text: TextColumn = None,
-    id: Annotated[str | None, typer.Option(metavar="COLUMN", help="Where the id is.")] = None,
     summary: Annotated[
         bool, typer.Option("--summary", help="Print the clusters, not each document.")
     ] = False,
@@ -69,7 +69,7 @@ def cluster(
     """Print each document's cluster."""
     from siftstream import docs
 
-    documents = _standing(path, text=text, id=id)
+    documents = _standing(path, reading)
     ids, texts = [each.id for each in documents], [each.text for each in documents]
     found = docs.cluster(
         texts,
@@ -98,23 +98,23 @@ def cluster(
 
 
 @app.command()
+@with_settings(reading=Reading)
 def evaluate(
     path: Source,
+    reading: Reading,
     clusters: Clusters = None,
     method: Method = "default",
     language: Language = "auto",
     link: LinkFlag = None,
     fuzzy: Fuzzy = None,
     lower_cutoff: LowerCutoff = None,
-    text: TextColumn = None,
-    label: Annotated[str | None, typer.Option(metavar="COLUMN", help="Where the label is.")] = None,
     seed: SeedFlag = 0,
     as_json: JsonFlag = False,
 ) -> None:
     """Cluster without the labels, then score against them. In a folder, subfolders are labels."""
     from siftstream import docs
 
-    documents = _standing(path, text=text, label=label)
+    documents = _standing(path, reading)
     if unlabelled := [each.id for each in documents if each.label is None]:
         raise UserError(
             f"{path}: document {unlabelled[0]} has no label; name its column with --label"
@@ -153,13 +153,13 @@ def result(
 
 
 @app.command()
-@with_settings(service=Service)
+@with_settings(service=Service, reading=Reading)
 def campaigns(
     service: Service,
+    reading: Reading,
     path: Annotated[
         Path | None, typer.Argument(help="A file of spam. Without it, ask the running service.")
     ] = None,
-    text: TextColumn = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Print spam campaigns, largest first."""
@@ -168,37 +168,25 @@ def campaigns(
     if path is None:
         found = service.get("/v1/docs/campaigns")["clusters"]
     else:
-        messages = [
-            docs.Spam(each.text.decode(), each.sender) for each in _standing(path, text=text)
-        ]
+        messages = [docs.Spam(each.text.decode(), each.sender) for each in _standing(path, reading)]
         found = docs.find_campaigns(messages).summary["clusters"]
     if not found:
         note("No campaign has been found.")
     _print_clusters(found, as_json)
 
 
-def records(_: Topic, path: Path) -> Iterator[tuple[bytes, bytes]]:
-    """A file's documents for `send`, without their labels."""
-    from siftstream.docs.reading import read_documents
-    from siftstream.runtime.records import json_value
+def records(_: Topic, path: Path, reading: Reading) -> Iterator[tuple[bytes, bytes]]:
+    from siftstream.docs.reading import keyed_records
 
-    for document in read_documents(path):
-        fields = {
-            "id": portable_id(document.id),
-            "collection": document.collection,
-            "sender": document.sender,
-        }
-        content = {"deleted": True} if document.deleted else {"text": document.text.decode()}
-        given = {name: value for name, value in fields.items() if value is not None}
-        yield str(document.id).encode(), json_value(given | content)
+    return keyed_records(path, reading)
 
 
-def _standing(path: Path, **columns: str | None) -> list["Document"]:
+def _standing(path: Path, reading: Reading) -> list["Document"]:
     """The documents that no later record of the file deletes."""
     from siftstream.docs.reading import read_documents
 
     standing, deleted = [], set()
-    for document in reversed(read_documents(path, **columns)):
+    for document in reversed(read_documents(path, **vars(reading))):
         if document.deleted:
             deleted.add(str(document.id))
         elif str(document.id) not in deleted:

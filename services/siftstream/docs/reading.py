@@ -1,40 +1,28 @@
-"""Documents from JSON Lines, a table, a file with a text on each line, or a folder of texts."""
+"""Documents from files and folders."""
 
-import itertools
-import re
-from collections.abc import Iterator, Mapping
+import mimetypes
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
-from siftstream.errors import UserError
-from siftstream.records.files import json_objects, numbered_lines, read_pieces, read_text, suffix
-from siftstream.records.tables import parse_table
+import msgspec
 
-_NAMES = {
-    "text": ("text", "content", "body", "document", "article", "message", "abstract", "title"),
-    "id": ("id", "doc_id", "document_id"),
-    "label": ("label", "category", "class", "topic"),
-    "collection": ("collection",),
-    "sender": ("sender", "from"),
-    "deleted": ("deleted",),
-}
-_NOT_TEXT = frozenset(
-    {
-        ".pdf",
-        ".doc",
-        ".docx",
-        ".odt",
-        ".xls",
-        ".xlsx",
-        ".zip",
-        ".png",
-        ".jpg",
-        ".jpeg",
-        ".gif",
-        ".db",
-        ".ini",
-    }
+from siftstream.errors import UserError
+from siftstream.records import fields, files, texts
+from siftstream.records.fields import column, find
+from siftstream.records.options import Reading
+from siftstream.records.source import Numbered, Source
+from siftstream.records.times import add_times
+
+_BODY_NAMES = (
+    *("text", "content", "body", "document", "article", "message", "description", "abstract"),
+    *("summary", "comment", "review", "details"),
 )
+_TITLE_NAMES = ("title", "subject", "headline", "summary")
+_ID_NAMES = ("id", "doc_id", "document_id", "uuid", "guid")
+_LABEL_NAMES = ("label", "category", "class", "topic")
 
 
 class Document(NamedTuple):
@@ -45,113 +33,160 @@ class Document(NamedTuple):
     collection: str | None = None
     sender: str | None = None
     deleted: bool = False
+    # All other fields.
+    metadata: Mapping[str, Any] = MappingProxyType({})
+
+    def __repr__(self) -> str:
+        return f"Document({self.id!r}, {self.text[:60].decode(errors='ignore')!r})"
 
 
-def read_documents(
-    path: Path | str, *, text: str | None = None, id: str | None = None, label: str | None = None
-) -> list[Document]:
-    """The keywords name the columns or fields, where they do not have a usual name."""
-    path = Path(path)
-    given = {role: name for role, name in (("text", text), ("id", id), ("label", label)) if name}
-    documents = list(_folder(path) if path.is_dir() else _file(path, given))
+def read_documents(path: Path | str, **flags: Any) -> list[Document]:
+    """`flags` are the fields of `Reading`. A document without an id gets its number."""
+    documents = _documents(Path(path), Reading(**flags))
+    return [each._replace(id=n) if each.id == "" else each for n, each in enumerate(documents, 1)]
+
+
+def keyed_records(path: Path, reading: Reading) -> Iterator[tuple[bytes, bytes]]:
+    """A file's documents for `send`, without their labels."""
+    records, copies = list(map(as_record, _documents(path, reading))), Counter[str]()
+    for record in records:
+        if record["id"] == "":
+            # From the content alone, so that a file that has grown adds only what is new.
+            copies[digest := fields.fingerprint([record])] += 1
+            record["id"] = f"{digest}-{copies[digest]}"
+    fields.note_repeated_ids((each["id"] for each in records if "text" in each), path)
+    add_times(records, path, reading)
+    return ((str(record["id"]).encode(), msgspec.json.encode(record)) for record in records)
+
+
+def as_record(document: Document) -> dict[str, Any]:
+    own = {
+        "id": files.portable_id(document.id),
+        "collection": document.collection,
+        "sender": document.sender,
+    }
+    record = {name: value for name, value in own.items() if value is not None}
+    if document.deleted:
+        return record | {"deleted": True}
+    return record | {"text": document.text.decode(), **document.metadata}
+
+
+def file_document(path: Path, folder: Path, reading: Reading) -> Document:
+    """One file of a folder. Its id is its path inside, and its label the top subfolder."""
+    name = files.name_of(path.relative_to(folder))
+    if not (text := Source(path, reading).text()).strip():
+        files.note(f"{name!r} holds no text")
+    return Document(
+        name, text.encode(errors="replace"), name.split("/")[0] if "/" in name else None
+    )
+
+
+def _documents(path: Path, reading: Reading) -> list[Document]:
+    """An id is empty where the file gives none."""
+    reading.columns("id", "text", "label", "time")
+    documents = list(_folder(path, reading)) if path.is_dir() else _file(Source(path, reading))
     if not documents:
         raise UserError(f"{path} holds no documents")
     return documents
 
 
-def _folder(folder: Path) -> Iterator[Document]:
-    for path in sorted(folder.rglob("*")):
-        parts = path.relative_to(folder).parts
-        hidden = any(part.startswith((".", "~$", "__MACOSX")) for part in parts)
-        if path.is_file() and not hidden and suffix(path) not in _NOT_TEXT:
-            name = "/".join(parts).encode(errors="replace").decode()
-            label = name.partition("/")[0] if len(parts) > 1 else None
-            yield Document(name, read_text(path).encode(), label)
-
-
-def _file(path: Path, given: dict[str, str]) -> Iterator[Document]:
-    rest = read_pieces(path)
-    start = next(rest, "")
-    pieces = itertools.chain([start], rest)
-    if suffix(path) in (".jsonl", ".ndjson", ".json") or re.match(r'\s*(\[\s*)?\{\s*"', start):
-        return _records(json_objects(pieces, path), path, given, "record")
-    if suffix(path) in (".csv", ".tsv") or given or _starts_with_header(start):
-        table = parse_table("".join(pieces), path)
-        width = len(table.header)
-        for line, cells in zip(table.lines, table.rows, strict=True):
-            if any(map(str.strip, cells[width:])):
-                raise UserError(
-                    f"{path}, line {line}: {len(cells)} cells under a header of {width}; "
-                    "put quotes around texts that hold the separator"
-                )
-        rows = (dict(zip(table.header, cells + [""] * width, strict=False)) for cells in table.rows)
-        return _records(zip(table.lines, rows, strict=True), path, given, "line")
-    lines = (line for _, line in numbered_lines(pieces))
-    return (Document(number, line.encode()) for number, line in enumerate(lines, 1))
-
-
-def _starts_with_header(content: str) -> bool:
-    """Whether one of the first lines has a cell that is just the name of a text column."""
-    names = "|".join(_NAMES["text"])
-    start = "\n".join(content[:10_000].splitlines()[:20])
-    cell = rf' *"?(?:{names})"? *'
-    return bool(re.search(rf"(?im)[\t,;|]{cell}(?:[\t,;|]|$)|^{cell}[\t,;|]|\A\s*{cell}$", start))
-
-
-def _records(
-    records: Iterator[tuple[int, dict[str, Any]]], path: Path, given: dict[str, str], unit: str
-) -> Iterator[Document]:
-    known_fields, columns = None, {}
-    for count, (number, fields) in enumerate(records, 1):
+def _folder(folder: Path, reading: Reading) -> Iterator[Document]:
+    media = []
+    for path in files.files_in(folder):
+        kind = mimetypes.guess_type(path)[0] or ""
+        if kind.startswith(("image/", "audio/", "video/")) or files.suffix(path) in (".db", ".ini"):
+            media.append(path)
+            continue
         try:
-            if fields.keys() != known_fields:
-                known_fields, columns = fields.keys(), _columns(fields, given)
-            yield _document({role: fields[name] for role, name in columns.items()}, count, fields)
+            yield file_document(path, folder, reading)
         except UserError as error:
-            raise UserError(f"{path}, {unit} {number}: {error}") from None
+            files.note(f"Skipped a file: {str(error)!r}")
+    files.note_skipped(folder, media, "not text")
 
 
-def _columns(fields: Mapping[str, Any], given: dict[str, str]) -> dict[str, str]:
-    """The field that plays each role."""
-    by_name = {
-        re.sub(r"[\s-]+", "_", name.strip().casefold()): name for name in reversed(list(fields))
-    }
-    by_name |= {name: name for name in fields}
-    columns = {}
-    for role, usual in _NAMES.items():
-        names = (given[role], given[role].casefold().replace(" ", "_")) if role in given else usual
-        if found := [by_name[name] for name in names if name in by_name]:
-            columns[role] = found[0]
-        elif role in given and "deleted" not in by_name:
-            raise UserError(f"there is no {given[role]!r} among {_listed(fields)}")
-    return columns
+def _file(source: Source) -> list[Document]:
+    if source.format in ("pdf", "docx", "html"):
+        return [
+            Document(files.name_of(Path(source.path.name)), source.text().encode(errors="replace"))
+        ]
+    if source.format in ("json", "xml"):
+        return _mapped(source.objects(), source, "record")
+    if table := texts.text_table(source, _BODY_NAMES + _TITLE_NAMES):
+        names = table.names()
+        rows = ((n, dict(zip(names, cells, strict=False))) for n, cells in table.full_rows())
+        return _mapped(rows, source, "line")
+    return [
+        Document("", text.encode())
+        for _, text in texts.one_column(source, _BODY_NAMES + _TITLE_NAMES)
+    ]
 
 
-def _document(values: dict[str, Any], count: int, fields: Mapping[str, Any]) -> Document:
-    deleted = str(values.get("deleted")).strip().lower() == "true"
-    if "text" not in values and not deleted:
-        raise UserError(f"found no text among {_listed(fields)}; name its column with --text")
-    text, name = values.get("text"), values.get("id", count)
-    if isinstance(text, list | dict):
+class _Columns:
+    """The fields that play each role."""
+
+    def __init__(self, names: Collection[str], reading: Reading) -> None:
+        self.deleted = find(names, ["deleted"])
+        body = find(names, _BODY_NAMES)
+        self.text = [name for name in dict.fromkeys([find(names, _TITLE_NAMES), body]) if name]
+        if reading.text and not (self.deleted and not find(names, reading.text.split(","))):
+            self.text = fields.columns(names, reading.text)
+        if not self.text and not self.deleted:
+            raise UserError(f"found no text among {fields.listed(names)}; name it with --text")
+        self.id = column(names, reading.id, _ID_NAMES)
+        self.label = column(
+            names, None if self.deleted and not self.text else reading.label, _LABEL_NAMES
+        )
+        self.collection, self.sender = find(names, ["collection"]), find(names, ["sender", "from"])
+        gold = self.label if reading.label else find(names, ["label"])
+        own = {self.id, self.deleted, self.collection, self.sender, gold, *self.text[-1:]}
+        # A record's own fields would hide these.
+        self.others = {
+            n: f"original_{n}" if n in ("id", "text") else n for n in names if n not in own
+        }
+
+
+def _mapped(records: Iterator[Numbered], source: Source, unit: str) -> list[Document]:
+    documents, known = [], None
+    for number, record in records:
+        try:
+            if record.keys() != known:
+                known, columns = record.keys(), _Columns(record, source.reading)
+            documents.append(_document(record, columns))
+        except UserError as error:
+            raise UserError(f"{source.path}, {unit} {number}: {error}") from None
+    is_open = source.reading.id is None and all(each.id == "" for each in documents)
+    if is_open and documents and (name := fields.id_column(documents[0].metadata)):
+        ids = [_cell(each.metadata.get(name)) or "" for each in documents]
+        if all(ids) and len(set(ids)) == len(ids):
+            files.note(f"{source.path}: took {name!r} for the id; --id names another column")
+            return [each._replace(id=new) for each, new in zip(documents, ids, strict=True)]
+    return documents
+
+
+def _document(record: dict[Any, Any], columns: _Columns) -> Document:
+    parts, name = [record[name] for name in columns.text], record.get(columns.id, "")
+    deleted = bool(columns.deleted) and str(record[columns.deleted]).strip().lower() == "true"
+    if not parts and not deleted:
+        raise UserError(f"found no text among {fields.listed(record)}; name it with --text")
+    if any(type(part) in (list, dict) for part in parts):
         raise UserError("the text must be a string")
     if isinstance(name, str):
         name = name.strip()
     elif isinstance(name, float) and name.is_integer() and abs(name) < 2**53:
         # A data frame with a gap in a column writes all its integers like this.
         name = int(name)
-    if name == "" or type(name) not in (str, int):
+    if type(name) not in (str, int) or (name == "" and (columns.id or deleted)):
         raise UserError("the id must be a string or an integer, and not empty")
-    label, collection, sender = (
-        _cell(values.get(role)) for role in ("label", "collection", "sender")
-    )
     return Document(
-        name, b"" if text is None else str(text).encode(), label, collection, sender, deleted
+        name,
+        texts.joined(parts).encode(),
+        _cell(record.get(columns.label)),
+        _cell(record.get(columns.collection)),
+        _cell(record.get(columns.sender)),
+        deleted,
+        {new: record[old] for old, new in columns.others.items() if record[old] != ""},
     )
 
 
 def _cell(value: object) -> str | None:
     return None if value is None else str(value).strip() or None
-
-
-def _listed(fields: Mapping[str, Any]) -> str:
-    return ", ".join(repr(name[:30]) for name in list(fields)[:12]) or "no fields"

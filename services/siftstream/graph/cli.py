@@ -20,13 +20,16 @@ from siftstream.program.terminal import (
     note,
     print_rows,
 )
+from siftstream.records.options import EdgeReading
 
 app = command_group("Find communities in graphs, and spam rings.")
 
 
 @app.command()
+@with_settings(reading=EdgeReading)
 def cluster(
-    file: Annotated[Path, typer.Argument(help="An edge list, GML, GraphML or GEXF; - is stdin.")],
+    file: Annotated[Path, typer.Argument(help="An edge list or another graph; - is stdin.")],
+    reading: EdgeReading,
     objective: Annotated[ObjectiveName, typer.Option(help="What to raise.")] = "evidence",
     resolution: Annotated[float, typer.Option(help="Modularity's: higher, more clusters.")] = 1,
     method: Annotated[MethodName, typer.Option(help="`paper`: plain Bat-Cluster.")] = "default",
@@ -44,7 +47,7 @@ def cluster(
     from siftstream.graph.reading import read_graph
     from siftstream.records.files import write_file
 
-    graph = read_graph(file)
+    graph = read_graph(file, **vars(reading))
     from siftstream.graph.engine import drawing
     from siftstream.graph.engine.pipeline import run
 
@@ -85,18 +88,10 @@ def rings(service: Service, run: RunFlag = False, as_json: JsonFlag = False) -> 
     print_rows(({"ring": r["id"]} | {name: r.get(name) for name in shown} for r in found), as_json)
 
 
-def records(_: Topic, path: Path) -> Iterator[tuple[bytes, bytes]]:
-    """A file as `graph.edges` records, keyed by edge. A node without edges goes as a loop."""
-    from siftstream.graph.edges import parse_edge
-    from siftstream.graph.reading import parse_graph
-    from siftstream.graph.reading.records import as_records, checked_records, holds_records
-    from siftstream.records.files import read_text
-    from siftstream.runtime.records import json_value
+def records(_: Topic, path: Path, reading: EdgeReading) -> Iterator[tuple[bytes, bytes]]:
+    from siftstream.graph.reading import keyed_records
 
-    text = read_text(path)
-    is_ready = holds_records(text)
-    for fields in checked_records(text, path) if is_ready else as_records(parse_graph(text, path)):
-        yield parse_edge(fields)[0].encode(), json_value(fields)
+    return keyed_records(path, reading)
 
 
 def _cluster_rows(figures: dict[str, Any]) -> list[dict[str, Any]]:

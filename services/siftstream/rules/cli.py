@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import orjson
 import typer
@@ -23,24 +23,17 @@ from siftstream.program.terminal import (
     progress,
     wants_json,
 )
-from siftstream.records.tables import read_whole
+from siftstream.records.options import TableReading
 from siftstream.rules.settings import listed
+
+if TYPE_CHECKING:
+    from siftstream.rules.engine.table import Table
 
 app = command_group("Mine readable rules from tables with missing values.")
 
-File = Annotated[Path, typer.Argument(help="A table: CSV, TSV or JSON Lines; - is stdin.")]
-Decision = Annotated[
-    str | None, typer.Option(metavar="COLUMN", help="What to predict. Without it, the last column.")
+File = Annotated[
+    Path, typer.Argument(help="A table: CSV, a spreadsheet, ARFF or JSON; - is stdin.")
 ]
-IdColumn = Annotated[
-    str | None,
-    typer.Option(
-        "--id",
-        metavar="COLUMN",
-        help="The rows' names. Without it, `id` or a first column of row numbers; '' for none.",
-    ),
-]
-Ignore = Annotated[str, typer.Option(metavar="COLUMNS", help="Columns to leave out, with commas.")]
 Nominal = Annotated[
     str, typer.Option(metavar="COLUMNS", help="Columns whose numbers are codes, with commas.")
 ]
@@ -60,12 +53,11 @@ Out = Annotated[Path | None, typer.Option(metavar="RULES", help="Save the rules 
 
 
 @app.command()
+@with_settings(reading=TableReading)
 def mine(
     file: File,
-    decision: Decision = None,
+    reading: TableReading,
     out: Out = None,
-    id_column: IdColumn = None,
-    ignore: Ignore = "",
     nominal: Nominal = "",
     otherwise: Otherwise = None,
     max_rules: MaxRules = 100,
@@ -76,7 +68,7 @@ def mine(
 ) -> None:
     """Find a short ordered list of rules, each with its support and confidence."""
     mined = rules.mine(
-        rules.read_table(file, decision or True, id_column=id_column, ignore=listed(ignore)),
+        _table(file, reading),
         nominal=listed(nominal),
         otherwise=otherwise,
         max_rules=max_rules,
@@ -90,20 +82,22 @@ def mine(
 
 
 @app.command()
+@with_settings(reading=TableReading)
 def apply(
     rules_file: Annotated[Path, typer.Argument(metavar="RULES", help="What `mine --out` saved.")],
     file: File,
-    id_column: IdColumn = None,
+    reading: TableReading,
     as_json: JsonFlag = False,
 ) -> None:
     """Give each row's decision and the number of the rule that fired."""
-    from siftstream.rules.reading import is_json, table_of
+    from siftstream.records.source import Source
+    from siftstream.rules.reading import table_of
 
-    mined, text = rules.RuleList.load(rules_file), read_whole(file)
-    table = table_of(text, file, False, id_column, needed=mined.attributes)
+    mined, source = rules.RuleList.load(rules_file), Source(file, reading)
+    table = table_of(source, reading, False, needed=mined.attributes, kept=mined.named_values())
     lacking = mined.lacking(table.columns())
     # A JSON row leaves out what it lacks, but a header without any such column is a wrong file.
-    if lacking and len(lacking) == len(mined.attributes) and not is_json(text):
+    if lacking and len(lacking) == len(mined.attributes) and source.format != "json":
         raise UserError(f"{file} has none of the rules' columns, such as {lacking[0]!r}")
     _notes([*table.notes, *(f"There is no column {name!r}; it is missing" for name in lacking)])
     answers = [
@@ -116,12 +110,11 @@ def apply(
 
 
 @app.command()
+@with_settings(reading=TableReading)
 def evaluate(
     file: File,
-    decision: Decision = None,
+    reading: TableReading,
     folds: Annotated[int, typer.Option(min=2, help="Stratified folds.")] = 10,
-    id_column: IdColumn = None,
-    ignore: Ignore = "",
     nominal: Nominal = "",
     otherwise: Otherwise = None,
     max_rules: MaxRules = 100,
@@ -131,7 +124,7 @@ def evaluate(
     as_json: JsonFlag = False,
 ) -> None:
     """Cross-validate the miner on a table."""
-    table = rules.read_table(file, decision or True, id_column=id_column, ignore=listed(ignore))
+    table = _table(file, reading)
     with progress("Folds") as advance:
         scores = rules.evaluate(
             table,
@@ -149,9 +142,10 @@ def evaluate(
 
 
 @app.command()
+@with_settings(reading=TableReading)
 def analyse(
     file: File,
-    decision: Decision = None,
+    reading: TableReading,
     no_decision: Annotated[
         bool, typer.Option("--no-decision", help="Every column is an attribute.")
     ] = False,
@@ -163,8 +157,6 @@ def analyse(
     budget: Annotated[
         int | None, typer.Option(min=1, help="Steps for each enumeration; 1,500,000 without it.")
     ] = None,
-    id_column: IdColumn = None,
-    ignore: Ignore = "",
     as_json: JsonFlag = False,
 ) -> None:
     """The exact theory of a small table: classes, approximations, reducts and all rules."""
@@ -174,11 +166,10 @@ def analyse(
     declared = [each.partition("=") for each in domain or ()]
     if not all(values for _, _, values in declared):
         raise UserError("--domain takes a column and its values, as in Mileage=High,Low")
-    if no_decision and decision:
+    if no_decision and reading.decision:
         raise UserError("--decision and --no-decision contradict each other")
-    chosen = decision or not no_decision
     analysis = rules.analyse(
-        rules.read_table(file, chosen, id_column=id_column, ignore=listed(ignore)),
+        _table(file, reading, not no_decision),
         method=method,
         domains={name: listed(values) for name, _, values in declared},
         budget=budget or DEFAULT_BUDGET,
@@ -205,10 +196,17 @@ def result(
     _show(summary, as_json)
 
 
-def records(topic: Topic, path: Path) -> Iterator[tuple[bytes | None, bytes | None]]:
+def records(topic: Topic, path: Path, reading: TableReading) -> Iterator[tuple[bytes, bytes]]:
     from siftstream.rules.sending import keyed_records
 
-    return keyed_records(path)
+    return keyed_records(path, reading)
+
+
+def _table(file: Path, reading: TableReading, has_decision: bool = True) -> "Table":
+    from siftstream.records.source import Source
+    from siftstream.rules.reading import table_of
+
+    return table_of(Source(file, reading), reading, has_decision)
 
 
 def _show(summary: dict[str, Any], as_json: bool) -> None:

@@ -1,17 +1,15 @@
-"""Tables from files: delimited text, or JSON objects that are rows or rules.records."""
+"""Tables from files: rows of cells, or JSON objects that are rows or rules.records."""
 
-import itertools
-import re
-from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from os import PathLike
-from pathlib import Path
 from typing import Any
 
 from siftstream.errors import UserError
-from siftstream.records import files
-from siftstream.records.tables import Row, Rows, read_whole
+from siftstream.records import fields, values
+from siftstream.records.options import TableReading
+from siftstream.records.source import Source
+from siftstream.records.times import is_time
 from siftstream.rules.engine import cells
 from siftstream.rules.engine.column import Column
 from siftstream.rules.engine.table import (
@@ -24,8 +22,8 @@ from siftstream.rules.engine.table import (
     matching_name,
     piece_of,
 )
+from siftstream.rules.settings import listed
 
-_SAMPLE_ROWS = 1000
 _FEWEST_ROW_NUMBERS = 4
 _DECISION_NAMES = ("decision", "class", "label", "target", "outcome")
 _USUAL_DECISIONS = 30
@@ -37,48 +35,62 @@ def read_table(
     *,
     id_column: str | None = None,
     ignore: Collection[str] = (),
+    **flags: Any,
 ) -> Table:
     """`decision` is a column's name, True for the last column, or False for none.
 
-    The column of ids is no attribute. Unless named, it is `id` or a first column that numbers the
-    rows; an empty name says that there is none.
+    The column of ids is no attribute. Unless named, it is `id`, one like `order_id` whose values
+    all differ, or a first column that numbers the rows; an empty name says that there is none.
+    `flags` are the fields of `TableReading`.
     """
-    return table_of(read_whole(Path(path)), Path(path), decision, id_column, ignore)
+    named = decision if isinstance(decision, str) else None
+    flags = {"id": id_column, "decision": named} | flags
+    reading = TableReading(**flags)
+    return table_of(Source(path, reading), reading, bool(decision), ignore)
 
 
 def table_of(
-    text: Sequence[str],
-    path: Path,
-    decision: str | bool = True,
-    id_column: str | None = None,
+    source: Source,
+    reading: TableReading,
+    has_decision: bool = True,
     ignore: Collection[str] = (),
     needed: Collection[str] = (),
+    kept: Collection[str] = (),
 ) -> Table:
-    """Columns that are `needed` are never taken for ids."""
-    notes: list[str] = []
-    pieces = _json_pieces(text, path) if is_json(text) else _text_pieces(text, path, notes)
-    coders, as_written = _coded(pieces, ignore, id_column or "id")
+    """Columns that are `needed` are never taken for ids, nor values that are `kept` for gaps."""
+    reading.columns("id", "label", "decision")
+    notes, ignore, id_column = list[str](), [*ignore, *listed(reading.ignore)], reading.id
+    has_objects, path = source.format in ("json", "xml"), source.path
+    pieces = map(piece_of, batches(_object_rows(source))) if has_objects else _pieces(source, notes)
+    marks = None if reading.missing is None else frozenset(["", *listed(reading.missing)])
+    coders, as_written = _coded(pieces, Coders(marks, kept), ignore, id_column or "id")
     if not coders.size:
         raise UserError(f"{path} has no rows")
     columns = coders.by_name
     for name in {find_name(name, columns) for name in ignore}:
         del columns[name]
-    if is_json(text) and "decision" in columns:
+    if has_objects and "decision" in columns:
         columns["decision"] = columns.pop("decision")
-    last = list(columns)[-1:] if decision is True else []
-    chosen = [find_name(decision, columns)] if isinstance(decision, str) else last
-    if id_column is None:
-        id_column = _id_column(list(columns), as_written, [*chosen, *needed], notes)
+    decision = reading.decision or reading.label
+    last = list(columns)[-1:] if has_decision and not decision else []
+    chosen = [find_name(decision, columns)] if decision else last
+    free = [name for name in columns if matching_name(name, [*chosen, *needed]) is None]
+    is_numbered = False
+    if id_column is None and not (id_column := _id_column(free, as_written, notes)):
+        first = next(iter(columns), "")
+        if is_numbered := first in free[:-1] and _numbers_rows(as_written.get(first, [])):
+            notes.append(f"{first!r} numbers the rows, so it is their id and no attribute")
+            id_column = first
     ids = as_written[columns.pop(find_name(id_column, columns)).name] if id_column else None
     if chosen and len(columns) < 2:
         raise UserError(
             f"{path} needs a column beside the decision; use commas, semicolons or tabs"
         )
-    table = Table.from_coders(columns.values(), coders.size)
+    table = Table.from_coders(columns.values(), coders.size, reading.dates)
     table = table.deciding(chosen[0]) if chosen else table
     if last and table.decision and (doubt := _doubt(table.decision, columns)):
         notes.append(f"The last column, {last[0]!r}, {doubt}; is another one the decision?")
-    return replace(table, ids=ids, notes=(*notes, *table.notes))
+    return replace(table, ids=ids, is_numbered=is_numbered, notes=(*notes, *table.notes))
 
 
 def _doubt(decision: Column, names: Collection[str]) -> str | None:
@@ -93,28 +105,22 @@ def _doubt(decision: Column, names: Collection[str]) -> str | None:
     return None
 
 
-def is_json(text: Sequence[str]) -> bool:
-    """Also below a comment or a fence."""
-    return re.match(r'(?:[#/`].*\n){0,20}\s*(\[\s*)?\{\s*["}]', text[0]) is not None
-
-
-def is_record(fields: dict[str, Any]) -> bool:
+def is_record(record: dict[str, Any]) -> bool:
     """Whether an object is a rules.records record, and not a plain row."""
-    return isinstance(fields.get("attributes"), dict) or fields.get("deleted") is True
+    return isinstance(record.get("attributes"), dict) or record.get("deleted") is True
 
 
 def _coded(
-    pieces: Iterable[Piece], ignore: Collection[str], id_column: str
+    pieces: Iterable[Piece], coders: Coders, ignore: Collection[str], id_column: str
 ) -> tuple[Coders, dict[str, list[Any]]]:
     """Also the cells of the columns that may be ids, whose spelling counts."""
-    coders, as_written = Coders(), dict[str, list[Any]]()
-    ignored = set[str]()
+    as_written, ignored = dict[str, list[Any]](), set[str]()
     for piece in pieces:
         rows = max(map(len, piece.values()), default=0)
         for name in (name for name in piece if name not in coders.by_name):
             if matching_name(name, ignore) is not None:
                 ignored.add(name)
-            elif not as_written or matching_name(name, [id_column]):
+            elif not as_written or matching_name(name, [id_column]) or fields.id_column([name]):
                 as_written[name] = [None] * coders.size
         for name, column in as_written.items():
             written = piece.get(name, [None] * rows)
@@ -123,52 +129,32 @@ def _coded(
     return coders, as_written
 
 
-def _json_pieces(text: Sequence[str], path: Path) -> Iterator[Piece]:
-    return map(piece_of, batches(_json_rows(text, path)))
-
-
-def _json_rows(text: Sequence[str], path: Path) -> Iterator[dict[str, Any]]:
+def _object_rows(source: Source) -> Iterator[dict[str, Any]]:
     collections = set()
-    for line, fields in files.json_objects(text, path):
-        if not is_record(fields):
-            yield fields
+    for line, record in source.objects():
+        if not is_record(record):
+            yield record
             continue
-        collections.add(str(fields.get("collection") or "default"))
-        if fields.get("deleted") or len(collections) > 1:
-            raise UserError(f"{path}, record {line}: a table is one collection without deletions")
-        own = {name: fields[name] for name in ("id", "decision") if name in fields}
-        if clash := own.keys() & fields["attributes"].keys():
-            raise UserError(f"{path}, record {line}: rename the attribute {min(clash)!r}")
-        yield fields["attributes"] | own
+        collections.add(str(record.get("collection") or "default"))
+        if record.get("deleted") or len(collections) > 1:
+            raise UserError(
+                f"{source.path}, record {line}: a table is one collection without deletions"
+            )
+        own = {name: record[name] for name in ("id", "decision") if name in record}
+        if clash := own.keys() & record["attributes"].keys():
+            raise UserError(f"{source.path}, record {line}: rename the attribute {min(clash)!r}")
+        yield record["attributes"] | own
 
 
-def _text_pieces(text: Sequence[str], path: Path, notes: list[str]) -> Iterator[Piece]:
-    table = Rows(text, path)
-    header = table.header
-    check_size(0, len(header))
-    rows: Iterable[Row]
-    if _is_data(header, [row for _, row in itertools.islice(table, _SAMPLE_ROWS)]):
+def _pieces(source: Source, notes: list[str]) -> Iterator[Piece]:
+    table = source.table()
+    check_size(0, len(table.header))
+    has_header = source.format == "arff" or not _is_data(table.header, table.sample)
+    if not has_header:
         notes.append("The table has no header, so its columns are named by their place")
-        header, rows = [""] * len(header), itertools.chain([(table.header_line, header)], table)
-    else:
-        # Files that were joined end to end repeat it.
-        rows = (row for row in table if row[1] != table.header)
-    names = [name or f"column {place}" for place, name in enumerate(header, 1)]
-    if repeated := [name for name, count in Counter(names).items() if count > 1]:
-        raise UserError(f"{path} has two columns named {repeated[0]!r}")
-    width, short = len(names), []
-    for some in batches(rows):
-        for line, row in some:
-            if len(row) < width:
-                short.append(line)
-                row += [""] * (width - len(row))
-            elif len(row) > width and any(map(str.strip, row[width:])):
-                raise UserError(
-                    f"{path}, line {line}: {len(row)} cells, but the header has {width}"
-                )
-        yield dict(zip(names, zip(*(row for _, row in some), strict=False), strict=False))
-    if short:
-        notes.append(f"Line {short[0]} ends early ({len(short):,} in all); the rest is missing")
+    names = table.names(has_header)
+    for some in batches(row for _, row in table.full_rows(has_header)):
+        yield dict(zip(names, zip(*some, strict=False), strict=False))
 
 
 def _is_data(header: list[str], rows: list[list[str]]) -> bool:
@@ -178,24 +164,25 @@ def _is_data(header: list[str], rows: list[list[str]]) -> bool:
         return False
     return all(
         (value := cells.tidy(cell)) is None
-        or cells.is_number(value)
+        or values.is_number(values.amount(cell)[0])
+        or is_time(value)
         or any(row[place].strip() == cell for row in below if place < len(row))
         for place, cell in enumerate(header)
     )
 
 
-def _id_column(
-    names: list[str], as_written: Piece, taken: list[str], notes: list[str]
-) -> str | None:
-    free = [name for name in names if matching_name(name, taken) is None]
-    if named := matching_name("id", free):
+def _id_column(names: list[str], as_written: Piece, notes: list[str]) -> str | None:
+    if named := matching_name("id", names):
         return named
-    if len(free) < 2 or free[0] != names[0] or free[0] not in as_written:
+    ids = as_written.get(named := fields.id_column(names) or "", [])
+    if len(names) < 2 or len(set(ids) - {None, ""}) < max(len(ids), _FEWEST_ROW_NUMBERS):
         return None
-    first = as_written[free[0]]
-    start = 1 if cells.tidy(first[0]) not in (0, "0") else 0
-    numbered = (cells.identity(str(cell)) == str(n) for n, cell in enumerate(first, start))
-    if len(first) < _FEWEST_ROW_NUMBERS or not all(numbered):
-        return None
-    notes.append(f"{free[0]!r} numbers the rows, so it is their id and no attribute")
-    return free[0]
+    notes.append(f"{named!r} is the rows' id and no attribute; --id names another column")
+    return named
+
+
+def _numbers_rows(column: Sequence[Any]) -> bool:
+    if len(column) < _FEWEST_ROW_NUMBERS:
+        return False
+    start = 1 if cells.tidy(column[0]) not in (0, "0") else 0
+    return all(cells.identity(str(cell)) == str(n) for n, cell in enumerate(column, start))

@@ -1,31 +1,41 @@
 """A file as records for rules.records."""
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
-from siftstream.program.terminal import note
-from siftstream.records import files
-from siftstream.records.tables import read_whole
-from siftstream.rules import reading
-from siftstream.rules.engine.column import Column
+from siftstream.records import fields
+from siftstream.records.files import note
+from siftstream.records.options import TableReading
+from siftstream.records.source import Source
+from siftstream.records.values import iso_date
+from siftstream.rules.engine.column import DAY_SECONDS, Column
+from siftstream.rules.reading import is_record, table_of
 
 
-def keyed_records(path: Path) -> Iterator[tuple[bytes | None, bytes | None]]:
-    for record in _records(read_whole(path), path):
-        row_id = record.get("id")
-        yield None if row_id is None else str(row_id).encode(), msgspec.json.encode(record)
+def keyed_records(path: Path, reading: TableReading | None = None) -> Iterator[tuple[bytes, bytes]]:
+    """A row without an id is known by its table and its place, since tables share equal rows."""
+    reading = reading or TableReading()
+    records = list(_records(Source(path, reading), reading))
+    fields.note_repeated_ids((r["id"] for r in records if "id" in r and "decision" in r), path)
+    table = fields.fingerprint(records) if any(r.get("id") is None for r in records) else ""
+    for place, record in enumerate(records, 1):
+        if record.get("id") is None:
+            record["id"] = f"{table}-{place}"
+        yield str(record["id"]).encode(), msgspec.json.encode(record)
 
 
-def _records(text: Sequence[str], path: Path) -> Iterator[dict[str, Any]]:
-    if reading.is_json(text) and reading.is_record(next(files.json_objects(text, path))[1]):
-        yield from (fields for _, fields in files.json_objects(text, path))
+def _records(source: Source, reading: TableReading) -> Iterator[dict[str, Any]]:
+    if source.format == "json" and is_record(next(source.objects(), (0, {}))[1]):
+        yield from (record for _, record in source.objects())
         return
-    whole = reading.table_of(text, path)
+    whole = table_of(source, reading)
     table, decision = whole.decided()
-    ids = table.row_ids() if whole.ids else [None] * table.size
+    # The next file's rows are numbered from 1 too.
+    ids = table.row_ids() if whole.ids and not whole.is_numbered else [None] * table.size
     for remark in table.notes:
         note(remark)
     names = [column.name for column in table.attributes]
@@ -39,7 +49,10 @@ def _records(text: Sequence[str], path: Path) -> Iterator[dict[str, Any]]:
 def _cells(column: Column) -> Iterator[Any]:
     """Numbers go as numbers, since one row alone does not show its decimal mark."""
     values: list[Any] = [None, *column.values]
-    if column.is_numeric():
+    if column.is_dates:
+        for code, days in enumerate(column.numbers.tolist()):
+            values[code] = values[code] if math.isnan(days) else iso_date(days * DAY_SECONDS)
+    elif column.is_numeric():
         for code, number in enumerate(column.numbers.tolist()):
             # Digits alone may be a code, whose leading zeros and last digits count.
             is_code = str(values[code]).isdigit() and str(values[code]) != f"{number:.0f}"

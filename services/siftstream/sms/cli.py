@@ -13,6 +13,7 @@ from siftstream.kafka.topics import Topic
 from siftstream.program.client import Service
 from siftstream.program.settings import KafkaSettings, with_settings
 from siftstream.program.terminal import JsonFlag, print_rows
+from siftstream.records.options import Reading
 from siftstream.sms import policy_cli
 from siftstream.sms.model_cli import app
 from siftstream.sms.policy_cli import print_dated
@@ -27,15 +28,10 @@ __all__ = ["app", "records"]
 app.add_typer(policy_cli.app)
 
 
-def records(topic: Topic, path: Path) -> Iterator[tuple[bytes, bytes]]:
-    """A file's messages for `send`. Only corrections keep their label."""
-    import msgspec
+def records(topic: Topic, path: Path, reading: Reading) -> Iterator[tuple[bytes, bytes]]:
+    from siftstream.sms.reading import keyed_records
 
-    for message in sms.read_messages(path, labelled=topic == SMS_FEEDBACK):
-        fields = {"id": message.id, "text": message.text} | message.fields
-        if topic == SMS_FEEDBACK:
-            fields["label"] = message.label
-        yield str(message.id).encode(), msgspec.json.encode(fields)
+    return keyed_records(path, reading, labelled=topic == SMS_FEEDBACK)
 
 
 @app.command()

@@ -9,6 +9,7 @@ import typer
 
 from siftstream import sms
 from siftstream.errors import UserError
+from siftstream.program.settings import with_settings
 from siftstream.program.terminal import (
     JsonFlag,
     SeedFlag,
@@ -19,6 +20,7 @@ from siftstream.program.terminal import (
     wants_json,
 )
 from siftstream.records import files
+from siftstream.records.options import Reading
 
 app = command_group("Filter SMS spam with a GA-Bayes model.")
 
@@ -45,8 +47,10 @@ _BATCH = 20_000
 
 
 @app.command()
+@with_settings(reading=Reading)
 def train(
     paths: LabelledFiles,
+    reading: Reading,
     out: Annotated[Path, typer.Option(help="Where to write the model.")],
     threshold: ThresholdFlag = None,
     slang: SlangFlag = None,
@@ -58,7 +62,7 @@ def train(
     """Train a model on messages labelled ham or spam."""
     if out.exists() and any(path.exists() and out.samefile(path) for path in paths):
         raise UserError(f"{out} is a training file; choose another name for the model")
-    texts, labels = _labelled(paths)
+    texts, labels = _labelled(paths, reading)
     options = _training_options(threshold, slang, on, off, seed)
     with progress("Training") as report:
         model = sms.train(texts, labels, report=report, **options)
@@ -74,16 +78,18 @@ def train(
 
 
 @app.command()
+@with_settings(reading=Reading)
 def classify(
     path: Annotated[
         Path, typer.Argument(metavar="FILE", help="A message a line, a table or JSON Lines.")
     ],
+    reading: Reading,
     model: ModelFlag = None,
     threshold: ThresholdFlag = None,
     json: JsonFlag = False,
 ) -> None:
     """Give each message of a file its verdict and score, in the file's order."""
-    loaded, messages = _load(model, threshold), sms.read_messages(path)
+    loaded, messages = _load(model, threshold), sms.read_messages(path, **vars(reading))
 
     def rows() -> Iterator[dict[str, object]]:
         for start in range(0, len(messages), _BATCH):
@@ -97,8 +103,10 @@ def classify(
 
 
 @app.command()
+@with_settings(reading=Reading)
 def evaluate(
     paths: LabelledFiles,
+    reading: Reading,
     folds: Annotated[int, typer.Option(min=2, max=100, help="How many folds.")] = 5,
     test: Annotated[Path | None, typer.Option(help="Train on FILE... and test on this.")] = None,
     model: Annotated[Path | None, typer.Option(help="Test this model on FILE... as it is.")] = None,
@@ -116,14 +124,14 @@ def evaluate(
     """Measure accuracy, by default in folds that keep near duplicates together."""
     from siftstream.sms.engine import evaluation
 
-    texts, labels = _labelled(paths)
+    texts, labels = _labelled(paths, reading)
     if model or starter:
         if compare or test or slang or on or off or (model and starter):
             raise UserError("--model and --starter test one trained model; drop the other options")
         loaded = _load(model, threshold)
         print_rows([{"model": loaded.name, **evaluation.assess(loaded, texts, labels)}], json)
         return
-    held_out = _labelled([test]) if test else None
+    held_out = _labelled([test], reading) if test else None
     variants = evaluation.VARIANTS if compare else {"ga-bayes": {}}
     options, rows = _training_options(threshold, slang, on, off, seed), []
     for name, variant in variants.items():
@@ -189,8 +197,12 @@ def _load(path: Path | None, threshold: float | None) -> "sms.Model":
     return model if threshold is None else model.with_threshold(threshold)
 
 
-def _labelled(paths: list[Path]) -> tuple[list[str], list[str]]:
-    messages = [message for path in paths for message in sms.read_messages(path, labelled=True)]
+def _labelled(paths: list[Path], reading: Reading) -> tuple[list[str], list[str]]:
+    messages = [
+        message
+        for path in paths
+        for message in sms.read_messages(path, labelled=True, **vars(reading))
+    ]
     return [message.text for message in messages], [str(message.label) for message in messages]
 
 

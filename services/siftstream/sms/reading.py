@@ -1,18 +1,24 @@
-"""Files of messages: `label<TAB>text`, CSV, JSON Lines, or one message a line."""
+"""Messages from files."""
 
-import itertools
 import re
-import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
+
+import msgspec
 
 from siftstream.errors import UserError
-from siftstream.records import files
-from siftstream.records.tables import Row, Rows, read_whole
+from siftstream.records import texts
+from siftstream.records.delimited import Delimited
+from siftstream.records.fields import column, columns, find, fingerprint, key, listed
+from siftstream.records.files import note
+from siftstream.records.options import Reading
+from siftstream.records.source import Source
+from siftstream.records.tables import Table
+from siftstream.records.times import add_times
 from siftstream.sms.engine.limits import MAX_TEXT_CHARACTERS
 
 MAX_MESSAGES = 5_000_000
@@ -23,10 +29,11 @@ _TEXT_NAMES = (
 _LABEL_NAMES = ("label", "labels", "isspam", "spam", "v1")
 # These name a label only above labels: a target may as well be a phone number.
 _VAGUE_LABEL_NAMES = ("class", "category", "type", "target")
-_FIELD_OF_COLUMN = {
-    **dict.fromkeys(("id", "messageid"), "id"),
-    **dict.fromkeys(("sender", "from"), "sender"),
-    **dict.fromkeys(("recipient", "to"), "recipient"),
+_FIELD_NAMES = {
+    "id": ("id", "messageid", "msgid", "smsid"),
+    "sender": ("sender", "from", "address", "originator"),
+    "recipient": ("recipient", "to"),
+    "customer": ("customer",),
 }
 _LABEL_WORDS = {
     **dict.fromkeys(("ham", "normal", "legit", "legitimate", "genuine", "notspam"), "ham"),
@@ -39,8 +46,6 @@ _LABELS = (
     _LABEL_WORDS | _LABEL_NUMBERS | {"false": "ham", "no": "ham", "true": "spam", "yes": "spam"}
 )
 _SWALLOWED_ROW = re.compile(r"[\r\n](ham|spam)[,;|\t]|[,;|\t](ham|spam)[\r\n]", re.IGNORECASE)
-_SAMPLE_ROWS = 200
-_SAMPLE_CHARACTERS = 2**18
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,171 +58,191 @@ class Message:
     fields: dict[str, Any]
 
 
-def read_messages(path: Path | str, labelled: bool = False) -> list[Message]:
-    """Read a file's messages in order. With `labelled`, each must have a label."""
-    path = Path(path)
-    messages: list[Message] = []
-    for line, message, label in _entries(read_whole(path), path):
-        if len(messages) == MAX_MESSAGES:
-            raise UserError(f"{path} is over the limit of {MAX_MESSAGES:,} messages; split it")
-        if len(message.text) > MAX_TEXT_CHARACTERS:
-            raise UserError(
-                f"{path}, line {line}: a message may have {MAX_TEXT_CHARACTERS:,} characters"
-            )
-        if labelled and message.label is None:
-            found = "no label" if label in (None, "") else f"the label {str(label)[:30]!r}"
-            raise UserError(f"{path}, line {line}: {found}; each message needs ham or spam")
-        messages.append(message)
-    if labelled and not messages:
-        raise UserError(f"{path} has no messages")
+# A message's line, its number, its text, its label as written, and its other fields.
+_Entry = tuple[int, int, object, object, dict[str, Any]]
+
+
+def read_messages(
+    path: Path | str, labelled: bool = False, *, timed: bool = False, **flags: Any
+) -> list[Message]:
+    """Read a file's messages in order. `flags` are the fields of `Reading`.
+
+    With `labelled`, each must have a label. With `timed`, a message's own time becomes its field
+    `time`, in seconds since 1970.
+    """
+    source = Source(path, Reading(**flags))
+    messages = _messages(source, labelled)
+    if timed:
+        add_times([message.fields for message in messages], source.path, source.reading)
     return messages
 
 
-_Entry = tuple[int, Message, object]
+def keyed_records(path: Path, reading: Reading, labelled: bool) -> Iterator[tuple[bytes, bytes]]:
+    """A file's messages for `send`. Only corrections keep their label."""
+    source = Source(path, reading)
+    messages = _messages(source, labelled, id_prefix=f"{fingerprint([source.content])}-")
+    if reading.time:
+        add_times([message.fields for message in messages], source.path, source.reading)
+    for message in messages:
+        fields = {"id": message.id, "text": message.text} | message.fields
+        if labelled:
+            fields["label"] = message.label
+        yield str(message.id).encode(), msgspec.json.encode(fields)
 
 
-def _entries(content: Sequence[str], path: Path) -> Iterable[_Entry]:
-    suffix = files.suffix(path)
-    if not any(map(str.strip, content)):
-        return []
-    if suffix in (".json", ".jsonl", ".ndjson") or re.match(r'\s*(\[\s*)?\{\s*"', content[0]):
-        return _json_entries(content, path)
-    if suffix in (".csv", ".tsv") or _is_table(content[0][:_SAMPLE_CHARACTERS], path):
-        table = _table(content, path)
-        if (layout := _layout(table)) is not None:
-            return _table_entries(table, layout, content, path)
-        if sum(map(bool, table.header)) > 1:
-            raise UserError(f"{path}: cannot tell which column has the messages; name it 'text'")
-        if suffix == ".csv" and all(len(row) == 1 for _, row in table):
-            rows = enumerate(_with_header(table), 1)
-            return ((line, Message(n, row[0], None, {}), None) for n, (line, row) in rows)
-    return ((n, Message(n, line, None, {}), None) for n, line in files.numbered_lines(content))
+def _messages(source: Source, labelled: bool, id_prefix: str = "") -> list[Message]:
+    source.reading.columns("id", "text", "label", "time")
+    path, messages = source.path, list[Message]()
+    for line, number, text, written, fields in _entries(source):
+        if len(messages) == MAX_MESSAGES:
+            raise UserError(f"{path} is over the limit of {MAX_MESSAGES:,} messages; split it")
+        if not isinstance(text, str):
+            raise UserError(f"{path}, line {line}: 'text' is missing or not a string; see --text")
+        if len(text) > MAX_TEXT_CHARACTERS:
+            raise UserError(
+                f"{path}, line {line}: a message may have {MAX_TEXT_CHARACTERS:,} characters"
+            )
+        label = None if written is None else _label(str(written))
+        if labelled and label is None:
+            found = "no label" if written in (None, "") else f"the label {str(written)[:30]!r}"
+            raise UserError(f"{path}, line {line}: {found}; each message needs ham or spam")
+        if (name := fields.pop("id", None)) is None or name == "":
+            name = f"{id_prefix}{number}" if id_prefix else number
+        messages.append(Message(name, text, label, fields))
+    if labelled and not any(message.text.strip() for message in messages):
+        raise UserError(f"{path} has no messages with any text")
+    return messages
 
 
-def _is_table(sample: str, path: Path) -> bool:
-    """Without its quotes too, so that a table with a stray one is not taken for plain lines."""
-    for text in (sample, sample.replace('"', "")):
+def _entries(source: Source) -> Iterator[_Entry]:
+    if source.format in ("json", "xml"):
+        return _object_entries(source)
+    table = texts.text_table(source, _TEXT_NAMES)
+    if table is None and source.format in ("csv", None):
+        # Without its quotes, so that a table with a stray one is not taken for plain lines.
         with suppress(UserError):
-            if _layout(Rows([text], path)):
-                return True
-    return False
+            table = source.table() if _has_labels(source.unquoted_table(), source.reading) else None
+    if table and (layout := _layout(table, source.reading)):
+        return _table_entries(_without_joined_rows(table, source), layout, source)
+    if table and len(table.header) > 1:
+        raise UserError(
+            f"{source.path}: found no text among {listed(table.header)}; name it with --text"
+        )
+    return ((line, line, text, None, {}) for line, text in texts.one_column(source, _TEXT_NAMES))
+
+
+def _label(written: str) -> str | None:
+    return _LABELS.get(key(written))
 
 
 @lru_cache(maxsize=256)
-def _key(name: str) -> str:
-    return re.sub(r"[\s_]|(?<=\D)-|\.$", "", unicodedata.normalize("NFKC", name)).casefold()
+def _renamed(names: tuple[str, ...], id_column: str | None) -> dict[str, str]:
+    """The usual names of the fields that have other ones."""
+    renamed = {find(names, usual): field for field, usual in _FIELD_NAMES.items()}
+    if id_column is not None:
+        renamed = {name: field for name, field in renamed.items() if field != "id"}
+        renamed |= {"id": "original_id", column(names, id_column): "id"}
+    return {name: field for name, field in renamed.items() if name and name != field}
 
 
-def _label(written: object) -> str | None:
-    return _LABELS.get(_key(str(written)[:40]))
+def _object_entries(source: Source) -> Iterator[_Entry]:
+    reading, known, without_text = source.reading, None, []
+    for place, (line, fields) in enumerate(source.objects(), 1):
+        if (names := tuple(fields)) != known:
+            known, renamed = names, _renamed(names, reading.id)
+            parts = columns(names, reading.text) if reading.text else [find(names, _TEXT_NAMES)]
+            label = column(names, reading.label, _LABEL_NAMES)
+        text = [fields.pop(name or "", None) for name in parts]
+        written = fields.pop(label, None) if label else None
+        if renamed:
+            fields = {renamed.get(name, name): value for name, value in fields.items()}
+        if parts == [None] and source.format == "xml":
+            without_text.append(line)
+        else:
+            number = place if source.format == "xml" else line
+            yield line, number, text[0] if len(text) == 1 else texts.joined(text), written, fields
+    if without_text:
+        note(
+            f"{source.path}, line {without_text[0]}: skipped an element without a text, such as "
+            f"an MMS ({len(without_text):,} in all)"
+        )
 
 
-def _find(names: Sequence[str], wanted: Sequence[str]) -> int | None:
-    keys = [_key(name[:40]) for name in names]
-    return next((keys.index(name) for name in wanted if name in keys), None)
-
-
-def _json_entries(content: Sequence[str], path: Path) -> Iterator[_Entry]:
-    places: dict[tuple[str, ...], tuple[int | None, int | None]] = {}
-    for line, fields in files.json_objects(content, path):
-        names = tuple(fields)
-        if names not in places:
-            places[names] = _find(names, _TEXT_NAMES), _find(names, _LABEL_NAMES)
-        text, label = (None if at is None else fields.pop(names[at]) for at in places[names])
-        if not isinstance(text, str):
-            raise UserError(f"{path}, line {line}: 'text' is missing or not a string")
-        yield line, Message(fields.pop("id", line), text, _label(label), fields), label
-
-
-def _table(content: Sequence[str], path: Path) -> Rows:
-    """Tab-separated messages are seldom quoted. Two stray quotes must not join their rows."""
-    table = Rows(content, path)
-    cells = (cell for _, row in _with_header(table) for cell in row)
-    if "\t" in content[0] and any("\n" in cell and "\t" in cell for cell in cells):
-        tabbed = ["\t" in line for line in files.raw_lines(content)]
-        if 2 * sum(tabbed) > len(tabbed):
-            return Rows(["".join(map(_quoted, files.raw_lines(piece))) for piece in content], path)
-    return table
-
-
-def _quoted(line: str) -> str:
-    return '"' + line.rstrip("\r\n").replace('"', '""').replace("\t", '"\t"') + '"\n'
-
-
-def _with_header(table: Rows) -> Iterator[Row]:
-    return itertools.chain([(table.header_line, table.header)], table)
-
-
-@dataclass(frozen=True)
-class _Layout:
+class _Layout(NamedTuple):
     has_header: bool
-    text: int
+    text: list[int]
     label: int | None
 
 
-def _layout(table: Rows) -> _Layout | None:
+def _layout(table: Table, reading: Reading) -> _Layout | None:
     """Columns are known by their names or, failing that, by what they hold."""
-    text, label = _find(table.header, _TEXT_NAMES), _find(table.header, _LABEL_NAMES)
-    rows = [row for _, row in itertools.islice(table, _SAMPLE_ROWS)] or [table.header]
-    columns = [[row[n] for row in rows if n < len(row)] for n in range(len(table.header))]
-    in_words = _label_column(columns, _LABEL_WORDS, len(rows) / 2)
-    is_data = in_words is not None and _key(table.header[in_words]) in _LABEL_WORDS
-    if text is not None and not is_data:
-        vague = _find(table.header, _VAGUE_LABEL_NAMES)
-        if vague is not None and not all(map(_label, columns[vague])):
-            vague = None
-        return _Layout(
-            True, text, next((n for n in (label, in_words, vague) if n is not None), None)
-        )
-    if label is None or is_data:
-        label = in_words
+    header, rows = table.header, table.sample or [table.header]
+    cells = [[row[n] for row in rows if n < len(row)] for n in range(len(header))]
+    in_words = _label_column(cells, _LABEL_WORDS, len(rows) / 2)
+    is_data = in_words is not None and key(header[in_words]) in _LABEL_WORDS
+    named = column(header, reading.label, () if is_data else _LABEL_NAMES)
+    label = header.index(named) if named else in_words
+    text = columns(header, reading.text) if reading.text else [find(header, _TEXT_NAMES) or ""]
+    if reading.text or (all(text) and not is_data):
+        vague = find(header, _VAGUE_LABEL_NAMES)
+        if label is None and vague and all(map(_label, cells[header.index(vague)])):
+            label = header.index(vague)
+        return _Layout(True, list(map(header.index, text)), label)
     if label is None:
-        label = _label_column(columns, _LABEL_NUMBERS, len(rows) * 0.9)
-    if label is None or len(columns) < 2:
+        label = _label_column(cells, _LABEL_NUMBERS, len(rows) * 0.9)
+    if label is None or len(header) < 2:
         return None
-    others = (place for place in range(len(columns)) if place != label)
-    text = max(others, key=lambda place: sum(map(len, columns[place])))
-    return _Layout(_key(table.header[label]) not in _LABELS, text, label)
+    others = (place for place in range(len(header)) if place != label)
+    longest = max(others, key=lambda place: sum(map(len, cells[place])))
+    return _Layout(not _label(header[label]), [longest], label)
 
 
-def _label_column(columns: list[list[str]], labels: dict[str, str], least: float) -> int | None:
-    counts = [sum(_key(cell[:40]) in labels for cell in column) for column in columns]
+def _has_labels(table: Table, reading: Reading) -> bool:
+    layout, rows = _layout(table, reading), table.sample or [table.header]
+    if layout is None or (place := layout.label) is None:
+        return False
+    return 2 * sum(bool(_label(row[place])) for row in rows if place < len(row)) > len(rows)
+
+
+def _label_column(cells: list[list[str]], labels: dict[str, str], least: float) -> int | None:
+    counts = [sum(key(cell) in labels for cell in each) for each in cells]
     return counts.index(max(counts)) if max(counts) > least else None
 
 
-def _table_entries(
-    table: Rows, layout: _Layout, content: Sequence[str], path: Path
-) -> Iterator[_Entry]:
-    rows = table if layout.has_header else _with_header(table)
-    named = {
-        place: _FIELD_OF_COLUMN.get(_key(name), name)
-        for place, name in enumerate(table.header if layout.has_header else [])
-        if name and place not in (layout.text, layout.label)
+def _without_joined_rows(table: Table, source: Source) -> Table:
+    """Tab-separated messages are seldom quoted. Two stray quotes must not join their rows."""
+    rows = table.source_rows
+    is_quoted = isinstance(rows, Delimited) and rows.separator == "\t" and rows.has_quoting
+    if is_quoted and any(re.search(r"\n.*\t", cell) for _, row in rows for cell in row):
+        return source.unquoted_table()
+    return table
+
+
+def _table_entries(table: Table, layout: _Layout, source: Source) -> Iterator[_Entry]:
+    path, header, (first, *more) = source.path, table.header, layout.text
+    renamed = _renamed(tuple(header), source.reading.id)
+    others = {
+        place: renamed.get(name, name)
+        for place, name in enumerate(header if layout.has_header else [])
+        if name and place not in (*layout.text, layout.label)
     }
-    text_is_last = layout.text >= max([*named, layout.label or 0])
-    width, source = len(table.header), enumerate(files.raw_lines(content), 1)
+    if layout.has_header and not (source.reading.text or find(header, _TEXT_NAMES)):
+        note(f"{path}: took {header[first]!r} for the text; --text names another column")
+    separator = getattr(table.source_rows, "separator", ",")
+    may_spill, width, spilt = first >= max([*others, *more, layout.label or 0]), len(header), []
     # Messages are full of commas but seldom hold a tab, so a further tabbed column is just that.
-    spill = width if "\t" in content[0][:200] and not layout.has_header else layout.text + 1
-    for number, (line, row) in enumerate(rows, 1):
+    spill = width if separator == "\t" and not layout.has_header else first + 1
+    for number, (line, row) in enumerate(table.rows(layout.has_header), 1):
         row += [""] * (width - len(row))
-        text = row[layout.text]
-        if text_is_last and any(row[spill:]):
-            text = _rejoined(row, layout.text, next(each for n, each in source if n == line))
+        text = texts.joined(row[place] for place in layout.text) if more else row[first]
+        if may_spill and any(row[spill:]):
+            text = separator.join(row[first:]).rstrip(separator)
+            spilt.append(line)
         elif any(row[width:]):
             raise UserError(f"{path}, line {line}: more cells than columns; quote the message")
         if "\n" in text and _SWALLOWED_ROW.search(text):
             raise UserError(f"{path}, line {line}: a quote is not closed")
         label = None if layout.label is None else row[layout.label]
-        fields = {name: row[place] for place, name in named.items() if row[place]}
-        yield line, Message(fields.pop("id", number), text, _label(label), fields), label
-
-
-def _rejoined(row: list[str], first: int, line: str) -> str:
-    """A message that its unquoted separators spilt into the cells beyond it."""
-    pieces = [cell for cell in row[first:] if cell]
-    if '"' in line:
-        return ",".join(pieces)
-    start = 0
-    for cell in row[:first]:
-        start = line.find(cell, start) + len(cell)
-    return line[line.find(pieces[0], start) : line.rfind(pieces[-1]) + len(pieces[-1])]
+        yield line, number, text, label, {name: row[n] for n, name in others.items() if row[n]}
+    if spilt:
+        note(f"{path}, line {spilt[0]}: joined extra cells to the text ({len(spilt):,} in all)")

@@ -11,8 +11,10 @@ import typer
 
 from siftstream.errors import UserError
 from siftstream.kafka.topics import Topic
+from siftstream.program.settings import with_settings
 from siftstream.program.terminal import JsonFlag, command_group, note, print_rows
 from siftstream.records.files import read_bytes, write_file
+from siftstream.records.options import Reading
 from siftstream.xml import service_cli
 from siftstream.xml.engine.profiles import (
     DEFAULT_LEVEL,
@@ -35,8 +37,10 @@ Paths = Annotated[
 
 
 @app.command()
+@with_settings(reading=Reading)
 def cluster(
     paths: Paths,
+    reading: Reading,
     profile: Annotated[Profile, typer.Option(help=PROFILE_HELP)] = DEFAULT_PROFILE,
     level: Annotated[float, typer.Option(help=LEVEL_HELP)] = DEFAULT_LEVEL,
     as_json: JsonFlag = False,
@@ -56,7 +60,7 @@ def cluster(
         else:
             bags[version.id] = checked(version.xml).bag(is_by_content(profile))
 
-    with _each_version(paths, take):
+    with _each_version(paths, reading, take):
         named = set(collections) != {"default"}
         rows = (
             {"id": name, "cluster": number} | ({"collection": collection} if named else {})
@@ -116,15 +120,17 @@ def patch(
 
 
 @app.command()
+@with_settings(reading=Reading)
 def pack(
     paths: Paths,
+    reading: Reading,
     out: Annotated[Path, typer.Option(metavar="ARCHIVE", help="The file to write.")],
 ) -> None:
     """Store versions in one small archive."""
     from siftstream.xml.engine.archive import Packer
 
     packer = Packer()
-    with _each_version(paths, packer.add) as count:
+    with _each_version(paths, reading, packer.add) as count:
         archive = packer.finish()
         write_file(out, archive)
         note(f"Packed {count:,} versions into {len(archive):,} bytes.")
@@ -144,20 +150,21 @@ def unpack(archive: Annotated[Path, typer.Argument(help="What `pack` wrote.")]) 
 app.add_typer(service_cli.app)
 
 
-def records(_: Topic, path: Path) -> Iterator[tuple[bytes, bytes]]:
-    from siftstream.xml.reading import read_versions
-    from siftstream.xml.records import keyed_record
+def records(_: Topic, path: Path, reading: Reading) -> Iterator[tuple[bytes, bytes]]:
+    from siftstream.xml.reading import keyed_records
 
-    return (keyed_record(version) for _where, version in read_versions([path]))
+    return keyed_records(path, reading)
 
 
 @contextmanager
-def _each_version(paths: Sequence[Path], take: Callable[[Version], None]) -> Iterator[int]:
+def _each_version(
+    paths: Sequence[Path], reading: Reading, take: Callable[[Version], None]
+) -> Iterator[int]:
     """Bad XML is named and left out. The block still runs for the rest, and then the run fails."""
     from siftstream.xml.reading import read_versions
 
     taken, faults = 0, []
-    for where, version in read_versions(paths):
+    for where, version in read_versions(paths, reading):
         try:
             take(version)
             taken += 1

@@ -1,67 +1,59 @@
 """Versions from users' files: XML files, folders of them, and JSON Lines."""
 
 import json
-import os
 import re
+import time
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
-from siftstream.errors import Refused, UserError
-from siftstream.records.files import json_objects, read_bytes, suffix
+from siftstream.errors import UserError
+from siftstream.records.fields import column
+from siftstream.records.files import files_in, name_of, note_skipped, read_bytes, suffix
+from siftstream.records.options import Reading
+from siftstream.records.source import Source
 from siftstream.xml.engine.version import Version
-from siftstream.xml.records import parse_version
+from siftstream.xml.records import keyed_record, parse_version
+from siftstream.xml.version_ids import with_version_ids
 
-# Byte-order marks, blanks, and the zero bytes of UTF-16 and UTF-32.
-_LEAD = rb"[\s\0\xef\xbb\xbf\xfe\xff]*"
-_MARKUP, _JSON = re.compile(_LEAD + rb"<"), re.compile(_LEAD + rb"[{\[]")
-_JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
+# After byte-order marks, blanks, and the zero bytes of UTF-16 and UTF-32.
+_MARKUP = re.compile(rb"[\s\0\xef\xbb\xbf\xfe\xff]*<")
 # These start like XML, and seldom are.
 _OTHER_MARKUP = (".htm", ".html", ".md", ".php", ".jsp", ".vue", ".svelte")
+_OWN_FIELDS = ("id", "xml", "xml_base64", "collection", "version", "deleted", "time", "version_id")
 
 
-def read_versions(paths: Sequence[Path]) -> Iterator[tuple[str, Version]]:
+def read_versions(
+    paths: Sequence[Path], reading: Reading | None = None
+) -> Iterator[tuple[str, Version]]:
     """Each version, after words that tell a user where it is."""
+    reading = reading or Reading()
+    reading.columns("id", "text", "time")
     for path in paths:
         if path.is_dir():
             for file in _xml_files(path):
-                name = _name(file.relative_to(path) if len(paths) == 1 else file)
-                yield _name(file), Version(name, read_bytes(file))
-            continue
-        content = read_bytes(path)
-        if suffix(path) in _JSON_SUFFIXES or _JSON.match(content):
-            yield from _json_versions(content, path)
+                name = name_of(file.relative_to(path) if len(paths) == 1 else file)
+                yield name_of(file), Version(name, read_bytes(file))
+        elif (source := Source(path, reading)).format == "json":
+            yield from _json_versions(source)
         else:
-            yield _name(path), Version(_name(path), content)
+            yield name_of(path), Version(name_of(path), source.content)
 
 
-def _json_versions(content: bytes, path: Path) -> Iterator[tuple[str, Version]]:
-    try:
-        text = content.decode(json.detect_encoding(content))
-    except UnicodeDecodeError as error:
-        # A guessed encoding would change the bytes of every version.
-        line = content.count(b"\n", 0, error.start) + 1
-        raise UserError(f"{path}, line {line}: not UTF-8, which JSON must be") from None
-    for number, fields in json_objects(text, path):
-        where = f"{path}, record {number}"
-        try:
-            yield where, parse_version({k.strip().lower(): v for k, v in fields.items()} | fields)
-        except Refused as refusal:
-            raise UserError(f"{where}: {refusal}") from None
+def keyed_records(path: Path, reading: Reading) -> Iterator[tuple[bytes, bytes]]:
+    """For `send`. The versions of a history get ids, by which a resent one is known."""
+    found = list(read_versions([path], reading))
+    versions = [version for _, version in found]
+    if not path.is_dir() and [where for where, _ in found] != [name_of(path)]:
+        return map(
+            keyed_record,
+            with_version_ids(versions, path.stat().st_mtime if path.is_file() else time.time()),
+        )
+    return map(keyed_record, versions)
 
 
-def _xml_files(folder: Path) -> list[Path]:
-    """XML has hundreds of suffixes, so a file's first bytes decide. Hidden files are left out."""
-    found = []
-    for parent, folders, names in os.walk(folder):
-        folders[:] = [name for name in folders if not name.startswith(".")]
-        files = (Path(parent, name) for name in names if not name.startswith("."))
-        found += [file for file in files if file.is_file() and _is_xml(file)]
-    if not found:
-        raise UserError(f"there is no XML file in {folder}")
-    return sorted(found)
-
-
-def _is_xml(file: Path) -> bool:
+def is_xml(file: Path) -> bool:
+    """XML has hundreds of suffixes, so a file's first bytes decide."""
     if suffix(file) == ".xml" or suffix(file) in _OTHER_MARKUP:
         return suffix(file) == ".xml"
     try:
@@ -71,5 +63,29 @@ def _is_xml(file: Path) -> bool:
         raise UserError(f"cannot read {file}: {error.strerror}") from error
 
 
-def _name(path: Path) -> str:
-    return os.fsencode(path.as_posix()).decode(errors="backslashreplace")
+def _xml_files(folder: Path) -> list[Path]:
+    kinds = {file: is_xml(file) for file in files_in(folder)}
+    if not any(kinds.values()):
+        raise UserError(f"there is no XML file in {folder}")
+    note_skipped(folder, [file for file in kinds if not kinds[file]], "not XML")
+    return [file for file in kinds if kinds[file]]
+
+
+def _json_versions(source: Source) -> Iterator[tuple[str, Version]]:
+    reading, content = source.reading, source.content
+    # A guessed encoding or a replaced byte would change the bytes of a version.
+    source.reading = replace(reading, encoding=reading.encoding or json.detect_encoding(content))
+    try:
+        content.decode(str(source.reading.encoding))
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        raise UserError(f"{source.path}, line {line}: not UTF-8, which JSON must be") from None
+    given = {"id": reading.id, "xml": reading.text, "time": reading.time}
+    for number, fields in source.objects():
+        where = f"{source.path}, record {number}"
+        try:
+            found = {own: column(fields, given.get(own), [own]) for own in _OWN_FIELDS}
+            renamed = {own: fields.pop(name) for own, name in found.items() if name in fields}
+            yield where, parse_version(fields | renamed)
+        except UserError as error:
+            raise UserError(f"{where}: {error}") from None

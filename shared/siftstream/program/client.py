@@ -1,8 +1,8 @@
-"""Calls a running worker's HTTP API, for commands that ask the service."""
+"""The client of a running service, for the commands and for users' programs."""
 
 import itertools
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urlencode
@@ -11,6 +11,8 @@ import orjson
 
 from siftstream.errors import UserError
 from siftstream.program.settings import secret, setting
+
+_RECORDS_A_POST, _PAGE = 100, 5000
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,24 @@ class Service:
     def get(self, path: str, **query: object) -> Any:
         return orjson.loads(self.request("GET", path, **query))
 
+    def post(self, path: str, body: object = None, **query: object) -> Any:
+        return orjson.loads(self.request("POST", path, body, **query))
+
+    def send(self, lane: str, records: Iterable[Mapping[str, Any]], collection: str = "") -> None:
+        """Put records on a collection lane's input topic. `collection` is for those with none."""
+        usual, rest = {"collection": collection} if collection else {}, iter(records)
+        while some := [usual | dict(record) for record in itertools.islice(rest, _RECORDS_A_POST)]:
+            self.post(f"/v1/{lane}/records", some)
+
+    def members(self, lane: str, collection: str = "default") -> Iterator[dict[str, Any]]:
+        """Each member of a collection, with its cluster and metadata, in order of their ids."""
+        after = None
+        while True:
+            page = self.get(f"/v1/{lane}/export", collection=collection, limit=_PAGE, after=after)
+            yield from page["members"]
+            if (after := page["next"]) is None:
+                return
+
     def pages(
         self, path: str, size: int, field: str | None = None, **query: object
     ) -> Iterator[dict[str, Any]]:
@@ -63,11 +83,10 @@ class Service:
             if len(rows) < size:
                 return
 
-    def latest(self, lane: str, collection: str, run: bool = False) -> Any:
+    def latest(self, lane: str, collection: str = "default", run: bool = False) -> Any:
         """A scheduled lane's summary of a collection; with `run`, after running it now."""
         if run:
-            answer = self.request("POST", f"/v1/{lane}/run", collection=collection, wait=True)
-            status = orjson.loads(answer)
+            status = self.post(f"/v1/{lane}/run", collection=collection, wait=True)
             while status["running"]:
                 time.sleep(1)
                 status = self.get(f"/v1/{lane}/status", collection=collection)

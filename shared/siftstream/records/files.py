@@ -1,137 +1,158 @@
-"""Reading and writing users' files. `-` is standard input; .gz, .bz2 and .xz are unpacked."""
+"""Reading and writing files. `-` is standard input; gzip, bzip2 and xz are unpacked."""
 
 import bz2
+import codecs
 import gzip
 import io
 import itertools
+import logging
 import lzma
 import os
 import re
 import sys
 import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import nullcontext, suppress
 from pathlib import Path
-from typing import IO, Any, TypeVar
-
-import msgspec
+from typing import Any, TypeVar
 
 from siftstream.errors import UserError
 
 Id = TypeVar("Id")
 
 MAX_FILE_BYTES = 2**31
-_PIECE_BYTES = 2**20
-_UNPACKERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
-# Comments, and the fence that comes along when JSON is copied from Markdown.
-_REMARK = re.compile(r"^(?:#|//|```).*", re.MULTILINE)
-_WHOLE_JSON = re.compile(rf"((?:\s|{_REMARK.pattern})*+)(?:\[|\{{\s*[\r\n])", re.MULTILINE)
+_CHUNK_BYTES = 2**20
+_SAMPLE_LINES, _SAMPLE_BYTES = 2000, 200_000
+# Real data packs to a fiftieth at best, and a bomb to a thousandth or less.
+_MAX_EXPANSION, _ALWAYS_UNPACKED_BYTES = 250, 2**26
+_UNPACKERS: dict[bytes, Callable[..., Any]] = {
+    rb"\x1f\x8b\x08": gzip.open,
+    rb"BZh\d1AY&SY": bz2.open,
+    rb"\xfd7zXZ\0": lzma.open,
+}
+
+# Says what a reader skipped or had to decide. Unless logging is set up, on standard error.
+note = logging.getLogger("siftstream.input").warning
 
 
 def suffix(path: Path) -> str:
     """The lower-case suffix that tells a file's format: `.csv` for `DATA.CSV.gz`."""
-    return (Path(path.stem) if path.suffix.lower() in _UNPACKERS else path).suffix.lower()
+    is_packed = path.suffix.lower() in (".gz", ".bz2", ".xz")
+    return (Path(path.stem) if is_packed else path).suffix.lower()
 
 
 def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
+    too_large = UserError(f"{path} is larger than the limit of {limit:,} bytes")
     content = io.BytesIO()
-    content.writelines(_pieces(path, limit))
+    try:
+        if path.is_file() and path.stat().st_size > limit:
+            raise too_large
+        # A pipe has no size, so it is counted as it comes.
+        with nullcontext(sys.stdin.buffer) if str(path) == "-" else path.open("rb") as stream:
+            while content.write(stream.read(_CHUNK_BYTES)):
+                if content.tell() > limit:
+                    raise too_large
+        raw = content.getvalue()
+        unpack = next((each for magic, each in _UNPACKERS.items() if re.match(magic, raw)), None)
+        if unpack is None:
+            return raw
+        packed, content = io.BytesIO(raw), io.BytesIO()
+        with unpack(packed) as stream:
+            while content.write(stream.read(_CHUNK_BYTES)):
+                check_expansion(path, packed.tell(), content.tell())
+                if content.tell() > limit:
+                    raise too_large
+    except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
+        raise UserError(f"cannot read {path}: {getattr(error, 'strerror', '') or error}") from error
     return content.getvalue()
 
 
-def _pieces(path: Path, limit: int) -> Iterator[bytes]:
-    size, too_large = 0, UserError(f"{path} is larger than the limit of {limit:,} bytes")
-    try:
-        with _open(path) as stream:
-            # A pipe has no size, and a packed file's says little, so count those as they come.
-            if isinstance(stream, io.BufferedReader) and os.fstat(stream.fileno()).st_size > limit:
-                raise too_large
-            while piece := stream.read(_PIECE_BYTES):
-                if (size := size + len(piece)) > limit:
-                    raise too_large
-                yield piece
-    except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
-        raise UserError(f"cannot read {path}: {getattr(error, 'strerror', '') or error}") from error
-
-
-def _open(path: Path) -> IO[bytes]:
-    if str(path) == "-":
-        return sys.stdin.buffer
-    stream: IO[bytes] = _UNPACKERS.get(path.suffix.lower(), open)(path, "rb")
-    return stream
+def check_expansion(path: Path, packed: int, unpacked: int) -> None:
+    if unpacked > max(_ALWAYS_UNPACKED_BYTES, _MAX_EXPANSION * packed):
+        raise UserError(
+            f"{path} unpacks to over {_MAX_EXPANSION} times its size; if that is right, "
+            "unpack it first"
+        )
 
 
 def read_text(path: Path) -> str:
-    """Decode by byte-order mark, or else as UTF-8 or Windows-1252. Line ends stay as they are."""
-    return _decoded(read_bytes(path), path)
+    return as_utf8(read_bytes(path), path).decode()
 
 
-def read_pieces(path: Path) -> Iterator[str]:
-    """The text in pieces of whole lines, since one emoji makes a `str` four times as large."""
-    content, start = read_bytes(path), 0
-    # UTF-16 cannot be cut at a byte.
-    step = len(content) if b"\0" in content[:4096] else 16 * _PIECE_BYTES
-    while start < len(content):
-        end = content.find(b"\n", start + step) + 1 or len(content)
-        yield _decoded(content[start:end], path)
-        start = end
+def as_utf8(content: bytes, path: Path, encoding: str | None = None) -> bytes:
+    """Text is held in UTF-8, since one emoji makes a `str` four times as large."""
+    encoding = codecs.lookup(encoding or _encoding(content, path)).name
+    if encoding == "utf-8":
+        with suppress(UnicodeDecodeError):
+            chunks = (content[n : n + _CHUNK_BYTES] for n in range(0, len(content), _CHUNK_BYTES))
+            deque(codecs.iterdecode(chunks, encoding), maxlen=0)
+            return content.removeprefix(codecs.BOM_UTF8)
+    text = content.decode(encoding, "replace")
+    if count := text.count("\ufffd"):
+        line = text.count("\n", 0, text.index("\ufffd")) + 1
+        note(f"{path}, line {line}: a byte that is not {encoding} became U+FFFD ({count:,} in all)")
+    return text.removeprefix("\ufeff").encode(errors="replace")
 
 
-def _decoded(content: bytes, path: Path) -> str:
-    from bs4.dammit import UnicodeDammit
+def _encoding(content: bytes, path: Path) -> str:
+    sample = content[:_SAMPLE_BYTES]
+    # UTF-16 is full of zero bytes, and cannot be cut into lines.
+    if 5 * sample.count(0) <= len(sample):
+        # Only these lines tell encodings apart, and the first may come late.
+        lines = itertools.filterfalse(bytes.isascii, io.BytesIO(content))
+        telling = b"".join(itertools.islice(lines, _SAMPLE_LINES))[:_SAMPLE_BYTES]
+        if _is_mostly_utf8(telling):
+            return "utf-8"
+        sample = content if sample == content else telling
+    import chardet
 
-    text = content and UnicodeDammit(content, user_encodings=["utf-8", "cp1252"]).unicode_markup
-    if text and "\0" in text[:4096]:
-        raise UserError(f"{path} is not a text file; save it as CSV or text in UTF-8")
-    return text or ""
+    # With a lone £ or é to go by, all candidates score alike, so the commonest gets a head start.
+    encoding = max(
+        chardet.detect_all(sample, ignore_threshold=True, prefer_superset=True),
+        key=lambda each: each["confidence"] * (2 if each["encoding"] == "Windows-1252" else 1),
+    )["encoding"]
+    if encoding is None:
+        raise UserError(f"{path} is not text, nor of a format that can be read")
+    if not encoding.lower().startswith("utf"):
+        note(f"{path} is read as {encoding}; if its letters look wrong, give --encoding")
+    return encoding
 
 
-def raw_lines(text: str | Iterable[str]) -> Iterator[str]:
+def _is_mostly_utf8(content: bytes) -> bool:
+    """chardet rules out UTF-8 for one damaged byte, which would garble all the rest."""
+    text = content.decode(errors="ignore")
+    return len(text) - len(text.encode("ascii", "ignore")) >= len(content) - len(text.encode())
+
+
+def lines_of(utf8: bytes) -> Iterator[str]:
     """Lines with their ends. Unlike `splitlines`, a form feed or U+2028 ends no line."""
-    for piece in [text] if isinstance(text, str) else text:
-        start = 0
-        # A little at a time, because a StringIO takes four bytes for every character.
-        while start < len(piece):
-            end = piece.find("\n", start + _PIECE_BYTES) + 1 or len(piece)
-            yield from io.StringIO(piece[start:end], newline="")
-            start = end
+    return io.TextIOWrapper(io.BytesIO(utf8), "utf-8", newline="")
 
 
-def numbered_lines(text: str | Iterable[str]) -> Iterator[tuple[int, str]]:
+def numbered_lines(text: str | bytes) -> Iterator[tuple[int, str]]:
     """The lines that are not blank, without their ends."""
-    for number, line in enumerate(raw_lines(text), 1):
-        if not line.isspace():
-            yield number, line.rstrip("\r\n")
+    lines = lines_of(text) if isinstance(text, bytes) else io.StringIO(text, newline="")
+    return ((n, line.rstrip("\r\n")) for n, line in enumerate(lines, 1) if not line.isspace())
 
 
-def json_objects(text: str | Iterable[str], path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
-    """The objects of JSON Lines or of one JSON array, each with its line or place."""
-    rest = iter([text] if isinstance(text, str) else text)
-    first = next(rest, "")
-    pieces = itertools.chain([first], rest)
-    if opening := _WHOLE_JSON.match(first):
-        joined = "".join(pieces)
-        whole = _decode_json(_REMARK.sub("", joined) if opening[1].strip() else joined, str(path))
-        items: Iterable[tuple[int, Any]] = enumerate(whole if type(whole) is list else [whole], 1)
-    else:
-        items = (
-            (number, _decode_json(line, f"{path}, line {number}"))
-            for number, line in numbered_lines(pieces)
-            if line[0] == "{" or not _REMARK.match(line)
-        )
-    for number, item in items:
-        if not isinstance(item, dict):
-            raise UserError(f"{path}, record {number}: expected a JSON object")
-        yield number, item
+def files_in(folder: Path) -> Iterator[Path]:
+    """In order of their paths, without hidden files and what editors and archivers leave."""
+    for path in sorted(folder.rglob("*")):
+        parts = path.relative_to(folder).parts
+        if path.is_file() and not any(part.startswith((".", "~$", "__MACOSX")) for part in parts):
+            yield path
 
 
-def _decode_json(text: str, where: str) -> Any:
-    # Unlike orjson, msgspec keeps an integer of any length exact.
-    try:
-        return msgspec.json.decode(text)
-    except msgspec.DecodeError as error:
-        raise UserError(f"{where}: {error}") from error
-    except RecursionError:
-        raise UserError(f"{where}: the JSON is nested too deeply") from None
+def name_of(path: Path) -> str:
+    """A path as text, even if its bytes are not UTF-8."""
+    return os.fsencode(path.as_posix()).decode(errors="backslashreplace")
+
+
+def note_skipped(folder: Path, skipped: list[Path], why: str) -> None:
+    if skipped:
+        names = ", ".join(repr(name_of(path.relative_to(folder))) for path in skipped[:5])
+        note(f"{folder}: skipped {len(skipped):,} of its files as {why}, such as {names}")
 
 
 def portable_id(value: Id) -> Id | str:

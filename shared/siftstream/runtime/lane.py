@@ -10,6 +10,7 @@ from typer import Typer
 
 from siftstream.kafka.records import KeyValue
 from siftstream.kafka.topics import Topic
+from siftstream.records.options import AnyReading
 from siftstream.runtime.topology import Topology
 
 if TYPE_CHECKING:
@@ -47,6 +48,6 @@ class Lane(Generic[Settings]):
     inputs: Sequence[Topic]
     commands: Typer
     # A file as records of one of the inputs, for `send`.
-    records: Callable[[Topic, Path], Iterator[KeyValue]]
+    records: Callable[[Topic, Path, AnyReading], Iterator[KeyValue]]
     # Imports the engine and the metrics, which `--help` must not wait for.
     streaming: Callable[[], Streaming[Settings, Any]]

@@ -3,10 +3,14 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
 
 from siftstream.errors import UserError
+from siftstream.records.delimited import Row
+from siftstream.records.fields import column, find, listed
+from siftstream.records.times import is_time
 
 _SOURCES = frozenset(["source", "src", "from", "origin", "start", "sender", "head", "u"])
 _TARGETS = frozenset(
@@ -20,8 +24,6 @@ _TRAILING_COMMENT = re.compile(r"(\s)#.*")
 _COMMENT_AFTER_NUMBER = re.compile(r"((?:[\t,;|] ?)[\d.]+) +# .*")
 _MOST_TITLE_ROWS = 20
 
-Row = tuple[int, list[str]]
-
 
 @dataclass(frozen=True)
 class Dialect:
@@ -31,11 +33,13 @@ class Dialect:
     hashtags: bool = False
 
     @classmethod
-    def of(cls, lines: Sequence[str]) -> "Dialect":
+    def of(cls, lines: Sequence[str], given: str | None) -> "Dialect":
         tagged = sum(bool(re.match(r"#\w", line)) for line in lines)
         hashtags = tagged > max(2, len(lines) / 2) or any(
             re.match(r"[^\s,;]+[\s,;]+#\w+\s*($|[\s,;]\d)", line) for line in lines
         )
+        if given:
+            return cls(given.strip(" ") or None, hashtags)
         lines = [line for line in lines if not cls(None, hashtags).is_comment(line)]
         fits = {separator: _fit(lines, separator) for separator in ("\t", ";", "|", None, ",")}
         separator = next(each for each, fit in fits.items() if fit >= 0.6 * max(fits.values()))
@@ -49,11 +53,11 @@ class Dialect:
         opening = line.lstrip(' \t"')[:3]
         if self.hashtags and re.match(r"#\w", opening):
             return False
-        return opening.startswith(("#", "%", "//", "```"))
+        return opening.startswith(("#", "%", "//", "```")) or line[:-1] == "sep="
 
     def split(self, line: str) -> list[str]:
         """A line's cells; none for a comment."""
-        if ("#" in line or line[0] in '%/` \t"') and self.is_comment(line):
+        if ("#" in line or line[0] in '%/` \t"' or line[:-1] == "sep=") and self.is_comment(line):
             return []
         if '"' in line:
             if self.separator is None:
@@ -81,12 +85,60 @@ class Columns:
     source: int = 0
     target: int = 1
     weight: int | None = 2
-    # The header's number of cells, if there is one.
-    width: int = 0
+    header: list[str] | None = None
 
     @classmethod
-    def of(cls, rows: Sequence[Row]) -> "Columns":
-        rows = [(line, cells) for line, cells in rows if any(cells)]
+    def of(cls, rows: Sequence[Row], named: dict[str, str]) -> "Columns":
+        """`named` has the user's choice for some roles: a header's word, or a place from 1."""
+        found, words = cls._guessed(rows), [n for n in named.values() if n and not n.isdigit()]
+        if words and rows:
+            line, header = next((row for row in rows if find(row[1], words)), rows[0])
+            if line != found.last_heading:
+                found = cls(line, weight=None, header=header)
+            places = {name: header.index(column(header, name) or "") for name in words}
+        chosen: dict[str, Any] = {
+            role: max(int(name), 1) - 1 if name.isdigit() else places[name] if name else None
+            for role, name in named.items()
+            if rows and (name or role == "weight")
+        }
+        time = chosen.pop("time", -1)
+        found = replace(found, **chosen)
+        cells = found._weights(rows)
+        is_named = "weight" in named or _names_weight(found.header or [])
+        is_dated = not is_named and cells and all(map(is_time, cells))
+        is_taken = found.weight in (time, found.source, found.target)
+        return replace(found, weight=None) if is_dated or is_taken else found
+
+    def labels(self) -> list[tuple[int, int]]:
+        """The place of each end that has a column of labels, and that column's."""
+        header, ends = self.header or [], {"source": self.source, "target": self.target}
+        names = {place: find(header, [f"{end}_label"]) for end, place in ends.items()}
+        return [(place, header.index(name)) for place, name in names.items() if name]
+
+    def remarks(self, rows: Sequence[Row]) -> Iterator[str]:
+        """What is not read."""
+        if titles := [row for row in rows if row[0] <= self.last_heading and row[1] != self.header]:
+            yield f"skipped line {titles[0][0]} as a title ({len(titles):,} in all)"
+        used = {self.source, self.target, self.weight, *(place for _, place in self.labels())}
+        edges = [row for line, row in rows if line > self.last_heading]
+        unused = sorted({n for row in edges for n, cell in enumerate(row) if cell} - used)
+        if unused and not any("{" in cell for cell in self._weights(rows)):
+            names = dict(enumerate(self.header or []))
+            shown = listed(names.get(place) or f"column {place + 1}" for place in unused)
+            yield f"left out {shown}; --weight names a column of weights"
+
+    def _weights(self, rows: Sequence[Row]) -> list[str]:
+        at = 2**31 if self.weight is None else self.weight
+        return [
+            cell
+            for line, row in rows
+            if line > self.last_heading
+            for cell in row[at : at + 1]
+            if cell
+        ]
+
+    @classmethod
+    def _guessed(cls, rows: Sequence[Row]) -> "Columns":
         mentions = Counter(cell for _, cells in rows for cell in cells)
         top = rows[:_MOST_TITLE_ROWS]
         for place, (line, cells) in enumerate(top):
@@ -94,7 +146,7 @@ class Columns:
             # Nodes that happen to be called `source` and `target` have other edges too.
             if ends and (_names_weight(cells) or not _recurs(cells, ends, rows[place + 1 :])):
                 weight = _weight_column(cells, ends, rows[place + 1 :])
-                return cls(line, *ends, weight, len(cells))
+                return cls(line, *ends, weight, cells)
             if (
                 len(cells) in (2, 3)
                 and all(mentions[cell] > 2 for cell in cells[:2] if cell)
@@ -109,9 +161,8 @@ class Columns:
             # Words above nodes that are all numbers, whatever they say.
             line, cells = rows[headings - 1]
             is_header = len(cells) == len(rows[headings][1])
-            return cls(
-                line, weight=_weight_column(cells, (0, 1), rows[headings:]) if is_header else 2
-            )
+            weight = _weight_column(cells, (0, 1), rows[headings:]) if is_header else 2
+            return cls(line, weight=weight, header=cells if is_header else None)
         line, cells = top[0] if top else (0, [])
         is_title = (
             len(list(filter(None, cells))) == 1 and " " in cells[0] and mentions[cells[0]] == 1
@@ -156,7 +207,7 @@ def _end_columns(cells: list[str], is_first: bool) -> tuple[int, int] | None:
     if source is not None and target is not None:
         return (source, target) if is_first or len(stems[source]) > 1 else None
     if is_first and (source, target) != (None, None) and words[1:] == ["weight"]:
-        raise UserError("the header names a weight, but only one of source and target")
+        raise UserError("header: it names a weight, but only one of source and target")
     if is_first and len(cells) > 2 and _names_weight(cells):
         others = [place for place, word in enumerate(words) if word and word not in _WEIGHTS]
         return (others[0], others[1]) if len(others) > 1 else None

@@ -3,7 +3,7 @@
 import math
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 Value = str | int | float | bool
 
-_MISSING = frozenset(
+MISSING_MARKS = frozenset(
     [
         *("", "?", "*", "NA", "na", "N/A", "n/a", "NaN", "nan", "NULL", "null", "<NA>", "NaT"),
         *("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!"),
@@ -20,26 +20,21 @@ _MISSING = frozenset(
 # Other codes of one or two letters keep their case, which tells genotype Aa from aa.
 _SHORT_WORDS = frozenset({"y", "n", "no", "ok", "on"})
 _WHOLE = re.compile(r"([-+]?\d+)\.0+")
-_GROUPED = {
-    ".": re.compile(r"[-+]?(?:[1-9]\d{0,2}(?:[ ,'’]\d{3})+|\d*)(?:\.\d*)?(?:[eE][-+]?\d+)?"),
-    ",": re.compile(r"[-+]?(?:[1-9]\d{0,2}(?:[ .'’]\d{3})+|\d*)(?:,\d*)?(?:[eE][-+]?\d+)?"),
-}
-_TO_PLAIN = {".": str.maketrans("", "", " ,'’"), ",": str.maketrans(",", ".", " .'’")}
 _SWAPPED_MARKS = str.maketrans(",.", ".,")
 
 
-def tidy(cell: object) -> Value | None:
+def tidy(cell: object, marks: Collection[str] = MISSING_MARKS) -> Value | None:
     """A cell as a plain value, or None if it is missing."""
     if isinstance(cell, str):
         text = cell.strip() if cell.isascii() else unicodedata.normalize("NFC", cell).strip()
-        return None if text in _MISSING else text
+        return None if text in marks else text
     if isinstance(cell, float):
         return float(cell) if math.isfinite(cell) else None
     if isinstance(cell, int):
         return cell if abs(cell) < 2**63 else str(cell)
     if cell is None:
         return None
-    return tidy(cell.item() if hasattr(cell, "item") else str(cell))
+    return tidy(cell.item() if hasattr(cell, "item") else str(cell), marks)
 
 
 def spelling(value: Value) -> str:
@@ -65,32 +60,6 @@ def name_identity(name: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
-def number(value: Value | None, decimal_mark: str = ".") -> float:
-    """NaN for what is no finite number."""
-    if not isinstance(value, str):
-        return math.nan if value is None or isinstance(value, bool) else float(value)
-    if not value.isascii():
-        value = unicodedata.normalize("NFKC", value).replace("−", "-")
-    if not _GROUPED[decimal_mark].fullmatch(value):
-        return math.nan
-    try:
-        parsed = float(value.translate(_TO_PLAIN[decimal_mark]))
-    except ValueError:
-        return math.nan
-    return parsed if math.isfinite(parsed) else math.nan
-
-
-def is_number(value: Value) -> bool:
-    return not all(math.isnan(number(value, mark)) for mark in _GROUPED)
-
-
-def decimal_mark(values: Iterable[Value | None]) -> str | None:
-    """The mark under which more of these are numbers; None if that does not tell."""
-    marked = [v for v in values if isinstance(v, str) and ("." in v or "," in v)]
-    lead = sum(math.isnan(number(v, ",")) - math.isnan(number(v, ".")) for v in marked)
-    return "." if lead > 0 else "," if lead < 0 else None
-
-
 def doubtful_number(values: Sequence[Value | None], usual_mark: str | None) -> str | None:
     """A value whose mark may set off thousands or decimals: 1,234, or 12.000 beside a bare 3."""
     texts = [value for value in values if isinstance(value, str)]
@@ -100,9 +69,11 @@ def doubtful_number(values: Sequence[Value | None], usual_mark: str | None) -> s
     return next(filter(re.compile(doubtful).fullmatch, texts), None) if usual_mark != "," else None
 
 
-def plain_numbers(column: Sequence[Any], decimal_mark: str) -> NDArray[np.float64] | None:
+def plain_numbers(
+    column: Sequence[Any], decimal_mark: str, marks: Collection[str]
+) -> NDArray[np.float64] | None:
     """All at once, if every cell is missing or a finite number without thousands separators."""
-    column = [None if cell in _MISSING else cell for cell in column]
+    column = [None if cell in marks else cell for cell in column]
     if decimal_mark == ",":
         column = [c.translate(_SWAPPED_MARKS) if isinstance(c, str) else c for c in column]
     try:

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from siftstream.records.values import iso_date
 from siftstream.rules.engine.cells import name_identity
-from siftstream.rules.engine.column import Column
+from siftstream.rules.engine.column import DAY_SECONDS, Column
 from siftstream.rules.engine.table import Table, find_name
 
 BINS = 256
@@ -26,6 +27,11 @@ class Scale:
     # Numeric: bin k holds what is above cuts[k - 2] and at most cuts[k - 1].
     cuts: list[float] | None
     bin_of_code: NDArray[np.uint8]
+
+    def threshold(self, place: int) -> float | str:
+        """A cut as a rule shows it."""
+        cut = (self.cuts or [])[place]
+        return iso_date(math.floor(cut * DAY_SECONDS + 1e-3)) if self.column.is_dates else cut
 
 
 class Grid:

@@ -123,11 +123,11 @@ def _conditions(scale: Scale, mask: Flags) -> list[Condition]:
         operator: Any = "known" if not values else "not in" if mask[OTHER] else "in"
         return [Condition(column.name, operator, values)]
     low, high = np.flatnonzero(mask)[[0, -1]]
-    bounds = [Condition(column.name, ">", threshold=scale.cuts[low - 2])] if low > 1 else []
+    bounds = [Condition(column.name, ">", threshold=scale.threshold(low - 2))] if low > 1 else []
     if high <= len(scale.cuts):
-        bounds.append(Condition(column.name, "<=", threshold=scale.cuts[high - 1]))
+        bounds.append(Condition(column.name, "<=", threshold=scale.threshold(high - 1)))
     inside, numbers = column.numbers[mask[bins]], column.numbers[bins != MISSING]
-    if bounds and len(inside) == 1 and np.all(numbers % 1 == 0):
+    if bounds and not column.is_dates and len(inside) == 1 and np.all(numbers % 1 == 0):
         between_neighbours = np.isin(inside + [-1, 1], numbers).all()  # noqa: RUF005
         if between_neighbours or numbers.max() < numbers.min() + _FEW_VALUES:
             return [Condition(column.name, "in", (float(inside[0]),))]

@@ -14,9 +14,10 @@ from numpy.typing import NDArray
 from siftstream.errors import UserError
 from siftstream.formats import Format
 from siftstream.records import files
+from siftstream.records.values import date_seconds, number
 from siftstream.rules.engine import cells
 from siftstream.rules.engine.cells import Value
-from siftstream.rules.engine.column import Column, Indices
+from siftstream.rules.engine.column import DAY_SECONDS, Column, Indices
 from siftstream.rules.engine.table import Table, as_table, matching_name
 
 FORMAT = Format("rules", 1)
@@ -28,13 +29,16 @@ class Condition(msgspec.Struct, frozen=True, omit_defaults=True):
     attribute: str
     operator: Literal["in", "not in", ">", "<=", "missing", "known"]
     values: tuple[Value, ...] = ()
-    threshold: float | None = None
+    # A number, or a date in ISO 8601.
+    threshold: float | str | None = None
 
     def __post_init__(self) -> None:
         if (self.threshold is None) == (self.operator in (">", "<=")):
             raise ValueError("a threshold goes with > and <= only")
         if bool(self.values) != (self.operator in ("in", "not in")):
             raise ValueError("values go with `in` and `not in` only")
+        if isinstance(self.threshold, str) and np.isnan(date_seconds(self.threshold)):
+            raise ValueError("a threshold is a number or a date")
 
     def __str__(self) -> str:
         if self.threshold is not None:
@@ -49,13 +53,18 @@ class Condition(msgspec.Struct, frozen=True, omit_defaults=True):
     def holds(self, column: Column, numeric: bool) -> NDArray[np.bool_]:
         """For each of the column's codes."""
         known = ~np.isnan(column.numbers) if numeric else np.arange(len(column.numbers)) > 0
-        if self.threshold is not None:
-            above = column.numbers > self.threshold
-            return known & (above if self.operator == ">" else ~above)
+        if (bound := self.threshold) is not None:
+            is_date = isinstance(bound, str)
+            above = column.numbers > (
+                date_seconds(bound) / DAY_SECONDS if is_date else number(bound)
+            )
+            return (
+                known & (is_date == column.is_dates) & (above if self.operator == ">" else ~above)
+            )
         if not self.values:
             return known if self.operator == "known" else ~known
         if numeric:
-            named = np.isin(column.numbers, [cells.number(value) for value in self.values])
+            named = np.isin(column.numbers, [number(value) for value in self.values])
         else:
             named = np.zeros(len(known), bool)
             named[[column.code_of.get(cells.identity(value), 0) for value in self.values]] = True
@@ -108,12 +117,15 @@ class RuleList:
             raise UserError("a rule uses an attribute that `attributes` lacks")
 
     def __str__(self) -> str:
-        return "\n".join(f"{number}. {rule}" for number, rule in enumerate(self.rules, 1))
+        return "\n".join(f"{place}. {rule}" for place, rule in enumerate(self.rules, 1))
 
     def predict(self, rows: Any) -> list[Prediction]:
         """For rows as dictionaries, a dictionary of columns, a data frame or a `Table`."""
         predictions = [Prediction(rule.decision, n) for n, rule in enumerate(self.rules, 1)]
-        return [predictions[place] for place in self.fired(as_table(rows)).tolist()]
+        return [
+            predictions[place]
+            for place in self.fired(as_table(rows, kept=self.named_values())).tolist()
+        ]
 
     def predict_one(self, row: Mapping[str, Any]) -> Prediction:
         return self.predict([row])[0]
@@ -134,6 +146,10 @@ class RuleList:
             rows = rows[fired[rows] == 0]
         return fired - 1
 
+    def named_values(self) -> set[str]:
+        """These are values in new rows too, even if they look like a mark of a gap."""
+        return {str(v) for rule in self.rules for each in rule.conditions for v in each.values}
+
     def lacking(self, names: Iterable[str]) -> list[str]:
         """The attributes that the rules use and these columns do not have."""
         names = list(names)
@@ -149,9 +165,9 @@ class RuleList:
             "training_accuracy": right / rows if rows else 0,
             **msgspec.to_builtins(self),
             "rules": [
-                {"rule": number, "text": rule.text(wording), "premise": rule.premise(wording)}
+                {"rule": place, "text": rule.text(wording), "premise": rule.premise(wording)}
                 | msgspec.to_builtins(rule)
-                for number, rule in enumerate(self.rules, 1)
+                for place, rule in enumerate(self.rules, 1)
             ],
         }
 

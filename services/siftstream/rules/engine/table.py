@@ -8,6 +8,8 @@ from typing import Any, TypeVar
 import numpy as np
 
 from siftstream.errors import UserError
+from siftstream.records import values
+from siftstream.records.frames import columns_of, is_frame
 from siftstream.rules.engine import cells
 from siftstream.rules.engine.cells import Value
 from siftstream.rules.engine.column import Coder, Column, Indices
@@ -28,16 +30,18 @@ class Table:
     decision: Column | None
     size: int
     ids: Sequence[Value] | None = None
+    # Whether the ids only count the rows.
+    is_numbered: bool = False
     # What the reader had to decide, for the user to check.
     notes: tuple[str, ...] = ()
 
     @classmethod
-    def from_columns(cls, columns: Piece) -> "Table":
+    def from_columns(cls, columns: Piece, kept: Collection[str] = ()) -> "Table":
         sizes = set(map(len, columns.values()))
         if len(sizes) > 1:
             raise UserError("the columns differ in length")
         check_size(size := max(sizes, default=0), len(columns))
-        coders = Coders()
+        coders = Coders(kept=kept)
         # Across the columns in pieces, since the cells of a row lie together in memory.
         for start in range(0, max(size, 1), _ROWS_AT_A_TIME):
             end = min(start + _ROWS_AT_A_TIME, size)
@@ -45,25 +49,28 @@ class Table:
         return cls.from_coders(coders.by_name.values(), size)
 
     @classmethod
-    def from_rows(cls, rows: Iterable[Mapping[str, Any]]) -> "Table":
+    def from_rows(cls, rows: Iterable[Mapping[str, Any]], kept: Collection[str] = ()) -> "Table":
         """A name that a row lacks is missing there."""
-        coders = Coders()
+        coders = Coders(kept=kept)
         for some in batches(rows):
             coders.add(piece_of(some), len(some))
         return cls.from_coders(coders.by_name.values(), coders.size)
 
     @classmethod
-    def from_coders(cls, coders: Collection[Coder], size: int) -> "Table":
+    def from_coders(
+        cls, coders: Collection[Coder], size: int, date_order: str | None = None
+    ) -> "Table":
         """A column whose numbers do not show their decimal mark follows the others."""
         check_size(size, len(coders), may_have_ids=False)
         samples = [coder.sample() for coder in coders]
-        marks = list(map(cells.decimal_mark, samples))
+        marks = list(map(values.decimal_mark, samples))
         usual = "," if "," in marks else "." if "." in marks else None
         columns, notes = [], []
         for coder, sample, mark in zip(coders, samples, marks, strict=True):
-            columns.append(coder.finish(mark or usual or "."))
+            columns.append(coder.finish(mark or usual or ".", date_order))
+            notes += coder.notes
             if not mark and (doubtful := cells.doubtful_number(sample, usual)):
-                read = cells.spelling(cells.number(doubtful, usual or "."))
+                read = cells.spelling(values.number(doubtful, usual or "."))
                 notes.append(
                     f"In {coder.name!r}, {doubtful} is read as {read}; if that is wrong, "
                     "save the table without thousands separators"
@@ -107,7 +114,8 @@ class Table:
 class Coders:
     """The columns of a table whose rows are still coming."""
 
-    def __init__(self) -> None:
+    def __init__(self, marks: frozenset[str] | None = None, kept: Collection[str] = ()) -> None:
+        self._marks, self._kept = marks, kept
         self.by_name: dict[str, Coder] = {}
         self.size = 0
 
@@ -115,7 +123,7 @@ class Coders:
         check_size(self.size + rows, len(self.by_name.keys() | piece.keys()))
         for name in dict.fromkeys([*self.by_name, *piece]):
             if name not in self.by_name:
-                self.by_name[name] = Coder(str(name), self.size)
+                self.by_name[name] = Coder(str(name), self.size, self._marks, self._kept)
             self.by_name[name].add(piece[name] if name in piece else [None] * rows)
         self.size += rows
 
@@ -133,15 +141,17 @@ def piece_of(rows: Sequence[Mapping[str, Any]]) -> Piece:
     return {name: [row.get(name) for row in rows] for name in names}
 
 
-def as_table(data: Any, decision: str | None = None) -> Table:
+def as_table(data: Any, decision: str | None = None, kept: Collection[str] = ()) -> Table:
     """From a `Table`, rows as dictionaries, a dictionary of columns, or a data frame."""
     if isinstance(data, Table):
         table = data
+    elif is_frame(data):
+        table = Table.from_columns(columns_of(data), kept)
     elif hasattr(data, "items"):
         lists = {str(n): c.tolist() if hasattr(c, "tolist") else c for n, c in data.items()}
-        table = Table.from_columns(lists)
+        table = Table.from_columns(lists, kept)
     else:
-        table = Table.from_rows(data)
+        table = Table.from_rows(data, kept)
     if decision is not None and not table.size:
         raise UserError("the table has no rows")
     return table if decision is None else table.deciding(decision)

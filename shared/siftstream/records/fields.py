@@ -1,0 +1,75 @@
+"""Which field plays which role, and the ids of records."""
+
+import hashlib
+import re
+import unicodedata
+from collections.abc import Collection, Iterable
+from functools import lru_cache
+from pathlib import Path
+
+import msgspec
+
+from siftstream.errors import UserError
+from siftstream.records.files import note
+
+_ID_NAME = re.compile(r".+(?:[\s_-][iI][dD]|[a-z]I[dD])")
+# These name someone or something that many records share.
+_FOREIGN_ID = re.compile(
+    "user|customer|client|account|author|owner|sender|recipient|source|parent|thread|group"
+    "|conversation|session|category|topic|label|class|product|store|device|campaign"
+)
+
+
+@lru_cache(maxsize=4096)
+def key(name: str) -> str:
+    """What the spellings of a name share: `Message ID`, `message_id` and `messageId`."""
+    return re.sub(r"[\s_]|(?<=\D)-|\.$", "", unicodedata.normalize("NFKC", name[:80])).casefold()
+
+
+def find(names: Iterable[str], wanted: Iterable[str]) -> str | None:
+    """The first of the wanted names that is there, as it is spelt there."""
+    names = list(names)
+    spelt = {key(name): name for name in reversed(names)} | {name: name for name in names}
+    return next((found for w in wanted if (found := spelt.get(w) or spelt.get(key(w)))), None)
+
+
+def column(names: Collection[str], given: str | None, usual: Iterable[str] = ()) -> str | None:
+    """The one that the user has named, or else one with a usual name. An empty name means none."""
+    found = find(names, usual if given is None else [given])
+    if given and found is None:
+        raise UserError(f"there is no {given!r} among {listed(names)}")
+    return found
+
+
+def columns(names: Collection[str], given: str) -> list[str]:
+    """Those that the user has named, with commas."""
+    parts = [given] if find(names, [given]) else given.split(",")
+    return [found for part in parts if (found := column(names, part.strip()))]
+
+
+def listed(names: Iterable[str]) -> str:
+    return ", ".join(repr(name[:30]) for name in list(names)[:12]) or "no fields"
+
+
+def id_column(names: Iterable[str]) -> str | None:
+    """The first with a name like `ticket_id`. It holds the ids if its values all differ."""
+    return next(
+        (n for n in names if _ID_NAME.fullmatch(n) and not _FOREIGN_ID.search(key(n))), None
+    )
+
+
+def fingerprint(records: Iterable[object]) -> str:
+    """The same for the same records, and for no others. Made-up ids start with it."""
+    digest = hashlib.blake2b(digest_size=10)
+    for record in records:
+        digest.update(msgspec.json.encode(record, order="sorted"))
+    return digest.hexdigest()
+
+
+def note_repeated_ids(ids: Iterable[object], path: Path) -> None:
+    seen = set[str]()
+    for each in map(str, ids):
+        if each in seen:
+            note(f"{path}: ids such as {each[:40]!r} repeat, and a collection keeps the last")
+            return
+        seen.add(each)

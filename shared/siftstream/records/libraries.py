@@ -1,0 +1,119 @@
+"""The formats that libraries read. Each is imported when a file needs it."""
+
+import io
+import logging
+import re
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from siftstream.errors import UserError
+from siftstream.records.delimited import Row
+from siftstream.records.files import check_expansion, note
+
+_INLINE_TAGS = ("a", "b", "i", "u", "em", "strong", "span", "sub", "sup", "code", "small", "mark")
+_SURROGATES = re.compile(rb"(?:&#5[5-7]\d{3};){2}")
+
+
+@contextmanager
+def parsing(path: Path, what: str) -> Iterator[None]:
+    """For a damaged file, a library raises whatever its parser happens to meet."""
+    try:
+        yield
+    except UserError:
+        raise
+    except Exception as error:
+        cause = " ".join(str(error).split())[:200]
+        raise UserError(f"{path} is not readable as {what}: {cause}") from error
+
+
+def sheet_rows(content: bytes, path: Path, sheet: str | None) -> list[Row]:
+    """Without a name, of the sheet with the most cells."""
+    from python_calamine import CalamineWorkbook
+
+    with parsing(path, "a spreadsheet"):
+        book = CalamineWorkbook.from_filelike(_checked_zip(content, path))
+        sheets = {name: book.get_sheet_by_name(name) for name in book.sheet_names}
+        if sheet is None:
+            sheet = max(sheets, key=lambda name: sheets[name].height * sheets[name].width)
+            if sum(each.height > 0 for each in sheets.values()) > 1:
+                note(f"{path}: read the sheet {sheet!r} only; --sheet chooses another")
+        chosen = ({str(n): each for n, each in enumerate(sheets.values(), 1)} | sheets).get(sheet)
+        if chosen is None:
+            raise UserError(f"{path} has no sheet {sheet!r}, only {', '.join(map(repr, sheets))}")
+        rows = enumerate(chosen.to_python(), 1 + (chosen.start or (0, 0))[0])
+        return [(line, cells) for line, row in rows if any(cells := list(map(_written, row)))]
+
+
+def arff_rows(text: str, path: Path) -> list[Row]:
+    import arff
+
+    with parsing(path, "ARFF"):
+        table = arff.loads(text)
+    rows = [[name for name, _ in table["attributes"]], *table["data"]]
+    return list(enumerate(list(map(_written, row)) for row in rows))
+
+
+def xml_root(content: bytes, path: Path, what: str = "XML") -> Any:
+    from lxml import etree
+
+    # Phones write an emoji as its two UTF-16 halves, which XML forbids.
+    content = _SURROGATES.sub(_joined_halves, content.lstrip())
+    with parsing(path, what):
+        return etree.fromstring(content, etree.XMLParser(remove_comments=True, remove_pis=True))
+
+
+def xml_objects(content: bytes, path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
+    """Each child of the root, with its attributes and the texts of its own children."""
+    for item in xml_root(content, path):
+        children = {each.tag.rpartition("}")[2]: "".join(each.itertext()) for each in item}
+        own = {"text": item.text} if item.text and item.text.strip() else {}
+        yield item.sourceline, own | dict(item.attrib) | children
+
+
+def pdf_text(content: bytes, path: Path) -> str:
+    from pypdf import PdfReader
+
+    logging.getLogger("pypdf").setLevel(logging.CRITICAL)
+    with parsing(path, "PDF"):
+        return "\n".join(page.extract_text() for page in PdfReader(io.BytesIO(content)).pages)
+
+
+def docx_text(content: bytes, path: Path) -> str:
+    from docx import Document
+
+    with parsing(path, "DOCX"):
+        body = Document(_checked_zip(content, path)).element.body
+        return "\n".join(paragraph.text for paragraph in body.xpath(".//w:p"))
+
+
+def html_text(utf8: bytes, path: Path) -> str:
+    from lxml import etree, html
+
+    with parsing(path, "HTML"):
+        page = html.document_fromstring(utf8, html.HTMLParser(encoding="utf-8"))
+    etree.strip_elements(page, "script", "style", "noscript", "template", with_tail=False)
+    etree.strip_tags(page, *_INLINE_TAGS)
+    return "\n".join(" ".join(text.split()) for text in page.itertext() if not text.isspace())
+
+
+def _checked_zip(content: bytes, path: Path) -> io.BytesIO:
+    if content.startswith(b"PK"):
+        members = zipfile.ZipFile(io.BytesIO(content)).infolist()
+        check_expansion(path, len(content), sum(member.file_size for member in members))
+    return io.BytesIO(content)
+
+
+def _written(cell: object) -> str:
+    """As it would be in CSV."""
+    if isinstance(cell, float):
+        return str(cell).removesuffix(".0")
+    return "" if cell is None else str(cell)
+
+
+def _joined_halves(match: re.Match[bytes]) -> bytes:
+    halves = "".join(chr(int(digits)) for digits in re.findall(rb"\d+", match[0]))
+    whole = halves.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    return whole.encode("ascii", "xmlcharrefreplace")
