@@ -4,11 +4,11 @@ from collections import Counter, defaultdict
 
 import orjson
 
+from siftstream.collections.collection import Collection, by_collection
 from tests.faults.traffic import PARTITIONS, records
 
 COLLECTIONS = [f"c{partition}" for partition in range(PARTITIONS)]
 _RESULTS = {"docs": "docs.clusters", "graph": "graph.clusters", "rules": "rules.mined"}
-_TIME_BYTES = 8
 
 
 def check_sms(site, count):
@@ -78,9 +78,13 @@ def _check_assignments(site, lane, summaries):
 
 def _items(site, lane):
     """The payloads on a lane's state topic, without the collections that it fills by itself."""
-    prefixes = tuple(orjson.dumps(name) + b"\0i" for name in COLLECTIONS)
     latest = {m.key(): m.value() for m in site.messages(f"siftstream.{lane}.state")}
-    return {key: it[_TIME_BYTES:] for key, it in latest.items() if it and key.startswith(prefixes)}
+    parts = by_collection({key: it for key, it in latest.items() if it and key.startswith(b'"')})
+    return {
+        (name, item.id): item.payload
+        for name in COLLECTIONS
+        for item in Collection.restore(name, parts.get(name, {})).items.values()
+    }
 
 
 def _get(worker, path, **query):

@@ -3,6 +3,7 @@
 from types import SimpleNamespace
 
 from siftstream.collections.collection import Collection, Head
+from siftstream.collections.tombstones import Stamp, Tombstones
 from siftstream.runtime import Forwarded
 from siftstream.runtime.packs import unpack
 
@@ -23,9 +24,12 @@ PACK_1 = (
 
 
 def test_state_format_1():
-    news = Collection.restore_all(STATE_1)["news"]
-    assert {name: news.payload(name) for name in news.items} == {"a": b"2", "b": b"3"}
-    assert [news.last_change(name) for name in "abc"] == [50_000, 60_000, 70_000]
+    state, tombstones = dict(STATE_1), Tombstones()
+    tombstones.restore(state)
+    news = Collection.restore("news", state)
+    held = [(item.id, item.payload, item.time) for item in news.items.values()]
+    assert held == [("a", b"2", 50), ("b", b"3", 60)]
+    assert [tombstones.all_before("news", "c", Stamp(t)) for t in (70_000, 70_001)] == [False, True]
     assert (news.members, news.attachments) == ({"a": 4}, {"model": b"abcdef"})
     assert news.head == Head(2, 1, 1, 5, 100)
 

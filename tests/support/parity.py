@@ -6,10 +6,11 @@ from dataclasses import replace
 import typer
 
 from siftstream.app.worker import run_worker
-from siftstream.collections.collection import Window
 from siftstream.collections.job import Result
-from siftstream.collections.method import Method
-from siftstream.collections.routes import periodic_router
+from siftstream.collections.metadata import COMMON_FIELDS, metadata_of
+from siftstream.collections.method import Method, Reserved
+from siftstream.collections.periodic_routes import periodic_router
+from siftstream.collections.settings import WindowSettings
 from siftstream.collections.topology import periodic_topology
 from siftstream.kafka.topics import Topic
 from siftstream.program.logs import configure_logging
@@ -17,11 +18,13 @@ from siftstream.program.settings import KafkaSettings, WorkerSettings, with_sett
 from siftstream.runtime import identifier, is_deletion
 from siftstream.runtime.lane import Streaming
 
-WINDOWS = {"last three": Window(items=3), "last minute": Window(seconds=60)}
-
 
 def parse(fields):
     return identifier(fields), None if is_deletion(fields) else str(fields["n"]).encode()
+
+
+def users_record(item):
+    return None if item.id.startswith("sms") else {"id": item.id, "n": int(item.payload)}
 
 
 def run(job):
@@ -46,10 +49,12 @@ METHOD = Method(
     input=Topic("parity.in"),
     probe=b'{"id": 1, "n": 1}',
     parse=parse,
+    metadata=lambda fields: metadata_of(fields, COMMON_FIELDS | {"id", "n"}),
     run=run,
     results=Topic("parity.results", compacted=True),
     assignments=Topic("parity.assignments"),
-    window=lambda name: WINDOWS.get(name, Window()),
+    settings=WindowSettings(),
+    reserved={"ours": Reserved(WindowSettings(window_seconds=60), users_record)},
     interval_seconds=3600,
     timeout_seconds=300,
     place=place,

@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from siftstream.xml import deletions
+from siftstream.collections import tombstones
 from siftstream.xml.engine import history
 from tests.xml.partition import Partition
 from tests.xml.samples import named, record
@@ -49,7 +49,7 @@ def test_a_new_level_keeps_the_ids_that_it_can():
 
 @pytest.mark.parametrize("remembered", [100, 0])
 def test_a_replay_neither_overwrites_nor_revives(remembered, monkeypatch):
-    monkeypatch.setattr(deletions, "_REMEMBERED", remembered)
+    monkeypatch.setattr(tombstones, "_MOST_PAGES", remembered)
     partition = Partition()
     partition.send(record("repeated", "<a/>"), record("gone", "<a/>"), record("idle", "<a/>"))
     names = "repeated", "gone", "never seen", "idle"

@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal
 import typer
 
 from siftstream.app.lanes import LANES
+from siftstream.collections import cli as collections
 from siftstream.errors import UserError
 from siftstream.program.client import Service
 from siftstream.program.process import prepare_process
@@ -25,6 +26,7 @@ from siftstream.records.options import AnyReading
 app = command_group("Filter SMS, cluster XML, documents and graphs, and mine rules, on Kafka.")
 for _lane in LANES.values():
     app.add_typer(_lane.commands, name=_lane.name)
+app.add_typer(collections.app, name="collections")
 
 
 @app.command()

@@ -1,6 +1,6 @@
 """What the routes under /v1/docs answer, as /openapi.json describes it."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import BaseModel
 
@@ -12,14 +12,17 @@ class DocsPlacement(BaseModel):
     cluster: int | None
 
 
-class DocsDocument(DocsPlacement):
-    id: str
-    text: str
-
-
 class DocsExcerpt(BaseModel):
+    """`time` is the document's own, or else its record's."""
+
     id: str
     text: str
+    time: float
+    metadata: dict[str, Any]
+
+
+class DocsDocument(DocsPlacement, DocsExcerpt):
+    pass
 
 
 class CampaignSender(BaseModel):

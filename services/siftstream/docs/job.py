@@ -23,8 +23,9 @@ def _topics(job: Job, options: dict[str, Any]) -> Result:
     from siftstream.docs.engine.clustering import cluster
     from siftstream.docs.engine.pictures import dendrogram, topic_map
 
+    chosen = {name: value for name, value in job.settings.items() if name in options}
     # One thread, so that the other cores stay with the streams.
-    found = cluster(job.payloads, threads=1, **options)
+    found = cluster(job.payloads, threads=1, **options | chosen)
     checksums = np.array(list(map(zlib.crc32, job.payloads)), "<u4")
     clustered = np.isin(checksums, np.frombuffer(job.attachments.get(_CLUSTERED, b""), "<u4"))
     carriers = replace(job, members=_id_carriers(job, clustered.tolist()))

@@ -1,14 +1,21 @@
 """Records of docs.inbound, and what a collection stores of them."""
 
+from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import orjson
 
+from siftstream.collections.job import Item
+from siftstream.collections.metadata import COMMON_FIELDS, metadata_of
 from siftstream.docs.job import CAMPAIGNS
 from siftstream.errors import Refused
 from siftstream.runtime import identifier, is_deletion, string_field
+from siftstream.verdicts.topics import SMS_SPAM
 
 _MOST_WEIGHT = 10**9
+
+metadata = partial(metadata_of, known=COMMON_FIELDS | {"id", "text"})
 
 
 def parse(fields: dict[str, Any]) -> tuple[str, bytes | None]:
@@ -30,3 +37,27 @@ def parse(fields: dict[str, Any]) -> tuple[str, bytes | None]:
 def text_of(collection: str, payload: bytes) -> str:
     text: str = orjson.loads(payload)[0] if collection == CAMPAIGNS else payload.decode()
     return text
+
+
+def users_record(message: Item) -> dict[str, Any] | None:
+    if message.id.startswith(f"{SMS_SPAM.name}/"):
+        return None
+    text, sender, weight = orjson.loads(message.payload)
+    record = {"id": message.id, "text": text} | ({"weight": weight} if weight != 1 else {})
+    return record | ({"sender": sender} if sender else {})
+
+
+def redact(summary: dict[str, Any], withdrawn: Sequence[Item]) -> None:
+    if summary["collection"] == CAMPAIGNS:
+        texts = {text_of(CAMPAIGNS, message.payload) for message in withdrawn}
+        for campaign in summary["clusters"]:
+            if campaign["sample"] in texts:
+                campaign["sample"] = ""
+        return
+    ids = {document.id for document in withdrawn}
+    for cluster in summary["clusters"]:
+        kept = [typical for typical in cluster["typical"] if typical["id"] not in ids]
+        if not kept and cluster["typical"]:
+            # Its words may be those of the withdrawn texts alone.
+            cluster["words"] = []
+        cluster["typical"] = kept

@@ -7,7 +7,8 @@ import orjson
 from fastapi import APIRouter, Body, HTTPException, Query, Response
 
 from siftstream.collections.keeper import Keeper
-from siftstream.collections.routes import ask_keeper, attachment, periodic_router
+from siftstream.collections.periodic_routes import attachment, periodic_router
+from siftstream.collections.routes import ask_keeper
 from siftstream.collections.topology import PeriodicTopology
 from siftstream.docs.answers import Campaigns, DocsDocument, DocsExcerpt, DocsPlacement
 from siftstream.docs.engine.description import excerpt
@@ -60,16 +61,14 @@ def router(topology: PeriodicTopology, runtime: Runtime) -> APIRouter:
 
     @routes.get("/document")
     async def document(id: str, collection: str = DEFAULT_COLLECTION) -> DocsDocument:
-        """A stored document's text and cluster."""
+        """A stored document's text, cluster, time and metadata."""
 
         def look_up(keeper: Keeper) -> DocsDocument:
             held = keeper.collections[collection]
             if id not in held.items:
                 raise HTTPException(404, "there is no such document")
-            text = text_of(collection, held.payload(id))
-            return DocsDocument(
-                collection=collection, id=id, cluster=held.members.get(id), text=text
-            )
+            text = text_of(collection, held.items[id].payload)
+            return DocsDocument(collection=collection, text=text, **held.describe(id))
 
         return await ask_keeper(topology, runtime, collection, look_up)
 
@@ -86,7 +85,10 @@ def router(topology: PeriodicTopology, runtime: Runtime) -> APIRouter:
             held = keeper.collections[collection]
             ids = (each for each in reversed(held.items) if held.members.get(each) == cluster)
             return [
-                DocsExcerpt(id=each, text=excerpt(text_of(collection, held.payload(each)).encode()))
+                DocsExcerpt(
+                    text=excerpt(text_of(collection, held.items[each].payload).encode()),
+                    **held.describe(each),
+                )
                 for each in itertools.islice(ids, offset, offset + limit)
             ]
 

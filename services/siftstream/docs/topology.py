@@ -3,16 +3,18 @@
 from collections.abc import Sequence
 from functools import partial
 
-from siftstream.collections.collection import Collection, Window
-from siftstream.collections.method import Method
+from siftstream.collections.collection import Collection
+from siftstream.collections.method import Method, Reserved
+from siftstream.collections.settings import WindowSettings
 from siftstream.collections.topology import Derived, PeriodicTopology, periodic_topology
 from siftstream.docs import job
+from siftstream.docs.collection_settings import DocsSettings
 from siftstream.docs.engine.languages import Language
 from siftstream.docs.engine.model import Model
 from siftstream.docs.engine.templates import Templates
 from siftstream.docs.engine.words import warm_up
 from siftstream.docs.job import CAMPAIGNS
-from siftstream.docs.records import parse, text_of
+from siftstream.docs.records import metadata, parse, redact, text_of, users_record
 from siftstream.docs.settings import Settings
 from siftstream.docs.spam import SpamSampler
 from siftstream.docs.topics import DOCS_ASSIGNMENTS, DOCS_CLUSTERS, DOCS_INBOUND
@@ -22,18 +24,28 @@ from siftstream.verdicts.topics import SMS_SPAM
 def build(settings: Settings) -> PeriodicTopology:
     if settings.docs_language != "auto":
         Language.named(settings.docs_language)
-    documents = Window(settings.docs_window_seconds, settings.docs_window_items)
-    spam = Window(settings.docs_campaign_seconds, settings.docs_campaign_items)
+    documents = DocsSettings(
+        window_seconds=settings.docs_window_seconds,
+        window_items=settings.docs_window_items,
+        clusters=settings.docs_clusters,
+        language=settings.docs_language,
+    )
+    spam = WindowSettings(
+        window_seconds=settings.docs_campaign_seconds, window_items=settings.docs_campaign_items
+    )
     method = Method(
         lane="docs",
         input=DOCS_INBOUND,
         probe=b'{"id": "probe", "text": "Rain is expected in the north."}',
         parse=parse,
+        metadata=metadata,
         run=partial(job.run, settings.cluster_options()),
         results=DOCS_CLUSTERS,
         assignments=DOCS_ASSIGNMENTS,
         place=place,
-        window=lambda name: spam if name == CAMPAIGNS else documents,
+        redact=redact,
+        settings=documents,
+        reserved={CAMPAIGNS: Reserved(spam, users_record)},
         interval_seconds=settings.docs_interval,
         timeout_seconds=settings.docs_timeout,
     )

@@ -7,6 +7,12 @@ class GraphNode(BaseModel):
     collection: str
     node: str
     cluster: int
+    label: str | None
+
+
+class GraphNodes(BaseModel):
+    found: int
+    nodes: list[GraphNode]
 
 
 class GraphMembers(BaseModel):

@@ -1,6 +1,5 @@
 """One scheduled run, in the child process."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -14,6 +13,7 @@ from siftstream.graph.engine.graph import Graph, numbering
 from siftstream.graph.engine.kinds import LINK, RINGS
 from siftstream.graph.engine.options import Options
 from siftstream.graph.engine.pipeline import run
+from siftstream.graph.labels import LABELS, gather_labels
 
 _LISTED_CLUSTERS = 1000
 _LISTED_BYTES = 700_000
@@ -27,9 +27,13 @@ def recluster(job: Job, options: Options, rings: bool) -> Result:
     else:
         result = _cluster(job, graph_of(job), options)
         summary = result.summary(_LISTED_CLUSTERS)
+    labels = gather_labels(job)
+    for cluster in summary["clusters"] if labels else ():
+        cluster["labels"] = {node: labels[node] for node in cluster["central"] if node in labels}
     sizes = np.cumsum([len(orjson.dumps(cluster)) for cluster in summary["clusters"]])
     del summary["clusters"][np.searchsorted(sizes, _LISTED_BYTES) :]
     attachments = {"clustering": storage.dump(result), "svg": drawing.svg(result)}
+    attachments[LABELS] = orjson.dumps(labels)
     return Result(summary, result.assignments(), attachments)
 
 
@@ -43,11 +47,8 @@ def graph_of(job: Job) -> Graph:
 
 
 def _cluster(job: Job, graph: Graph, options: Options, cautious: bool = False) -> Clustering:
-    if stored := job.attachments.get("clustering"):
-        return run(graph, options, storage.load(stored), cautious)
-    # A collection that was emptied and filled again does not reuse its ids.
-    result, first = run(graph, options, None, cautious), job.next_cluster_id
-    return replace(result, labels=result.labels + first, next_id=result.next_id + first)
+    stored = job.attachments.get("clustering")
+    return run(graph, options, storage.load(stored) if stored else None, cautious)
 
 
 def _find_rings(job: Job, seed: int) -> tuple[Clustering, dict[str, Any]]:

@@ -1,21 +1,30 @@
 """The routes under /v1/graph."""
 
 import asyncio
+import heapq
 import itertools
 from typing import Annotated
 
 from fastapi import APIRouter, HTTPException, Query, Response
 
+from siftstream.collections.collection import Collection
 from siftstream.collections.keeper import Keeper
-from siftstream.collections.routes import ask_keeper, attachment, periodic_router
+from siftstream.collections.periodic_routes import attachment, periodic_router
+from siftstream.collections.routes import ask_keeper
 from siftstream.collections.topology import PeriodicTopology
-from siftstream.graph.answers import GraphMembers, GraphNode
+from siftstream.graph.answers import GraphMembers, GraphNode, GraphNodes
 from siftstream.graph.engine import drawing, storage
+from siftstream.graph.labels import labels_of
 from siftstream.runtime.records import DEFAULT_COLLECTION
 from siftstream.runtime.runtime import Runtime
 
 # Names are escaped already; this also holds if a browser opens the file as a page of its own.
 _INERT = {"Content-Security-Policy": "default-src 'none'"}
+
+
+def _node(held: Collection, name: str) -> GraphNode:
+    label = labels_of(held).get(name)
+    return GraphNode(collection=held.name, node=name, cluster=held.members[name], label=label)
 
 
 def router(topology: PeriodicTopology, runtime: Runtime) -> APIRouter:
@@ -40,11 +49,29 @@ def router(topology: PeriodicTopology, runtime: Runtime) -> APIRouter:
         """A node's cluster in the latest result."""
 
         def look_up(keeper: Keeper) -> GraphNode:
-            if (cluster := keeper.collections[collection].members.get(name)) is None:
+            if name not in keeper.collections[collection].members:
                 raise HTTPException(404, "the latest result has no such node")
-            return GraphNode(collection=collection, node=name, cluster=cluster)
+            return _node(keeper.collections[collection], name)
 
         return await ask_keeper(topology, runtime, collection, look_up)
+
+    @routes.get("/nodes")
+    async def nodes(
+        search: str = "",
+        collection: str = DEFAULT_COLLECTION,
+        offset: Annotated[int, Query(ge=0)] = 0,
+        limit: Annotated[int, Query(ge=1, le=1000)] = 50,
+    ) -> GraphNodes:
+        """The nodes with this in their name or label, in any case; the shortest names first."""
+
+        def find(keeper: Keeper) -> GraphNodes:
+            held, part = keeper.collections[collection], search.strip().casefold()
+            found = {name for name in held.members if part in name.casefold()}
+            found |= {name for name, label in labels_of(held).items() if part in label.casefold()}
+            first = heapq.nsmallest(offset + limit, found, lambda name: (len(name), name))
+            return GraphNodes(found=len(found), nodes=[_node(held, n) for n in first[offset:]])
+
+        return await ask_keeper(topology, runtime, collection, find)
 
     @routes.get("/members")
     async def members(

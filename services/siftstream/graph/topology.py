@@ -2,13 +2,14 @@
 
 from functools import partial
 
-from siftstream.collections.collection import Window
-from siftstream.collections.method import Method
+from siftstream.collections.method import Method, Reserved
+from siftstream.collections.settings import WindowSettings
 from siftstream.collections.topology import Derived, PeriodicTopology, periodic_topology
-from siftstream.graph.edges import parse_edge
+from siftstream.graph.edges import edge_metadata, parse_edge, users_record
 from siftstream.graph.engine.kinds import RINGS
 from siftstream.graph.engine.options import Options
 from siftstream.graph.job import recluster
+from siftstream.graph.labels import describe
 from siftstream.graph.settings import Settings
 from siftstream.graph.spam import SpamEdges
 from siftstream.graph.topics import GRAPH_ASSIGNMENTS, GRAPH_CLUSTERS, GRAPH_EDGES
@@ -17,20 +18,27 @@ from siftstream.verdicts.topics import SMS_SPAM
 
 def build(settings: Settings) -> PeriodicTopology:
     rings = settings.graph_rings
-    usual = Window(settings.graph_window_seconds, settings.graph_window_items)
-    own = {RINGS: Window(settings.graph_rings_seconds, settings.graph_rings_items)} if rings else {}
+    usual = WindowSettings(
+        window_seconds=settings.graph_window_seconds, window_items=settings.graph_window_items
+    )
+    ties = WindowSettings(
+        window_seconds=settings.graph_rings_seconds, window_items=settings.graph_rings_items
+    )
     options = Options(objective=settings.graph_objective, seed=settings.graph_seed)
     method = Method(
         lane="graph",
         input=GRAPH_EDGES,
         probe=b'{"source": "a", "target": "b"}',
         parse=parse_edge,
+        metadata=edge_metadata,
         run=partial(recluster, options=options, rings=rings),
         results=GRAPH_CLUSTERS,
         assignments=GRAPH_ASSIGNMENTS,
         member_field="node",
         sorts_items=False,
-        window=lambda collection: own.get(collection, usual),
+        describe=describe,
+        settings=usual,
+        reserved={RINGS: Reserved(ties, users_record)} if rings else {},
         interval_seconds=settings.graph_interval,
         timeout_seconds=settings.graph_timeout,
     )

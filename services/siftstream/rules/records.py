@@ -1,17 +1,23 @@
 """Records of rules.records, and what the state topic keeps of one."""
 
+from functools import partial
 from typing import Any
 
 import orjson
 
+from siftstream.collections.job import Item
+from siftstream.collections.metadata import COMMON_FIELDS, metadata_of
 from siftstream.errors import Refused
 from siftstream.rules.engine import cells
 from siftstream.rules.engine.table import MAX_ATTRIBUTES
 from siftstream.runtime import identifier, is_deletion
-from siftstream.runtime.records import MAX_NAME_LENGTH
+from siftstream.runtime.records import MAX_NAME_LENGTH, json_value
+from siftstream.verdicts.topics import SMS_HAM, SMS_SPAM
 
 PROBE = b'{"attributes":{"size":1,"colour":null},"decision":"yes"}'
 _PLAIN = {str, int, float, bool, type(None)}
+
+metadata = partial(metadata_of, known=COMMON_FIELDS | {"id", "attributes", "decision", "sample"})
 
 
 def parse(fields: dict[str, Any]) -> tuple[str | None, bytes | None]:
@@ -28,7 +34,7 @@ def parse(fields: dict[str, Any]) -> tuple[str | None, bytes | None]:
     if "sample" in fields:
         row["sample"] = fields["sample"]
     try:
-        return row_id, orjson.dumps(row)
+        return row_id, json_value(row)
     except orjson.JSONEncodeError as error:
         raise Refused("invalid_field", str(error)) from None
 
@@ -49,3 +55,9 @@ def attributes_of(fields: dict[str, Any]) -> dict[str, Any]:
             f"{MAX_NAME_LENGTH:,} characters",
         )
     return attributes
+
+
+def users_record(row: Item) -> dict[str, Any] | None:
+    if row.id.startswith((f"{SMS_HAM.name}/", f"{SMS_SPAM.name}/")):
+        return None
+    return {"id": row.id, **orjson.loads(row.payload)}

@@ -7,7 +7,8 @@ from typing import Annotated, Any
 import orjson
 from fastapi import APIRouter, Body, HTTPException, Response
 
-from siftstream.collections.routes import OneOrMany, each_of, periodic_router
+from siftstream.collections.periodic_routes import periodic_router
+from siftstream.collections.routes import OneOrMany, each_of
 from siftstream.rules import records, why_spam
 from siftstream.rules.answers import FiredRule, WhySpam
 from siftstream.rules.engine.rule_list import RuleList

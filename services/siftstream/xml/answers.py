@@ -7,10 +7,11 @@ from pydantic import BaseModel
 
 class XmlCollection(BaseModel):
     collection: str
-    documents: int
-    versions: int
-    clusters: int
-    bytes: int
+    documents: int = 0
+    versions: int = 0
+    clusters: int = 0
+    bytes: int = 0
+    error: str | None = None
 
 
 class XmlCluster(BaseModel):

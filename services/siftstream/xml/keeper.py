@@ -2,26 +2,30 @@
 
 from array import array
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
+from siftstream.collections.base import BaseKeeper
+from siftstream.collections.tombstones import Stamp
 from siftstream.errors import Refused, UserError
-from siftstream.runtime import Forwarded, Output, Processor, json_value, parse_object
+from siftstream.runtime import Forwarded, Output, json_value, parse_object
 from siftstream.xml import metrics, state
-from siftstream.xml.deletions import Deletions
+from siftstream.xml.collection_settings import XmlSettings, defaults
 from siftstream.xml.engine.shelf import Item, Shelf
 from siftstream.xml.engine.source import BadXml
 from siftstream.xml.engine.tracker import Head, Tracker
 from siftstream.xml.engine.version import Version
 from siftstream.xml.records import parse_version
 from siftstream.xml.settings import Settings
-from siftstream.xml.state import Stamp, StoredDocument
-from siftstream.xml.topics import COLLECTIONS, HISTORY, XML_CHANGES
+from siftstream.xml.state import StoredDocument
+from siftstream.xml.topics import HISTORY, XML_CHANGES
 
 # A document's record has the offsets of its latest versions; full pages are written once.
 _PAGE = 32
+# Memory for a document, and for each byte of its current version, by profile.
+_DOCUMENT_BYTES, _BYTES_A_BYTE = 1500, {"structure": 0.3, "content": 1.5}
 _SIGNS_OF_DAMAGE = LookupError, OverflowError, RecursionError, SyntaxError, UnicodeError
 
 
@@ -34,25 +38,23 @@ class Trail:
     offsets: "array[int]" = field(default_factory=lambda: array("q"))
 
 
-class Keeper(Processor):
+class Keeper(BaseKeeper[Tracker, XmlSettings]):
     def __init__(self, settings: Settings, keepers: set["Keeper"]) -> None:
-        self.collections: dict[str, Tracker] = {}
+        super().__init__("xml", defaults(settings), keepers)
         # By the document's serial number.
         self.trails: dict[int, Trail] = {}
-        self._settings, self._keepers = settings, keepers
-        self._shelf, self._deletions = Shelf(), Deletions({})
+        self._shelf, self._batch = Shelf(), _Batch()
+        self._unloaded_heads: dict[str, dict[str, Head]] = {}
 
-    def restore(self, stored: dict[bytes, bytes]) -> None:
+    def load(self, stored: dict[bytes, bytes], /) -> None:
         try:
             self._restore(stored)
         except _SIGNS_OF_DAMAGE as error:
             raise UserError("the XML state is damaged: its records do not fit together") from error
-        self._keepers.add(self)
 
     def _restore(self, stored: dict[bytes, bytes]) -> None:
         items = state.read(stored, state.TEXT, Item)
         self._shelf = Shelf({key: item for (key,), item in items.items()})
-        self._deletions = Deletions(stored)
         pages = state.read(stored, state.OFFSETS, list[int])
         heads: dict[str, dict[str, Head]] = {}
         anchors: dict[str, dict[str, int]] = {}
@@ -66,22 +68,25 @@ class Keeper(Processor):
             if kept.anchor_of:
                 anchors.setdefault(kept.collection, {})[kept.id] = kept.anchor_of
         next_ids = state.read(stored, state.COLLECTION, int)
-        for name, documents in heads.items():
-            self._tracker(name, documents).clusters.rename(anchors[name], next_ids[name,])
+        for name, documents in sorted(heads.items(), key=lambda each: len(each[1])):
+            size = self._size(name, len(documents), sum(h.bytes for h in documents.values()))
+            if self.admit(name, size):
+                self._tracker(name, documents).clusters.rename(anchors[name], next_ids[name,])
+            else:
+                self._unloaded_heads[name] = documents
 
-    def close(self) -> None:
-        self._keepers.discard(self)
-
-    def process(self, records: Sequence[Forwarded], out: Output) -> None:
-        batch = _Batch()
+    def apply(self, records: Sequence[Forwarded], out: Output) -> None:
+        batch = self._batch
         for record in records:
-            stamp = Stamp(record.timestamp, record.origin_partition, record.origin_offset)
+            stamp = Stamp.of(record)
             try:
                 version = parse_version(parse_object(record.value))
-                if record.replayed and not self._is_latest(version, stamp):
-                    raise Refused(
-                        "superseded", "a later record has changed or deleted this document"
-                    )
+                head = self._tracker(version.collection).heads.get(version.id)
+                if record.replayed:
+                    held = self.trails[head.serial].stamp if head else None
+                    self.check_replay(record, version.id, held)
+                if head is None and version.xml is not None:
+                    self.check_room(record)
                 if version.xml is None:
                     self._delete(version, stamp, batch, out)
                 else:
@@ -91,23 +96,68 @@ class Keeper(Processor):
             except Refused as refusal:
                 out.reject(record, refusal)
             batch.touched.setdefault(record.route, set())
+
+    def reconfigure(self, name: str, out: Output) -> None:
+        old = self.collections.pop(name)
+        anchors = {document: cluster for cluster, document in old.clusters.ids.anchors.items()}
+        clusters = self._tracker(name, old.heads).clusters
+        clusters.rename(anchors, old.clusters.ids.next_id)
+        self._batch.touched.setdefault(name, set()).update(anchors, old.clusters.ids.reanchored)
+
+    def drop(self, name: str, out: Output) -> None:
+        tracker = self.collections.pop(name, None)
+        heads = tracker.heads if tracker else self._unloaded_heads.pop(name)
+        # Newest first, so that no text is compressed anew for the loss of its base.
+        for document, head in sorted(heads.items(), key=lambda each: -each[1].serial):
+            self._shelf.remove(head.serial)
+            self._erase(head, self._batch, out)
+            cluster = tracker.clusters.of(document) if tracker else None
+            event = {"id": document, "version": head.version, "previous_cluster": cluster}
+            event |= {"cluster": None, "merges": [], "splits": [], "deleted": True}
+            self._announce(Version(document, None, name), event, self._batch, out)
+        self._batch.touched.setdefault(name, set())
+
+    def size_of(self, name: str) -> int:
+        summary = self.listing(name)
+        return self._size(name, summary["documents"], summary["bytes"]) + 8 * summary["versions"]
+
+    def listing(self, name: str) -> dict[str, int]:
+        return self.collections[name].summary()
+
+    def member_ids(self, name: str) -> dict[str, Head]:
+        return self.collections[name].heads
+
+    def describe(self, name: str, ids: Sequence[str]) -> Iterator[dict[str, Any]]:
+        tracker = self.collections[name]
+        for document in ids:
+            head = tracker.heads[document]
+            yield {
+                "id": document,
+                "cluster": tracker.clusters.of(document),
+                "time": self.trails[head.serial].stamp.timestamp / 1000,
+                "metadata": {},
+                "version": head.version,
+            }
+
+    def save(self, out: Output) -> None:
+        batch, self._batch = self._batch, _Batch()
         self._store_collections(batch, out)
         if HISTORY in out.emitted:
             out.when_written(HISTORY, partial(self._store_documents, batch))
         else:
             self._store_documents(batch, [], out)
         out.on_commit(partial(metrics.count, batch.counts))
+        super().save(out)
+
+    def _size(self, name: str, documents: int, size: int) -> int:
+        share = _BYTES_A_BYTE[self.settings_of(name).profile]
+        return _DOCUMENT_BYTES * documents + int(share * size)
 
     def _tracker(self, collection: str, heads: dict[str, Head] | None = None) -> Tracker:
         if collection not in self.collections:
-            profile, level = self._settings.xml_profile, self._settings.xml_level
-            self.collections[collection] = Tracker(profile, level, self._shelf, heads)
+            chosen = self.settings_of(collection)
+            self.collections[collection] = Tracker(chosen.profile, chosen.level, self._shelf, heads)
         return self.collections[collection]
-
-    def _is_latest(self, version: Version, stamp: Stamp) -> bool:
-        if head := self._tracker(version.collection).heads.get(version.id):
-            return stamp.follows(self.trails[head.serial].stamp)
-        return self._deletions.all_before(version.collection, version.id, stamp)
 
     def _put(
         self, version: Version, xml: bytes | str, stamp: Stamp, batch: "_Batch", out: Output
@@ -130,10 +180,13 @@ class Keeper(Processor):
 
     def _delete(self, version: Version, stamp: Stamp, batch: "_Batch", out: Output) -> None:
         # Even an unknown document may have a version waiting among the dead letters.
-        self._deletions.add(version.collection, version.id, stamp, out)
+        self.tombstones.add(version.collection, version.id, stamp)
         tracker = self._tracker(version.collection)
-        if not (head := tracker.heads.get(version.id)):
-            return
+        if head := tracker.heads.get(version.id):
+            self._erase(head, batch, out)
+            self._announce(version, tracker.delete(version.id), batch, out)
+
+    def _erase(self, head: Head, batch: "_Batch", out: Output) -> None:
         del self.trails[head.serial]
         out.put(state.key(state.DOCUMENT, head.serial), None)
         for page in range(head.version // _PAGE):
@@ -142,7 +195,6 @@ class Keeper(Processor):
             out.emit(HISTORY, state.history_key(out.partition, head.serial, number), None)
         batch.written += [head.serial] * head.version
         batch.counts["deleted"] += 1
-        self._announce(version, tracker.delete(version.id), batch, out)
 
     def _announce(
         self, version: Version, event: dict[str, Any], batch: "_Batch", out: Output
@@ -158,18 +210,16 @@ class Keeper(Processor):
         self._shelf.changed.clear()
         for name, documents in batch.touched.items():
             tracker = self._tracker(name)
+            self.touched.add(name)
             documents |= tracker.clusters.ids.reanchored
             tracker.clusters.ids.reanchored.clear()
             if tracker.heads:
                 out.put(
                     state.key(state.COLLECTION, name), state.value(tracker.clusters.ids.next_id)
                 )
-                summary = {"collection": name} | tracker.summary()
-                out.emit(COLLECTIONS, name.encode(), json_value(summary))
             else:
                 del self.collections[name]
                 out.put(state.key(state.COLLECTION, name), None)
-                out.emit(COLLECTIONS, name.encode(), None)
 
     def _store_documents(self, batch: "_Batch", offsets: list[int], out: Output) -> None:
         for serial, offset in zip(batch.written, offsets, strict=True):

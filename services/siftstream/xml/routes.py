@@ -5,10 +5,11 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Annotated, Any, TypeVar
 
-import orjson
 from fastapi import APIRouter, HTTPException, Query, Response
 
+from siftstream.collections.budget import BUDGET
 from siftstream.collections.routes import (
+    Listings,
     ask_keeper,
     collection_router,
 )
@@ -23,7 +24,7 @@ from siftstream.xml.engine.document import checked, coded
 from siftstream.xml.engine.source import Source
 from siftstream.xml.engine.tracker import NotFound, Tracker
 from siftstream.xml.keeper import Keeper, Trail
-from siftstream.xml.records import keyed_record, parse_version
+from siftstream.xml.records import parse_version
 from siftstream.xml.topics import HISTORY
 
 Answer = TypeVar("Answer")
@@ -33,6 +34,7 @@ Limit = Annotated[int, Query(ge=1, le=100_000)]
 ShortLimit = Annotated[int, Query(ge=1, le=1000)]
 Offset = Annotated[int, Query(ge=0)]
 
+_DIFF_BYTES_A_BYTE = 30
 _BYTES = {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
 
 
@@ -100,11 +102,11 @@ class _Library:
         return [found[offset] for offset in offsets]
 
 
-def _keyed(fields: dict[str, Any]) -> KeyValue:
+def _keyed(fields: dict[str, Any], value: bytes) -> KeyValue:
     version = parse_version(fields)
     if version.xml is not None:
         checked(version.xml)
-    return keyed_record(version)
+    return version.id.encode(), value
 
 
 def router(topology: CollectionTopology, runtime: Runtime) -> APIRouter:
@@ -119,9 +121,9 @@ def router(topology: CollectionTopology, runtime: Runtime) -> APIRouter:
         return found[0]
 
     @routes.get("/collections", response_model=list[answers.XmlCollection])
-    async def collections() -> Rows:
+    async def collections(page: Listings) -> Rows:
         """Every collection in the deployment; `bytes` is the size of its current versions."""
-        return [orjson.loads(summary) for _, summary in sorted(topology.summaries.items())]
+        return page.of(topology)
 
     @routes.get("/clusters", response_model=list[answers.XmlCluster])
     async def clusters(
@@ -200,6 +202,7 @@ def router(topology: CollectionTopology, runtime: Runtime) -> APIRouter:
             changes = [change._asdict() for change in found.changes(limit)]
             return found.tally._asdict() | {"identical": found.identical, "changes": changes}
 
-        return {"id": document, "old": first, "new": second} | await asyncio.to_thread(describe)
+        async with BUDGET.working(_DIFF_BYTES_A_BYTE * (len(before.text) + len(after.text))):
+            return {"id": document, "old": first, "new": second} | await asyncio.to_thread(describe)
 
     return routes

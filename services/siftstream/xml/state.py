@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
+from siftstream.collections.tombstones import Stamp
 from siftstream.errors import UserError
 from siftstream.formats import Format
 
@@ -14,29 +15,12 @@ COLLECTION = b"c"  # name: the next cluster id
 DOCUMENT = b"d"  # serial number: `StoredDocument`
 TEXT = b"t"  # key on the shelf: its item
 OFFSETS = b"o"  # serial number and page: where a full page of versions is on the history topic
-DELETION = b"x"  # hash of collection and id: `Stamp`
-FORGOTTEN = b"f"  # nothing: the latest timestamp of a deletion that is no longer listed
 _KEYS: dict[bytes, Any] = {
     COLLECTION: tuple[str],
     DOCUMENT: tuple[int],
     TEXT: tuple[int],
     OFFSETS: tuple[int, int],
-    DELETION: tuple[bytes],
-    FORGOTTEN: tuple[()],
 }
-
-
-class Stamp(NamedTuple):
-    """Where and when a record was on `xml.versions`."""
-
-    timestamp: int
-    partition: int
-    offset: int
-
-    def follows(self, other: "Stamp") -> bool:
-        if self.partition == other.partition:
-            return self.offset > other.offset
-        return self.timestamp > other.timestamp
 
 
 class StoredDocument(NamedTuple):

@@ -10,6 +10,7 @@ from siftstream.runtime import (
     Stage,
 )
 from siftstream.xml import metrics
+from siftstream.xml.collection_settings import defaults
 from siftstream.xml.engine.collection import Collection
 from siftstream.xml.keeper import Keeper
 from siftstream.xml.records import parse_version
@@ -21,7 +22,7 @@ _PROBE = b'{"id": "probe", "xml": "<probe/>"}'
 
 def build(settings: Settings) -> CollectionTopology:
     keepers: set[Keeper] = set()
-    summaries = Latest()
+    listings = Latest()
 
     def keeper() -> Keeper:
         warm_up()
@@ -45,10 +46,11 @@ def build(settings: Settings) -> CollectionTopology:
             Stage(WORK, keeper, _PROBE, state=STATE),
         ],
         outputs=[XML_CHANGES, HISTORY],
-        followed=[Followed(COLLECTIONS, summaries.apply)],
+        followed=[Followed(COLLECTIONS, listings.apply)],
         input=XML_VERSIONS,
         work=WORK,
-        summaries=summaries,
+        listings=listings,
+        defaults=defaults(settings),
     )
 
 

@@ -1,31 +1,28 @@
-"""One collection in memory, and its form on the state topic.
+"""One scheduled collection in memory, and its form on the state topic.
 
 A state key is the collection's name as JSON, a zero byte, a kind, and that kind's own name.
 """
 
 import itertools
-import zlib
+from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Any
 
 import msgspec
 import orjson
 
+from siftstream.collections import stored
+from siftstream.collections.items import LOOSE, Items
+from siftstream.collections.job import Item
+from siftstream.collections.metadata import metadata_fields
+from siftstream.collections.tombstones import NO_PARTITION
 from siftstream.runtime import Output
 
-_HEAD, _ITEM, _MEMBER, _PIECE, _TOMBSTONE = b"h", b"i", b"m", b"p", b"g"
+_HEAD, _PAGE, _MEMBER, _PIECE, _SUMMARY, _LOOSE_ITEM = b"h", b"b", b"m", b"p", b"s", b"i"
 _PIECE_BYTES = 512 * 1024
-_TOMBSTONE_BUCKETS = 4096
-TIME_BYTES = 8
-
-
-@dataclass(frozen=True)
-class Window:
-    """Bounds a collection by its items' age and number; the oldest go first. 0 is no bound."""
-
-    seconds: float = 0
-    items: int = 0
+_TIME_BYTES = 8
+# What Python needs for an empty collection, and for a member.
+_COLLECTION_BYTES, _MEMBER_BYTES = 3000, 110
 
 
 class Head(msgspec.Struct):
@@ -35,58 +32,38 @@ class Head(msgspec.Struct):
     next_cluster_id: int = 0
     # When the changes that no result covers yet began, in seconds.
     waiting_since: float = 0
+    # Why the last run failed.
+    error: str | None = None
 
-
-def item_time(item: bytes) -> int:
-    return int.from_bytes(item[:TIME_BYTES])
+    @property
+    def is_stale(self) -> bool:
+        return self.changes != self.published_changes
 
 
 class Collection:
     def __init__(self, name: str) -> None:
         self.name = name
         self.head = Head()
-        # Each item's time in milliseconds and then its payload, in order of arrival.
-        self.items: dict[str, bytes] = {}
+        self.items = Items()
         self.members: dict[str, int] = {}
         self.attachments: dict[str, bytes] = {}
+        # As last published.
+        self.summary: bytes | None = None
         # For the lane's own use, such as a decoded model. Cleared when the attachments change.
         self.cache: Any = None
-        # The last deletion among the ids that hash alike: bounded, and errs only towards refusing.
-        self._tombstones: dict[int, int] = {}
         self._prefix = orjson.dumps(name) + b"\0"
-        self._item_prefix = self._prefix + _ITEM
 
-    def payload(self, item_id: str) -> bytes:
-        return self.items[item_id][TIME_BYTES:]
+    @property
+    def size(self) -> int:
+        # An attachment may be held decoded too.
+        results = 2 * sum(map(len, self.attachments.values())) + len(self.summary or b"")
+        return _COLLECTION_BYTES + self.items.size + _MEMBER_BYTES * len(self.members) + results
 
-    def last_change(self, item_id: str) -> int:
-        if item := self.items.get(item_id):
-            return item_time(item)
-        return self._tombstones.get(_bucket_of(item_id), -1)
-
-    def store(self, item_id: str, payload: bytes, time_ms: int, out: Output) -> None:
-        self.items.pop(item_id, None)
-        item = self.items[item_id] = time_ms.to_bytes(TIME_BYTES) + payload
-        out.put(self._item_prefix + item_id.encode(), item)
-
-    def delete(self, item_id: str, time_ms: int, out: Output) -> None:
-        bucket = _bucket_of(item_id)
-        self._tombstones[bucket] = max(time_ms, self._tombstones.get(bucket, 0))
-        out.put(self._prefix + _TOMBSTONE + b"%d" % bucket, b"%d" % self._tombstones[bucket])
-        self._drop(item_id, out)
-
-    def trim(self, window: Window, out: Output) -> list[str]:
-        """Drop what has left the window, and return its ids."""
-        excess = len(self.items) - window.items if window.items else 0
-        cutoff = (out.now - window.seconds) * 1000 if window.seconds else -1
-        gone = []
-        for place, (item_id, item) in enumerate(self.items.items()):
-            if place >= excess and item_time(item) >= cutoff:
-                break
-            gone.append(item_id)
-        for item_id in gone:
-            self._drop(item_id, out)
-        return gone
+    def describe(self, item_id: str) -> dict[str, Any]:
+        """An item as routes show it, without its content."""
+        item = self.items[item_id]
+        about = {"id": item_id, "cluster": self.members.get(item_id), "time": item.time}
+        return about | {"metadata": metadata_fields(item.metadata)}
 
     def set_member(self, member: str, cluster: int | None, out: Output) -> None:
         key = self._prefix + _MEMBER + member.encode()
@@ -103,12 +80,18 @@ class Collection:
         for key, piece in self._pieces().items():
             out.put(key, piece)
 
-    def save_head(self, out: Output) -> None:
-        out.put(self._prefix + _HEAD, msgspec.json.encode(self.head))
+    def set_summary(self, summary: bytes | None, out: Output) -> None:
+        if summary != self.summary:
+            self.summary = summary
+            out.put(self._prefix + _SUMMARY, summary and stored.pack(summary))
 
-    def _drop(self, item_id: str, out: Output) -> None:
-        if self.items.pop(item_id, None) is not None:
-            out.put(self._item_prefix + item_id.encode(), None)
+    def save(self, out: Output) -> None:
+        """Store the head and the changed items. An empty collection has no head."""
+        for page, content in self.items.unsaved_pages():
+            out.put(self._prefix + _PAGE + b"%d" % page, content)
+        for item_id in self.items.removed_loose():
+            out.put(self._prefix + _LOOSE_ITEM + item_id.encode(), None)
+        out.put(self._prefix + _HEAD, msgspec.json.encode(self.head) if self.items else None)
 
     def _pieces(self) -> dict[bytes, bytes]:
         return {
@@ -120,28 +103,41 @@ class Collection:
         }
 
     @classmethod
-    def restore_all(cls, state: Mapping[bytes, bytes]) -> dict[str, "Collection"]:
-        by_prefix: dict[bytes, Collection] = {}
-        pieces = []
+    def restore(cls, name: str, state: Mapping[bytes, bytes]) -> "Collection":
+        collection, pages, pieces, loose = cls(name), [], [], []
         for key, value in state.items():
-            prefix, _, rest = key.partition(b"\0")
-            if (collection := by_prefix.get(prefix)) is None:
-                collection = by_prefix[prefix] = cls(orjson.loads(prefix))
-            kind, name = rest[:1], rest[1:].decode()
-            if kind == _ITEM:
-                collection.items[name] = value
+            rest = key[len(collection._prefix) :]
+            kind, own = rest[:1], rest[1:].decode()
+            if kind == _PAGE:
+                pages.append((int(own), value))
+            elif kind == _LOOSE_ITEM:
+                timestamp, payload = int.from_bytes(value[:_TIME_BYTES]), value[_TIME_BYTES:]
+                loose.append(Item(own, payload, b"", None, timestamp, NO_PARTITION, 0, LOOSE))
             elif kind == _MEMBER:
-                collection.members[name] = int(value)
+                collection.members[own] = int(value)
             elif kind == _PIECE:
-                pieces.append((prefix, *orjson.loads(name), value))
-            elif kind == _TOMBSTONE:
-                collection._tombstones[int(name)] = int(value)
+                pieces.append((*orjson.loads(own), value))
+            elif kind == _SUMMARY:
+                collection.summary = stored.unpack(value, bytes)
             else:
                 collection.head = msgspec.json.decode(value, type=Head)
-        for (prefix, name), parts in itertools.groupby(sorted(pieces), lambda piece: piece[:2]):
-            by_prefix[prefix].attachments[name] = b"".join(part[3] for part in parts)
-        return {collection.name: collection for collection in by_prefix.values()}
+        collection.items.restore(LOOSE, loose)
+        for page, value in sorted(pages):
+            collection.items.restore(page, stored.unpack(value, list[Item]))
+        for attachment, parts in itertools.groupby(sorted(pieces), lambda piece: piece[0]):
+            collection.attachments[attachment] = b"".join(part[2] for part in parts)
+        return collection
 
 
-def _bucket_of(item_id: str) -> int:
-    return zlib.crc32(item_id.encode()) % _TOMBSTONE_BUCKETS
+def by_collection(state: dict[bytes, bytes]) -> dict[str, dict[bytes, bytes]]:
+    """Empties `state`, so that each part's memory is freed once it is decoded."""
+    parts: defaultdict[bytes, dict[bytes, bytes]] = defaultdict(dict)
+    for key, value in state.items():
+        parts[key.partition(b"\0")[0]][key] = value
+    state.clear()
+    return {orjson.loads(prefix): part for prefix, part in parts.items()}
+
+
+def member_of(key: bytes) -> str | None:
+    rest = key.partition(b"\0")[2]
+    return rest[1:].decode() if rest.startswith(_MEMBER) else None

@@ -4,7 +4,28 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+import msgspec
+
 from siftstream.collections.identities import stable_ids
+
+
+class Item(msgspec.Struct, array_like=True, gc=False):
+    """A document, an edge or a row, as it is held and stored."""
+
+    id: str
+    payload: bytes
+    metadata: bytes
+    own_time: float | None
+    # Its record's time in milliseconds, and that record's place on the input topic.
+    timestamp: int
+    partition: int
+    offset: int
+    # The state record that holds it.
+    page: int = -1
+
+    @property
+    def time(self) -> float:
+        return self.timestamp / 1000 if self.own_time is None else self.own_time
 
 
 @dataclass(frozen=True)
@@ -14,13 +35,17 @@ class Job:
     collection: str
     ids: list[str]
     payloads: list[bytes]
-    # Each item's record time, in seconds.
+    # Each item's own time, or else its record's, in seconds.
     times: list[float]
     now: float
     # What the last run left, and the placements since.
     members: dict[str, int]
     attachments: dict[str, bytes]
     next_cluster_id: int
+    # Each item's other fields, as JSON or empty.
+    metadata: list[bytes] = field(default_factory=list)
+    # The collection's settings, by name.
+    settings: dict[str, Any] = field(default_factory=dict)
 
     def cluster_ids(self, members: Sequence[str], labels: Sequence[int]) -> dict[int, int]:
         """The lasting id of each label."""

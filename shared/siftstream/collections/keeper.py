@@ -1,243 +1,276 @@
-"""The stage that keeps collections, starts their runs and publishes the results."""
+"""The stage that keeps a scheduled lane's collections."""
 
-import logging
 import math
 import time
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import orjson
 
-from siftstream.collections import metrics
-from siftstream.collections.collection import Collection, item_time
-from siftstream.collections.job import Result
-from siftstream.collections.launcher import Launcher, Run
+from siftstream.collections.base import BaseKeeper
+from siftstream.collections.collection import Collection, by_collection, member_of
+from siftstream.collections.job import Item
+from siftstream.collections.launcher import Launcher
+from siftstream.collections.metadata import metadata_fields
 from siftstream.collections.method import Method
+from siftstream.collections.publishing import Publisher
+from siftstream.collections.runs import Runs
+from siftstream.collections.schedule import Agenda
+from siftstream.collections.settings import WindowSettings
+from siftstream.collections.tombstones import Stamp
 from siftstream.errors import Refused
-from siftstream.runtime import Forwarded, Output, Processor, json_value
+from siftstream.kafka.topics import work_topic
+from siftstream.runtime import Forwarded, Output, json_value
 
-log = logging.getLogger(__name__)
-
-# A collection's first result comes this soon, whatever the interval.
-_FIRST_RUN_SECONDS = 5
+# Goes before a reserved name, for what users stored under that name while they could.
+MOVED_PREFIX = "user."
 
 
 @dataclass
-class _Progress:
-    """What is known of a collection's runs on this worker alone."""
+class _Change:
+    """What one batch did to a collection."""
 
-    run: Run | None = None
-    snapshot_changes: int = 0
-    requested: bool = False
-    not_before: float = 0
-    finished_runs: int = 0
-    error: str | None = None
+    ids: list[str] = field(default_factory=list)
+    # The items that were deleted or replaced.
+    withdrawn: list[Item] = field(default_factory=list)
+    # Whether an item came again, and so has longer to live in its window.
+    renewed: bool = False
 
 
-class Keeper(Processor):
-    def __init__(self, method: Method, launcher: Launcher, keepers: set["Keeper"]) -> None:
-        self.collections: dict[str, Collection] = {}
-        self._method, self._launcher, self._keepers = method, launcher, keepers
-        self._progress: defaultdict[str, _Progress] = defaultdict(_Progress)
-        keepers.add(self)
+class Keeper(BaseKeeper[Collection, WindowSettings]):
+    def __init__(
+        self,
+        method: Method,
+        launcher: Launcher,
+        keepers: set["Keeper"],
+        summaries: Mapping[str, bytes],
+    ) -> None:
+        super().__init__(method.lane, method.settings, keepers)
+        self._method, self._publisher = method, Publisher(method, summaries)
+        self._runs, self._agenda = Runs(self._publisher, launcher, self._wake), Agenda()
+        self._unloaded_keys: dict[str, list[bytes]] = {}
+        self._unchecked_reserved = set(method.reserved)
 
-    def restore(self, state: dict[bytes, bytes]) -> None:
-        self.collections = Collection.restore_all(state)
-        self.due = 0 if state else math.inf
+    def load(self, state: dict[bytes, bytes]) -> None:
+        parts = by_collection(state)
+        sizes = {name: sum(map(len, part.values())) for name, part in parts.items()}
+        for name in sorted(parts, key=sizes.__getitem__):
+            part = parts.pop(name)
+            if self.admit(name, sizes[name]):
+                collection = Collection.restore(name, part)
+                if self.admit(name, collection.size):
+                    self.collections[name] = collection
+                    self._agenda.add(name, 0)
+                    continue
+            self._unloaded_keys[name] = list(part)
+        self._unchecked_reserved &= self.collections.keys()
 
     def close(self) -> None:
-        self._keepers.discard(self)
-        for progress in self._progress.values():
-            if progress.run:
-                self._launcher.cancel(progress.run)
+        super().close()
+        for name in self.collections:
+            self._runs.cancel(name)
 
-    def process(self, records: Sequence[Forwarded], out: Output) -> None:
-        by_collection = defaultdict(list)
+    def settings_of(self, name: str) -> WindowSettings:
+        reserved = self._method.reserved.get(name)
+        return reserved.window if reserved else super().settings_of(name)
+
+    def apply(self, records: Sequence[Forwarded], out: Output) -> None:
+        self._move_users_items(out)
+        routed = defaultdict(list)
         for record in records:
-            by_collection[record.route].append(record)
-        for name, arrivals in by_collection.items():
-            if name not in self.collections:
-                self.collections[name] = Collection(name)
-            collection = self.collections[name]
-            self._changed(collection, self._apply(collection, arrivals, out), out)
-            self.due = min(self.due, self._next_event(collection))
-        self._wake_if_finished()
+            routed[record.route].append(record)
+        for name, arrivals in routed.items():
+            collection = self.collections.get(name) or Collection(name)
+            change = self._take_in(collection, arrivals, out)
+            if change.ids or change.renewed:
+                self.collections[name] = collection
+                self._settle(collection, change, out)
 
     def tick(self, out: Output) -> None:
-        for collection in self.collections.values():
-            progress = self._progress[collection.name]
-            if progress.run and progress.run.outcome:
-                self._finish(collection, progress, progress.run, out)
-            self._changed(collection, [], out)
-            if self._next_run(collection) <= out.now:
-                self._start(collection, progress, out.now)
-        self.due = min(map(self._next_event, self.collections.values()), default=math.inf)
-        self._wake_if_finished()
+        self._move_users_items(out)
+        while self._runs.finished:
+            run = self._runs.finished.popleft()
+            if not run.cancelled:
+                collection = self.collections[run.fields["collection"]]
+                self._runs.finish(collection, run, out)
+                self._store(collection, out)
+        for name in self._agenda.take_due(out.now):
+            if name in self.collections:
+                self._settle(self.collections[name], _Change(), out)
+            if due := self.collections.get(name):
+                if self._runs.next_start(due) <= out.now:
+                    self._runs.start(due, self.settings_of(name), out.now)
+                self._plan(due)
+        self.save(out)
+
+    def save(self, out: Output) -> None:
+        super().save(out)
+        self.due = self._agenda.next_time
+        # That may have overwritten the launcher's call.
+        if self._runs.finished:
+            self._wake()
+
+    def reconfigure(self, name: str, out: Output) -> None:
+        collection = self.collections[name]
+        _mark_changed(collection, out.now)
+        self._runs.request(collection)
+        self._store(collection, out)
+
+    def drop(self, name: str, out: Output) -> None:
+        if collection := self.collections.get(name):
+            ids = list(collection.items)
+            for item in list(collection.items.values()):
+                collection.items.remove(item)
+            self._settle(collection, _Change(ids), out)
+        else:
+            keys = self._unloaded_keys.pop(name)
+            for key in keys:
+                out.put(key, None)
+            self._publisher.retract(Collection(name), filter(None, map(member_of, keys)), out)
+
+    def size_of(self, name: str) -> int:
+        return self.collections[name].size
+
+    def listing(self, name: str) -> dict[str, Any]:
+        collection = self.collections[name]
+        return {"items": len(collection.items), "error": collection.head.error}
+
+    def member_ids(self, name: str) -> Mapping[str, object]:
+        collection = self.collections[name]
+        return collection.items if self._method.items_are_members else collection.members
+
+    def describe(self, name: str, ids: Sequence[str]) -> Iterable[dict[str, Any]]:
+        collection = self.collections[name]
+        collection.summary = collection.summary or self._publisher.summaries.get(name)
+        return self._method.describe(collection, ids)
 
     def request_run(self, name: str) -> int:
         """Returns what `finished_runs` will be once a run has covered all that is held now."""
-        progress = self._progress[name]
-        progress.requested, self.due = True, 0
-        return progress.finished_runs + (2 if progress.run else 1)
+        self._agenda.add(name, 0)
+        self._wake()
+        return self._runs.request(self.collections[name])
 
     def status(self, name: str) -> dict[str, Any]:
-        collection, progress = self.collections[name], self._progress[name]
-        return {
-            "collection": name,
-            "items": len(collection.items),
-            "run": collection.head.runs,
-            "changed": collection.head.changes != collection.head.published_changes,
-            "running": progress.run is not None or progress.requested,
-            "finished_runs": progress.finished_runs,
-            "error": progress.error,
-        }
+        head = self.collections[name].head
+        about = {"collection": name, "run": head.runs, "changed": head.is_stale}
+        return about | self.listing(name) | self._runs.status(name)
 
     def overdue_seconds(self) -> float:
         heads = [collection.head for collection in list(self.collections.values())]
-        waiting = [head.waiting_since for head in heads if head.changes != head.published_changes]
-        return max(0, time.time() - self._method.interval_seconds - min(waiting, default=math.inf))
+        since = min((head.waiting_since for head in heads if head.is_stale), default=math.inf)
+        return max(0, time.time() - self._method.interval_seconds - since)
 
-    def _apply(self, collection: Collection, records: list[Forwarded], out: Output) -> list[str]:
-        changed = []
-        parse, now = self._method.parse, int(out.now * 1000)
+    def _take_in(self, collection: Collection, records: list[Forwarded], out: Output) -> _Change:
+        method, items, change = self._method, collection.items, _Change()
+        window, now = self.settings_of(collection.name), int(out.now * 1000)
+        is_reserved = collection.name in method.reserved
         for record in records:
             try:
-                item_id, payload = parse(orjson.loads(record.value or b""))
+                item_id, payload, metadata, own_time = record.parsed or method.read(
+                    orjson.loads(record.value or b"")
+                )
                 if item_id is None:
                     item_id = (
                         f"{record.origin_topic}/{record.origin_partition}/{record.origin_offset}"
                     )
-                if record.replayed and record.timestamp <= collection.last_change(item_id):
-                    raise Refused("superseded", "a later record has changed or deleted this item")
+                held = items.get(item_id)
+                if record.replayed:
+                    stamp = Stamp(held.timestamp, held.partition, held.offset) if held else None
+                    self.check_replay(record, item_id, stamp)
+                if payload is None:
+                    self._delete(collection, item_id, record, change)
+                    continue
+                if is_reserved:
+                    if record.origin_topic == method.input.name:
+                        method.check_open(collection.name)
+                elif held is None and not 0 < window.window_items <= len(items):
+                    self.check_room(record)
             except Refused as refusal:
                 out.reject(record, refusal)
                 continue
-            # A producer's clock that runs ahead must not hold the window open.
-            time_ms = record.timestamp if 0 <= record.timestamp < now else now
-            if payload is None:
-                collection.delete(item_id, time_ms, out)
+            if held is None:
+                change.ids.append(item_id)
+            elif (held.payload, held.metadata, held.own_time) != (payload, metadata, own_time):
+                change.ids.append(item_id)
+                change.withdrawn += [held] if held.payload != payload else []
+                items.remove(held)
+            elif own_time is None and (window.window_seconds or window.window_items):
+                change.renewed = True
+                items.remove(held)
             else:
-                collection.store(item_id, payload, time_ms, out)
-            changed.append(item_id)
-        return changed
+                continue
+            # A producer's clock that runs ahead must not hold the window open.
+            timestamp = record.timestamp if 0 <= record.timestamp < now else now
+            place = record.origin_partition, record.origin_offset
+            items.add(Item(item_id, payload, metadata, own_time, timestamp, *place))
+        return change
 
-    def _changed(self, collection: Collection, ids: list[str], out: Output) -> None:
-        expired = collection.trim(self._method.window(collection.name), out)
-        if not ids and not expired:
-            return
-        if collection.head.changes == collection.head.published_changes:
-            collection.head.waiting_since = out.now
-        collection.head.changes += 1
-        collection.save_head(out)
-        if self._method.place:
-            distinct = dict.fromkeys([*ids, *expired])
-            if run := self._progress[collection.name].run:
-                run.changed.update(distinct)
-            self._assign(collection, self._placed(collection, distinct), out)
+    def _delete(
+        self, collection: Collection, item: str, record: Forwarded, change: _Change
+    ) -> None:
+        # Even an unknown item may have a record waiting among the dead letters.
+        self.tombstones.add(collection.name, item, Stamp.of(record))
+        if held := collection.items.get(item):
+            collection.items.remove(held)
+            change.ids.append(item)
+            change.withdrawn.append(held)
 
-    def _placed(self, collection: Collection, ids: Iterable[str]) -> dict[str, int | None]:
-        assert self._method.place
-        clusters: dict[str, int | None] = dict.fromkeys(ids)
-        if held := [item_id for item_id in clusters if item_id in collection.items]:
-            placed = self._method.place(collection, [collection.payload(each) for each in held])
-            clusters.update(zip(held, placed, strict=True))
-        return clusters
-
-    def _assign(self, collection: Collection, clusters: dict[str, int | None], out: Output) -> None:
-        topic, member_field = self._method.assignments, self._method.member_field
-        for member, cluster in clusters.items():
-            collection.set_member(member, cluster, out)
-            if topic:
-                assignment = {
-                    "collection": collection.name,
-                    member_field: member,
-                    "cluster": cluster,
-                }
-                held = member in collection.items if self._method.place else cluster is not None
-                value = json_value(assignment if held else assignment | {"deleted": True})
-                out.emit(topic, member.encode(), value)
-
-    def _next_run(self, collection: Collection) -> float:
-        head, progress = collection.head, self._progress[collection.name]
-        if progress.run:
-            return math.inf
-        if progress.requested:
-            return 0
-        if head.changes == head.published_changes:
-            return math.inf
-        interval = self._method.interval_seconds
-        wait = interval if head.runs else min(interval, _FIRST_RUN_SECONDS)
-        return max(head.waiting_since + wait, progress.not_before)
-
-    def _next_event(self, collection: Collection) -> float:
-        seconds = self._method.window(collection.name).seconds
-        oldest = next(iter(collection.items.values()), None) if seconds else None
-        # A second late, so that a steady stream expires in batches.
-        expiry = item_time(oldest) / 1000 + seconds + 1 if oldest else math.inf
-        return min(expiry, self._next_run(collection))
-
-    def _start(self, collection: Collection, progress: _Progress, now: float) -> None:
-        fields = {
-            "collection": collection.name,
-            "now": now,
-            "members": collection.members.copy(),
-            "attachments": collection.attachments,
-            "next_cluster_id": collection.head.next_cluster_id,
-            "sorted": self._method.sorts_items,
-        }
-        method = self._method
-        run = Run(method.run, fields, collection.items.copy(), method.timeout_seconds, self._wake)
-        progress.run, progress.requested = run, False
-        progress.snapshot_changes = collection.head.changes
-        if collection.items:
-            self._launcher.submit(run)
+    def _settle(self, collection: Collection, change: _Change, out: Output) -> None:
+        """Apply the window, tell readers of the change, and store it."""
+        expired = collection.items.trim(self.settings_of(collection.name), out.now)
+        ids = change.ids + [item.id for item in expired]
+        if ids:
+            _mark_changed(collection, out.now)
+            self._runs.note_change(collection.name, ids, change.withdrawn, out.now)
+            if self._method.place:
+                self._publisher.place(collection, ids, out)
+        if not collection.items:
+            self._runs.cancel(collection.name)
+            self._publisher.retract(collection, list(collection.members), out)
+            del self.collections[collection.name]
+        elif ids or change.renewed:
+            self._publisher.redact(collection, change.withdrawn, out)
         else:
-            run.result, run.outcome = Result({}), "success"
+            return
+        self._store(collection, out)
+
+    def _store(self, collection: Collection, out: Output) -> None:
+        collection.save(out)
+        self.touched.add(collection.name)
+        if collection.items:
+            self._plan(collection)
+
+    def _plan(self, collection: Collection) -> None:
+        window = self.settings_of(collection.name)
+        # A second late, so that a steady stream expires in batches.
+        expiry = collection.items.next_expiry(window) + 1
+        self._agenda.add(collection.name, min(expiry, self._runs.next_start(collection)))
+
+    def _move_users_items(self, out: Output) -> None:
+        """Out of reserved collections, once after a restore and before any window is applied."""
+        while self._unchecked_reserved:
+            name = self._unchecked_reserved.pop()
+            collection, change = self.collections.get(name) or Collection(name), _Change()
+            work, target = work_topic(self._method.lane), MOVED_PREFIX + name
+            for item in list(collection.items.values()):
+                if record := self._method.reserved[name].users_record(item):
+                    time = {} if item.own_time is None else {"time": item.own_time}
+                    fields = metadata_fields(item.metadata) | time | record | {"collection": target}
+                    origin = work.name, item.partition, item.offset
+                    moved = Forwarded(target, None, json_value(fields), [], item.timestamp, *origin)
+                    out.forward(work, target, moved)
+                    collection.items.remove(item)
+                    change.ids.append(item.id)
+            if change.ids:
+                self._settle(collection, change, out)
 
     def _wake(self) -> None:
         self.due = 0
 
-    def _wake_if_finished(self) -> None:
-        """Follows each change of `due`, which may have overwritten the launcher's call."""
-        if any(progress.run and progress.run.outcome for progress in self._progress.values()):
-            self._wake()
 
-    def _finish(self, collection: Collection, progress: _Progress, run: Run, out: Output) -> None:
-        lane = self._method.lane
-        progress.run, progress.error = None, run.error
-        progress.finished_runs += 1
-        out.on_commit(metrics.RUNS.labels(lane, run.outcome).inc)
-        if run.result is None:
-            # The last result stands, and the schedule tries again.
-            log.error("a periodic run failed", extra={"lane": lane, "cause": run.error})
-            progress.not_before = out.now + self._method.interval_seconds
-            return
-        collection.head.published_changes = progress.snapshot_changes
-        collection.head.waiting_since = run.fields["now"]
-        self._publish(collection, run, run.result, out)
-        out.on_commit(metrics.LAST_RUN.labels(lane).set_to_current_time)
-        out.on_commit(lambda: metrics.RUN_SECONDS.labels(lane).set(run.seconds))
-
-    def _publish(self, collection: Collection, run: Run, result: Result, out: Output) -> None:
-        head = collection.head
-        head.runs += 1
-        head.next_cluster_id = max(
-            head.next_cluster_id, max(result.members.values(), default=-1) + 1
-        )
-        collection.save_head(out)
-        collection.set_attachments(result.attachments, out)
-        clusters: dict[str, int | None] = dict.fromkeys(collection.members) | result.members
-        if run.changed:
-            clusters |= self._placed(collection, sorted(run.changed))
-        moved = {member: c for member, c in clusters.items() if c != collection.members.get(member)}
-        self._assign(collection, moved, out)
-        about = {
-            "collection": collection.name,
-            "run": head.runs,
-            "time": run.fields["now"],
-            "items": run.size,
-        }
-        summary = orjson.dumps(about | result.summary, option=orjson.OPT_SERIALIZE_NUMPY)
-        out.emit(self._method.results, collection.name.encode(), summary if run.size else None)
+def _mark_changed(collection: Collection, now: float) -> None:
+    if not collection.head.is_stale:
+        collection.head.waiting_since = now
+    collection.head.changes += 1

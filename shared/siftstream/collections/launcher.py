@@ -1,121 +1,141 @@
 """Runs a lane's jobs one at a time in a child process, which cannot take the worker down."""
 
-import itertools
+import multiprocessing
 import os
-import pickle
-import queue
-import subprocess
 import sys
 import threading
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass, field
+from multiprocessing.connection import Connection
+from subprocess import PIPE
 from typing import Any
 
-from siftstream.collections.job import Job, Result
+import msgspec
+import psutil
+
+from siftstream.collections.budget import BUDGET
+from siftstream.collections.job import Item, Job, Result
+from siftstream.collections.schedule import FairQueue
+from siftstream.kafka.topics import MIB
 
 # The child stays this long for the next job, and then gives its memory back.
 _IDLE_SECONDS = 5
-# Pickling holds the GIL, so a large snapshot goes in pieces.
+_WATCH_SECONDS = 0.05
+# Encoding holds the GIL, so a large snapshot goes in pieces.
 _PIECE_ITEMS = 2000
 
 
 @dataclass(eq=False)
 class Run:
     function: Callable[[Job], Result]
+    # Those of `Job` that are not about single items.
     fields: dict[str, Any]
-    items: dict[str, bytes]
+    items: list[Item]
+    sorts_items: bool
     timeout_seconds: float
-    on_done: Callable[[], None]
+    on_done: Callable[["Run"], None]
     # Set when it is over: "success", "failed" or "timeout".
     outcome: str | None = None
     result: Result | None = None
     error: str | None = None
     seconds: float = 0
+    started: bool = False
     cancelled: bool = False
-    # The ids that changed after the snapshot.
+    # The ids that changed after the snapshot, and the items that were deleted or replaced.
     changed: set[str] = field(default_factory=set)
+    withdrawn: list[Item] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         self.size = len(self.items)
 
 
-class Launcher:
+class _Stopped(Exception):
+    """The child is to be killed. The arguments are the run's outcome and its error."""
+
+
+class _Child:
     def __init__(self) -> None:
-        self._waiting: queue.Queue[Run] = queue.Queue()
-        self._child: subprocess.Popen[bytes] | None = None
-        self._current: Run | None = None
-        threading.Thread(target=self._work, daemon=True, name="launcher").start()
-
-    def submit(self, run: Run) -> None:
-        self._waiting.put(run)
-
-    def cancel(self, run: Run) -> None:
-        run.cancelled = True
-        if self._current is run and (child := self._child):
-            child.kill()
-
-    def _work(self) -> None:
-        while True:
-            try:
-                run = self._waiting.get(timeout=_IDLE_SECONDS if self._child else None)
-            except queue.Empty:
-                self._dismiss_child()
-                continue
-            self._current = run
-            if not run.cancelled:
-                self._execute(run)
-                run.on_done()
-            self._current = None
-            del run
-
-    def _execute(self, run: Run) -> None:
-        started = time.monotonic()
-        deadline = threading.Timer(run.timeout_seconds, self.cancel, [run])
-        deadline.daemon = True
-        deadline.start()
-        try:
-            reply = self._exchange(run)
-        except (OSError, EOFError, pickle.UnpicklingError):
-            self._dismiss_child()
-            late = f"the run took over {run.timeout_seconds:g} s"
-            reply = late if run.cancelled else "the child process died"
-        deadline.cancel()
-        run.seconds, run.items = time.monotonic() - started, {}
-        if isinstance(reply, Result):
-            run.result, run.outcome = reply, "success"
-        else:
-            run.error, run.outcome = reply, "timeout" if run.cancelled else "failed"
-
-    def _exchange(self, run: Run) -> Result | str:
-        if self._child is None or self._child.poll() is not None:
-            self._dismiss_child()
-            self._child = subprocess.Popen(
-                [sys.executable, "-P", "-m", "siftstream.collections.child"],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
+        self.pipe: Connection[Any, Any]
+        self.pipe, theirs = multiprocessing.Pipe()
+        # Not `multiprocessing.Process`, which would import the whole command again in the child.
+        with theirs:
+            self.process = psutil.Popen(
+                [sys.executable, "-P", "-m", "siftstream.collections.child", str(theirs.fileno())],
+                stdin=PIPE,
+                pass_fds=[theirs.fileno()],
                 env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
                 # Out of Ctrl-C's reach, yet in our session, within which priorities count.
                 process_group=0,
             )
-        requests, replies = self._child.stdin, self._child.stdout
-        assert requests and replies
-        pickle.dump((run.function, run.fields), requests)
-        ids, items = iter(run.items), iter(run.items.values())
-        while piece := list(itertools.islice(ids, _PIECE_ITEMS)):
-            pickler = pickle.Pickler(requests)
-            # Nothing here repeats, so remembering every object would only cost time.
-            pickler.fast = True
-            pickler.dump((piece, list(itertools.islice(items, _PIECE_ITEMS))))
-        pickle.dump(None, requests)
-        requests.flush()
-        reply: Result | str = pickle.load(replies)
+
+    def kill(self) -> None:
+        with self.pipe, self.process:
+            if self.process.poll() is None:
+                self.process.kill()
+
+
+class Launcher:
+    def __init__(self) -> None:
+        self._waiting: FairQueue[Run] = FairQueue()
+        self._child: _Child | None = None
+        threading.Thread(target=self._work, daemon=True, name="launcher").start()
+
+    def submit(self, run: Run, requested: bool, first: bool) -> None:
+        self._waiting.put((requested, first, run.size.bit_length() // 2), run)
+
+    def _work(self) -> None:
+        while True:
+            run = self._waiting.get(_IDLE_SECONDS if self._child else None)
+            if run is None:
+                self._dismiss_child()
+            elif not run.cancelled:
+                self._execute(run)
+                run.on_done(run)
+            del run
+
+    def _execute(self, run: Run) -> None:
+        started, run.started = time.monotonic(), True
+        try:
+            reply = self._exchange(run, started + run.timeout_seconds)
+        except _Stopped as stopped:
+            self._dismiss_child()
+            run.outcome, run.error = stopped.args
+        except (OSError, EOFError, psutil.Error):
+            self._dismiss_child()
+            run.outcome, run.error = "failed", "the child process died"
+        else:
+            if isinstance(reply, Result):
+                run.outcome, run.result = "success", reply
+            else:
+                run.outcome, run.error = "failed", reply
+        run.seconds, run.items = time.monotonic() - started, []
+
+    def _exchange(self, run: Run, deadline: float) -> Result | str:
+        if self._child is None or self._child.process.poll() is not None:
+            self._dismiss_child()
+            self._child = _Child()
+        child = self._child
+        child.pipe.send((run.function, run.fields, run.sorts_items))
+        for start in range(0, run.size, _PIECE_ITEMS):
+            child.pipe.send_bytes(msgspec.msgpack.encode(run.items[start : start + _PIECE_ITEMS]))
+            self._watch(child, run, deadline)
+        child.pipe.send_bytes(b"")
+        while not child.pipe.poll(_WATCH_SECONDS):
+            self._watch(child, run, deadline)
+        reply: Result | str = child.pipe.recv()
         return reply
+
+    def _watch(self, child: _Child, run: Run, deadline: float) -> None:
+        if run.cancelled or time.monotonic() > deadline:
+            raise _Stopped("timeout", f"the run took over {run.timeout_seconds:g} s")
+        used = BUDGET.work[self] = child.process.memory_info().rss
+        if BUDGET.work_room < 0 and used == max(list(BUDGET.work.values())):
+            limit = f"{BUDGET.work_limit / MIB:,.0f} MiB"
+            raise _Stopped("failed", f"the run needs more memory than the {limit} that runs share")
 
     def _dismiss_child(self) -> None:
         if child := self._child:
             self._child = None
             child.kill()
-            with suppress(OSError), child:
-                pass
+            BUDGET.work.pop(self, None)

@@ -1,12 +1,32 @@
 """What a lane supplies in order to run on a schedule."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
-from siftstream.collections.collection import Collection, Window
-from siftstream.collections.job import Job, Result
+from siftstream.collections.collection import Collection
+from siftstream.collections.job import Item, Job, Result
+from siftstream.collections.metadata import own_time
+from siftstream.collections.settings import WindowSettings
+from siftstream.errors import Refused
 from siftstream.kafka.topics import Topic
+
+Fields = dict[str, Any]
+# A record's id, payload, metadata and own time.
+Parsed = tuple[str | None, bytes | None, bytes, float | None]
+
+
+def _describe_items(collection: Collection, ids: Sequence[str]) -> Iterable[Fields]:
+    return map(collection.describe, ids)
+
+
+@dataclass(frozen=True)
+class Reserved:
+    """A collection that the lane fills by itself, and that users cannot add to."""
+
+    window: WindowSettings
+    # The record that a user once sent for an item; None if the lane made the item.
+    users_record: Callable[[Item], Fields | None]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -16,12 +36,14 @@ class Method:
     # A good input record.
     probe: bytes
     # A record's id (None makes one up) and its payload (None deletes it). Raises `Refused`.
-    parse: Callable[[dict[str, Any]], tuple[str | None, bytes | None]]
+    parse: Callable[[Fields], tuple[str | None, bytes | None]]
+    metadata: Callable[[Fields], bytes]
     # Runs in a child process, so it must pickle: a module's function, or a `partial` of one.
     run: Callable[[Job], Result]
     results: Topic
-    # The window of the collection with this name.
-    window: Callable[[str], Window]
+    # Those of a collection for which nothing is set.
+    settings: WindowSettings
+    reserved: Mapping[str, Reserved] = field(default_factory=dict)
     interval_seconds: float
     timeout_seconds: float
     assignments: Topic | None = None
@@ -29,6 +51,24 @@ class Method:
     member_field: str = "id"
     # If the items are the members: the current cluster, or None, of each of these new payloads.
     place: Callable[[Collection, Sequence[bytes]], Sequence[int | None]] | None = None
+    # Takes what a summary quotes of these deleted or replaced items out of it.
+    redact: Callable[[Fields, Sequence[Item]], None] | None = None
+    # These members as the export shows them.
+    describe: Callable[[Collection, Sequence[str]], Iterable[Fields]] = _describe_items
     # Sorting a million items takes seconds; a run whose result ignores their order can skip it.
     sorts_items: bool = True
     max_record_bytes: int = 2**20
+
+    @property
+    def items_are_members(self) -> bool:
+        return self.place is not None or self.assignments is None
+
+    def read(self, fields: Fields) -> Parsed:
+        item_id, payload = self.parse(fields)
+        time = own_time(fields) if "time" in fields else None
+        return item_id, payload, self.metadata(fields), time
+
+    def check_open(self, collection: str) -> None:
+        if collection in self.reserved:
+            detail = f"`{collection}` is filled from the filter's verdicts; choose another name"
+            raise Refused("invalid_field", detail)

@@ -1,6 +1,8 @@
-"""Metrics of the lanes that run on a schedule."""
+"""Metrics of the lanes with collections."""
 
 from prometheus_client import Counter, Gauge
+
+from siftstream.collections.budget import BUDGET
 
 RUNS = Counter(
     "siftstream_periodic_runs", "Runs by outcome: success, failed or timeout.", ["lane", "outcome"]
@@ -17,3 +19,12 @@ OVERDUE = Gauge(
     ["lane"],
 )
 ITEMS = Gauge("siftstream_collection_items", "Documents, edges or rows held here.", ["lane"])
+HELD_BYTES = Gauge(
+    "siftstream_collection_bytes", "Estimated memory of the collections held here.", ["lane"]
+)
+UNLOADED = Gauge(
+    "siftstream_collections_unloaded", "Collections that did not fit this worker.", ["lane"]
+)
+Gauge(
+    "siftstream_collection_budget_bytes", "What all lanes' collections may hold on this worker."
+).set_function(lambda: BUDGET.held_limit)

@@ -1,52 +1,47 @@
-"""The routes that every lane with collections has, and those of the lanes on a schedule."""
+"""The routes that every lane with collections has."""
 
 import asyncio
+import heapq
+import uuid
 from collections.abc import Callable
-from functools import partial
+from contextlib import suppress
+from dataclasses import dataclass
 from typing import Annotated, Any, TypeVar
 
 import orjson
-from fastapi import APIRouter, Body, HTTPException, Response
-from pydantic import BaseModel
+from fastapi import APIRouter, Body, Depends, HTTPException, Query, Response
 
-from siftstream.collections.keeper import Keeper
-from siftstream.collections.method import Method
+from siftstream.collections import stored
+from siftstream.collections.answers import Accepted, Dropped, InForce, MemberPage
+from siftstream.collections.base import COMMAND_KEY, NOT_LOADED, BaseKeeper, Command
 from siftstream.collections.routing import CollectionTopology
-from siftstream.collections.topology import PeriodicTopology
-from siftstream.errors import Refused
+from siftstream.errors import Refused, Unavailable
 from siftstream.kafka.records import KeyValue
-from siftstream.runtime.records import DEFAULT_COLLECTION, collection_of, json_value, too_large
+from siftstream.runtime.records import DEFAULT_COLLECTION, MAX_NAME_LENGTH, json_value
 from siftstream.runtime.runtime import Runtime
 
 Answer = TypeVar("Answer")
+AnyKeeper = BaseKeeper[Any, Any]
 OneOrMany = Annotated[dict[str, Any] | list[dict[str, Any]], Body()]
+Name = Annotated[str, Query(min_length=1, max_length=MAX_NAME_LENGTH)]
 
-_LONGEST_WAIT_SECONDS = 50
-
-
-class Accepted(BaseModel):
-    accepted: int
+_COMMAND_SECONDS, _DRAIN_SECONDS = 40, 10
+_POLL_SECONDS = 0.03
 
 
-class Published(BaseModel):
-    collection: str
-    run: int
-    time: float
-    items: int
+@dataclass
+class _Listings:
+    search: Annotated[str, Query(description="Part of a name, in any case.")] = ""
+    limit: Annotated[int | None, Query(ge=1)] = None
+    offset: Annotated[int, Query(ge=0)] = 0
+
+    def of(self, topology: CollectionTopology) -> list[dict[str, Any]]:
+        part, listings = self.search.casefold(), topology.listings.copy()
+        names = sorted(name for name in listings if part in name.casefold())
+        return [orjson.loads(listings[name]) for name in names[self.offset :][: self.limit]]
 
 
-class Summary(Published, extra="allow"):
-    """The lane's page lists the other fields."""
-
-
-class Status(BaseModel):
-    collection: str
-    items: int
-    run: int
-    changed: bool
-    running: bool
-    finished_runs: int
-    error: str | None
+Listings = Annotated[_Listings, Depends()]
 
 
 async def ask_keeper(
@@ -57,7 +52,9 @@ async def ask_keeper(
 ) -> Answer:
     """Ask the keeper of a collection, on whichever worker that is; 404 if there is none."""
 
-    def ask(keeper: Any) -> Answer:
+    def ask(keeper: AnyKeeper) -> Answer:
+        if collection in keeper.unloaded:
+            raise Unavailable(NOT_LOADED)
         if collection not in keeper.collections:
             raise HTTPException(404, "there is no such collection")
         return question(keeper)
@@ -65,94 +62,111 @@ async def ask_keeper(
     return await runtime.ask(topology.work, collection, ask)
 
 
-async def attachment(
-    topology: PeriodicTopology, runtime: Runtime, collection: str, name: str
-) -> bytes:
-    content: bytes | None = await ask_keeper(
-        topology,
-        runtime,
-        collection,
-        lambda keeper: keeper.collections[collection].attachments.get(name),
-    )
-    if content is None:
-        raise HTTPException(404, "the collection has no result yet")
-    return content
-
-
 def each_of(body: OneOrMany) -> list[dict[str, Any]]:
     return body if isinstance(body, list) else [body]
 
 
-def _keyed(method: Method, fields: dict[str, Any]) -> KeyValue:
-    """A record's key and value, if the lane's first stage would let it in."""
-    value = json_value(fields)
-    if len(value) > method.max_record_bytes:
-        raise too_large(len(value), method.max_record_bytes)
-    collection_of(fields)
-    item_id, _ = method.parse(fields)
-    return None if item_id is None else item_id.encode(), value
-
-
 def collection_router(
-    topology: CollectionTopology, runtime: Runtime, keyed: Callable[[dict[str, Any]], KeyValue]
+    topology: CollectionTopology,
+    runtime: Runtime,
+    keyed: Callable[[dict[str, Any], bytes], KeyValue],
+    check_settable: Callable[[str], None] = lambda _: None,
 ) -> APIRouter:
-    """`keyed` makes a record of fields that the lane would let in, and refuses any others."""
+    """`keyed` makes a record of fields and their JSON, and refuses what the lane would."""
     routes = APIRouter()
+    in_force: Any = InForce.__class_getitem__(type(topology.defaults))
 
     @routes.post("/records", status_code=202, response_model=Accepted)
     async def submit(body: OneOrMany) -> dict[str, int]:
         """Put one record, or a list, on the lane's input topic. One bad record refuses all."""
+
+        def encode() -> list[KeyValue]:
+            return [keyed(fields, json_value(fields)) for fields in each_of(body)]
+
         try:
-            records = await asyncio.to_thread(lambda: list(map(keyed, each_of(body))))
+            records = await asyncio.to_thread(encode)
         except orjson.JSONEncodeError as error:
             raise Refused("not_json", str(error)) from None
         await runtime.publish(topology.input, records)
         return {"accepted": len(records)}
 
+    @routes.get("/settings", response_model=in_force)
+    async def settings(collection: Name = DEFAULT_COLLECTION) -> Response:
+        """The settings in force for a collection, which need not exist yet."""
+
+        def look_up(keeper: AnyKeeper) -> Response:
+            found = {
+                "collection": collection,
+                "settings": keeper.settings_of(collection).model_dump(),
+                "overridden": sorted(keeper.overrides.get(collection, ())),
+            }
+            return Response(orjson.dumps(found), media_type="application/json")
+
+        return await runtime.ask(topology.work, collection, look_up)
+
+    @routes.post("/settings", response_model=in_force)
+    async def change_settings(
+        changes: Annotated[dict[str, Any], Body()], collection: Name = DEFAULT_COLLECTION
+    ) -> Response:
+        """Change the named settings, and give all once they are in force. Null resets one."""
+        check_settable(collection)
+        checked = topology.defaults.with_changes(changes).model_dump(mode="json")
+        typed = {name: None if value is None else checked[name] for name, value in changes.items()}
+        await _command(topology, runtime, collection, settings=typed)
+        return await settings(collection)
+
+    @routes.delete("/collections")
+    async def drop(collection: Name) -> Dropped:
+        """Delete a collection with its items, results, history and settings."""
+        await _await_routing(topology, runtime)
+        if not await _command(topology, runtime, collection, drop=True):
+            raise HTTPException(404, "there is no such collection")
+        return Dropped(dropped=collection)
+
+    @routes.get("/export", response_model=MemberPage)
+    async def export(
+        collection: str = DEFAULT_COLLECTION,
+        after: Annotated[str, Query(description="The `next` of the page before.")] = "",
+        limit: Annotated[int, Query(ge=1, le=10_000)] = 1000,
+    ) -> Response:
+        """A collection's current members in order of id, with their clusters and metadata."""
+
+        def page(keeper: AnyKeeper) -> bytes:
+            ids = keeper.member_ids(collection)
+            first = heapq.nsmallest(limit + 1, filter(after.__lt__, ids))
+            members = list(keeper.describe(collection, first[:limit]))
+            following = first[limit - 1] if len(first) > limit else None
+            return orjson.dumps(
+                {"collection": collection, "total": len(ids), "members": members, "next": following}
+            )
+
+        content = await ask_keeper(topology, runtime, collection, page)
+        return Response(content, media_type="application/json")
+
     return routes
 
 
-def periodic_router(topology: PeriodicTopology, runtime: Runtime) -> APIRouter:
-    routes = collection_router(topology, runtime, partial(_keyed, topology.method))
+async def _await_routing(topology: CollectionTopology, runtime: Runtime) -> None:
+    """Let what is on the input topic now reach its keepers first, unless that takes long."""
+    ends = await runtime.ends(topology.input)
+    with suppress(TimeoutError):
+        async with asyncio.timeout(_DRAIN_SECONDS):
+            for partition, end in enumerate(ends):
+                while await runtime.position(topology.name, topology.input, partition) < end:
+                    await asyncio.sleep(_POLL_SECONDS)
 
-    @routes.get("/collections")
-    async def collections() -> list[Published]:
-        """Every collection that has a result, with that result's number, time and size."""
-        return [Published.model_validate_json(it) for _, it in sorted(topology.summaries.items())]
 
-    @routes.get("/result", response_model=Summary)
-    async def result(collection: str = DEFAULT_COLLECTION) -> Response:
-        """A collection's latest summary, as on the lane's result topic."""
-        if (summary := topology.summaries.get(collection)) is None:
-            raise HTTPException(404, "the collection has no result yet")
-        return Response(summary, media_type="application/json")
-
-    @routes.get("/status", response_model=Status)
-    async def status(collection: str = DEFAULT_COLLECTION) -> dict[str, Any]:
-        """A collection's size, whether a run is due or going on, and why the last one failed."""
-        return await ask_keeper(
-            topology, runtime, collection, partial(Keeper.status, name=collection)
-        )
-
-    def is_shown(status: dict[str, Any]) -> bool:
-        """Whether this worker has followed the result topic as far as that run."""
-        summary = topology.summaries.get(status["collection"])
-        if summary is None:
-            return bool(status["error"] or not status["items"])
-        return bool(orjson.loads(summary)["run"] >= status["run"])
-
-    @routes.post("/run", response_model=Status, responses={202: {"model": Status}})
-    async def run(
-        response: Response, collection: str = DEFAULT_COLLECTION, wait: bool = False
-    ) -> dict[str, Any]:
-        """Run now and give the status: 202 while running, or with `wait` 200 if done in 50 s."""
-        goal = await ask_keeper(topology, runtime, collection, lambda k: k.request_run(collection))
-        for _ in range(_LONGEST_WAIT_SECONDS * 10 if wait else 0):
-            await asyncio.sleep(0.1)
-            current = await status(collection)
-            if current["finished_runs"] >= goal and is_shown(current):
-                return current
-        response.status_code = 202
-        return await status(collection)
-
-    return routes
+async def _command(
+    topology: CollectionTopology, runtime: Runtime, collection: str, **orders: Any
+) -> bool:
+    """Returns, once the keeper has obeyed, whether it knew the collection."""
+    # Only the owner goes on, so that the command is sent once.
+    await runtime.ask(topology.work, collection, lambda _: None)
+    command = Command(uuid.uuid4().hex, **orders)
+    await runtime.forward(topology.work, [(collection, COMMAND_KEY, stored.pack(command))])
+    for _ in range(int(_COMMAND_SECONDS / _POLL_SECONDS)):
+        obeyed = await runtime.ask(topology.work, collection, lambda keeper: dict(keeper.obeyed))
+        if command.token in obeyed:
+            return bool(obeyed[command.token])
+        await asyncio.sleep(_POLL_SECONDS)
+    raise Unavailable("the change is stored, and takes effect after the records before it")

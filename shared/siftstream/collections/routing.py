@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from siftstream.collections.settings import CollectionSettings
 from siftstream.errors import Refused
 from siftstream.kafka.topics import Topic
 from siftstream.runtime import (
@@ -21,23 +22,28 @@ from siftstream.runtime import (
 class CollectionTopology(Topology):
     input: Topic
     work: Topic
-    # The latest summary of every collection in the deployment, as JSON.
-    summaries: Latest
+    # What its keeper lists of every collection in the deployment, as JSON.
+    listings: Latest
+    # Those of a collection for which nothing is set.
+    defaults: CollectionSettings
 
 
 @dataclass
 class Router(Processor):
     work: Topic
     # Raises `Refused` for a record's fields if its keeper could not use them.
-    check: Callable[[dict[str, Any]], object]
+    parse: Callable[[dict[str, Any]], object]
+    # A record under this size takes what `parse` gave along. Others cost less to parse again.
+    carried_bytes: int = 0
 
     def process(self, records: Sequence[Record], out: Output) -> None:
-        check, routed = self.check, []
+        parse, carried_bytes, routed = self.parse, self.carried_bytes, []
         for record in records:
             try:
-                fields = parse_object(record.value)
-                check(fields)
-                routed.append((collection_of(fields), record))
+                fields = parse_object(value := record.value)
+                parsed = parse(fields)
+                small = len(value or b"") < carried_bytes
+                routed.append((collection_of(fields), record, parsed if small else None))
             except Refused as refusal:
                 out.reject(record, refusal)
         out.forward_all(self.work, routed)

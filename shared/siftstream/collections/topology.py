@@ -10,7 +10,7 @@ from siftstream.collections.keeper import Keeper
 from siftstream.collections.launcher import Launcher
 from siftstream.collections.method import Method
 from siftstream.collections.routing import CollectionTopology, Router
-from siftstream.kafka.topics import Topic, state_topic, work_topic
+from siftstream.kafka.topics import Topic, shared_topic, state_topic, work_topic
 from siftstream.runtime import (
     Followed,
     Latest,
@@ -21,6 +21,7 @@ from siftstream.runtime import (
     json_value,
 )
 
+_CARRIED_BYTES = 2048
 _SMS_PROBE = b'{"text":"Claim at prize.example","sender":"+15555550100","verdict":"spam"}'
 
 
@@ -38,31 +39,39 @@ class Derived:
 @dataclass(frozen=True, kw_only=True)
 class PeriodicTopology(CollectionTopology):
     method: Method
+    # The latest summary of every collection in the deployment, as JSON.
+    summaries: Latest
 
 
 def periodic_topology(method: Method, derived: Sequence[Derived] = ()) -> PeriodicTopology:
     work, launcher = work_topic(method.lane), Launcher()
     keepers: set[Keeper] = set()
-    summaries = Latest()
+    summaries, listings = Latest(), Latest()
     _expose_metrics(method.lane, keepers)
 
-    router, keeper = partial(Router, work, method.parse), partial(Keeper, method, launcher, keepers)
+    router = partial(Router, work, method.read, _CARRIED_BYTES)
+    keeper = partial(Keeper, method, launcher, keepers, summaries)
     return PeriodicTopology(
         name=method.lane,
         stages=[
             Stage(method.input, router, method.probe, max_record_bytes=method.max_record_bytes),
             *(
-                Stage(each.topic, partial(_Deriver, each, work), _SMS_PROBE, sampled=True)
+                Stage(each.topic, partial(_Deriver, each, method, work), _SMS_PROBE, sampled=True)
                 for each in derived
             ),
             Stage(work, keeper, method.probe, state=state_topic(method.lane)),
         ],
         outputs=[method.assignments] if method.assignments else [],
-        followed=[Followed(method.results, summaries.apply)],
+        followed=[
+            Followed(method.results, summaries.apply),
+            Followed(shared_topic(method.lane), listings.apply),
+        ],
         method=method,
         input=method.input,
         work=work,
         summaries=summaries,
+        listings=listings,
+        defaults=method.settings,
     )
 
 
@@ -80,8 +89,10 @@ def _expose_metrics(lane: str, keepers: set[Keeper]) -> None:
 @dataclass
 class _Deriver(Processor):
     derived: Derived
+    method: Method
     work: Topic
 
     def process(self, records: Sequence[Record], out: Output) -> None:
         for record, fields in self.derived.derive(records, out.partition):
-            out.forward(self.work, self.derived.collection, record, json_value(fields))
+            parsed = *self.method.parse(fields), b"", None
+            out.forward(self.work, self.derived.collection, record, json_value(fields), parsed)

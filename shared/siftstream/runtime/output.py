@@ -38,13 +38,22 @@ class Output:
         self.state.pop(key, None)
         self.state[key] = value
 
-    def forward(self, work: Topic, route: str, record: Record, value: bytes | None = None) -> None:
+    def forward(
+        self,
+        work: Topic,
+        route: str,
+        record: Record,
+        value: bytes | None = None,
+        parsed: object = None,
+    ) -> None:
         """Pass a record, or `value` in its place, to the one processor that handles `route`."""
-        self.forwarded[work].append(self._with_origin(route, record, value))
+        self.forwarded[work].append(self._with_origin(route, record, value, parsed))
 
-    def forward_all(self, work: Topic, routed: Sequence[tuple[str, Record]]) -> None:
-        """`forward` for many records at once, each after its route."""
-        self.forwarded[work] += [self._with_origin(route, record, None) for route, record in routed]
+    def forward_all(self, work: Topic, routed: Sequence[tuple[str, Record, object]]) -> None:
+        """`forward` for many records at once, each between its route and its parsed form."""
+        self.forwarded[work] += [
+            self._with_origin(route, record, None, parsed) for route, record, parsed in routed
+        ]
 
     def reject(self, record: Record, refusal: Refused) -> None:
         """Make a dead letter of a record."""
@@ -59,7 +68,9 @@ class Output:
         """Run something quick, such as counting a metric, only if the batch is committed."""
         self.commit_hooks.append(hook)
 
-    def _with_origin(self, route: str, record: Record, value: bytes | None) -> Forwarded:
+    def _with_origin(
+        self, route: str, record: Record, value: bytes | None, parsed: object = None
+    ) -> Forwarded:
         content = record.value if value is None else value
         if type(record) is Forwarded:
             origin = record.origin_topic, record.origin_partition, record.origin_offset
@@ -67,5 +78,14 @@ class Output:
         else:
             origin, replayed = (self.topic, self.partition, record.offset), False
         return Forwarded(
-            route, record.key, content, record.headers, record.timestamp, *origin, replayed
+            route,
+            record.key,
+            content,
+            record.headers,
+            record.timestamp,
+            *origin,
+            replayed,
+            0,
+            0,
+            parsed,
         )

@@ -1,0 +1,88 @@
+"""What a scheduled lane tells its readers: assignments and summaries."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+import orjson
+
+from siftstream.collections.collection import Collection
+from siftstream.collections.job import Item, Result
+from siftstream.collections.launcher import Run
+from siftstream.collections.method import Fields, Method
+from siftstream.runtime import Output, json_value
+
+
+@dataclass(frozen=True)
+class Publisher:
+    method: Method
+    # The result topic as followed. A state from release 0.1.0 lacks its own copy of the summary.
+    summaries: Mapping[str, bytes]
+
+    def place(self, collection: Collection, ids: Iterable[str], out: Output) -> None:
+        """Give changed items their clusters without waiting for a run."""
+        self._assign(collection, self._placed(collection, ids), out)
+
+    def redact(self, collection: Collection, withdrawn: Sequence[Item], out: Output) -> None:
+        published = collection.summary or self.summaries.get(collection.name)
+        if self.method.redact and withdrawn and published and collection.head.runs:
+            summary = orjson.loads(published)
+            self.method.redact(summary, withdrawn)
+            if summary != orjson.loads(published):
+                self._summarise(collection, summary, out)
+
+    def publish(self, collection: Collection, run: Run, result: Result, out: Output) -> None:
+        head = collection.head
+        head.runs += 1
+        head.next_cluster_id = max(
+            head.next_cluster_id, max(result.members.values(), default=-1) + 1
+        )
+        collection.set_attachments(result.attachments, out)
+        clusters: dict[str, int | None] = dict.fromkeys(collection.members) | result.members
+        if run.changed:
+            clusters |= self._placed(collection, sorted(run.changed))
+        moved = {member: c for member, c in clusters.items() if c != collection.members.get(member)}
+        self._assign(collection, moved, out)
+        about = {
+            "collection": collection.name,
+            "run": head.runs,
+            "time": run.fields["now"],
+            "items": run.size,
+        }
+        summary = about | result.summary
+        if self.method.redact and run.withdrawn:
+            self.method.redact(summary, run.withdrawn)
+        self._summarise(collection, summary, out)
+
+    def retract(self, collection: Collection, members: Iterable[str], out: Output) -> None:
+        """Take back all that was published of a collection that is now empty."""
+        self._assign(collection, dict.fromkeys(members), out)
+        collection.set_attachments({}, out)
+        collection.set_summary(None, out)
+        out.emit(self.method.results, collection.name.encode(), None)
+
+    def _summarise(self, collection: Collection, summary: Fields, out: Output) -> None:
+        content = bytes(memoryview(orjson.dumps(summary, option=orjson.OPT_SERIALIZE_NUMPY)))
+        collection.set_summary(content, out)
+        out.emit(self.method.results, collection.name.encode(), content)
+
+    def _placed(self, collection: Collection, ids: Iterable[str]) -> dict[str, int | None]:
+        assert self.method.place
+        clusters: dict[str, int | None] = dict.fromkeys(ids)
+        if held := [item_id for item_id in clusters if item_id in collection.items]:
+            payloads = [collection.items[item_id].payload for item_id in held]
+            clusters.update(zip(held, self.method.place(collection, payloads), strict=True))
+        return clusters
+
+    def _assign(self, collection: Collection, clusters: dict[str, int | None], out: Output) -> None:
+        topic, member_field = self.method.assignments, self.method.member_field
+        for member, cluster in clusters.items():
+            collection.set_member(member, cluster, out)
+            if topic:
+                assignment = {
+                    "collection": collection.name,
+                    member_field: member,
+                    "cluster": cluster,
+                }
+                held = member in collection.items if self.method.place else cluster is not None
+                value = json_value(assignment if held else assignment | {"deleted": True})
+                out.emit(topic, member.encode(), value)
