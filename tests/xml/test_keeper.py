@@ -32,7 +32,7 @@ def test_restarts_change_no_event_and_deleting_all_erases_all():
 
     shaken.send(*({"collection": c, "id": name, "deleted": True} for c, name in kept))
     assert not any(value for _, value in shaken.history.values())
-    assert {key[:1] for key in shaken.state} == {b"x"}
+    assert all(key.startswith(b"\0tombstones") for key in shaken.state)
 
 
 def test_a_new_level_keeps_the_ids_that_it_can():

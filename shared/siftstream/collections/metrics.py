@@ -25,6 +25,7 @@ HELD_BYTES = Gauge(
 UNLOADED = Gauge(
     "siftstream_collections_unloaded", "Collections that did not fit this worker.", ["lane"]
 )
-Gauge(
+BUDGET_BYTES = Gauge(
     "siftstream_collection_budget_bytes", "What all lanes' collections may hold on this worker."
-).set_function(lambda: BUDGET.held_limit)
+)
+BUDGET_BYTES.set_function(lambda: BUDGET.held_limit)
