@@ -91,12 +91,12 @@ class Inline:
 
     def _output(self, calls: Sequence[_Call]) -> Output:
         out, judgement = Output(SMS_INLINE.name), Judgement.joined([c.judgement for c in calls])
-        bodies = itertools.chain.from_iterable(call.bodies for call in calls)
+        bodies = [body for call in calls for body in call.bodies]
         out.emitted[SMS_INLINE] = [
             (None, body + closing, [])
             for body, closing in zip(bodies, closings(judgement), strict=True)
         ]
-        summarise(self._firewall, Messages.joined([c.messages for c in calls]), judgement, out)
+        summarise(Messages.joined([c.messages for c in calls]), bodies, judgement, out)
         return out
 
 

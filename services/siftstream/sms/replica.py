@@ -21,6 +21,8 @@ from siftstream.runtime import Followed, Record
 from siftstream.sms import metrics, shared_state
 from siftstream.sms.engine.model import Model
 from siftstream.sms.live.corrections import Correction, Corrections, Learner
+from siftstream.sms.live.memory import ENTRY, Memory
+from siftstream.sms.live.messages import Messages
 from siftstream.sms.live.scoring import Scorer
 from siftstream.sms.records import scored_closings
 from siftstream.sms.releases import DEFAULT, MODELS, Releases
@@ -68,7 +70,8 @@ class Replica:
         self.release = DEFAULT
         self.ready = False
         self._threshold = threshold
-        self._refused_models = 0
+        self._refused_models = self._unread_history = 0
+        self._memory = Memory.empty()
         self.scorer = self._scorer_of(default)
         self._learner = Learner(self.scorer.model)
         self._lock = threading.Lock()
@@ -83,22 +86,36 @@ class Replica:
             MODELS: self.releases.apply,
             shared_state.CORRECTIONS: self.corrections.apply,
         }
-        return [Followed(t, partial(self._apply, t, apply)) for t, apply in appliers.items()]
+        rebuilt = [Followed(t, partial(self._apply, t, apply)) for t, apply in appliers.items()]
+        return [*rebuilt, Followed(shared_state.HISTORY, self._remember)]
 
     @property
     def unreadable(self) -> int:
-        return len(self.corrections.unreadable) + self._refused_models
+        return len(self.corrections.unreadable) + self._refused_models + self._unread_history
 
     def get_ready(self) -> None:
         """Call once caught up. It compiles what a first correction would otherwise wait for."""
         if not self.ready:
+            probe = Messages.of([{"text": "Hi", "sender": "1"}])
             Corrections(self._learner, [Correction("Hi", True)]).apply(["Hi"], np.full(1, -99.0))
+            Scorer(self.default, memory=self._memory).score(probe)
+            self._memory.load(np.empty(0, ENTRY))
             self.settled.result()
             self.ready = True
 
     def snapshot(self) -> Releases:
         with self._lock:
             return Releases(dict(self.releases.values))
+
+    def _remember(self, records: Sequence[Record]) -> None:
+        for record in records:
+            if record.value and (record.key or b"").startswith(shared_state.HISTORY_PAGE):
+                try:
+                    self._memory.load(shared_state.read_history(record.value))
+                except UserError as error:
+                    if not self._unread_history:
+                        log.error(f"leaving out a part of the senders' history: {error}")
+                    self._unread_history += 1
 
     def _apply(
         self, topic: Topic, apply: Callable[[Sequence[Record]], None], records: Sequence[Record]
@@ -150,7 +167,7 @@ class Replica:
             model = model.with_threshold(self._threshold)
         # Made here, so that the stream finds them in the cache.
         scored_closings(model.name)
-        return Scorer(model)
+        return Scorer(model, memory=self._memory)
 
     def _count(self) -> None:
         spam = [correction.spam for correction in list(self.corrections.items.values())]

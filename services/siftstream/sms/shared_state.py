@@ -1,20 +1,29 @@
 """What every worker follows, as it is stored: corrections and published models."""
 
 import json
+from dataclasses import replace
 from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from siftstream.errors import Refused, UserError
 from siftstream.formats import Format
-from siftstream.kafka.topics import shared_topic
+from siftstream.kafka.topics import shared_topic, state_topic
 from siftstream.sms.live.corrections import Correction
+from siftstream.sms.live.memory import ENTRY
 
 CORRECTIONS = shared_topic("sms-corrections")
+# One stage keeps it as its state. A later page overrides an earlier one.
+HISTORY = replace(state_topic("sms-history"), partitions=1)
+HISTORY_PAGE = b"page/"
 
 MAX_CORRECTIONS = 50_000
 MAX_CORRECTION_LENGTH = 4000
 
 # A correction is kept as its text, so that it outlives any model and any model format.
 _CORRECTION = Format("sms-correction", 1)
+_HISTORY = Format("sms-history", 1)
 
 
 def checked_correction(text: str, label: object, time: float) -> Correction:
@@ -34,6 +43,15 @@ def correction_record(correction: Correction) -> tuple[bytes, bytes]:
 
 def read_correction(value: bytes) -> Correction:
     return Correction(**unsealed(_CORRECTION, value, text=str, spam=bool, time=float))
+
+
+def history_page(entries: NDArray[Any]) -> bytes:
+    return _HISTORY.seal(entries.tobytes())
+
+
+def read_history(value: bytes) -> NDArray[Any]:
+    payload = _HISTORY.unseal(value)
+    return np.frombuffer(payload, ENTRY, len(payload) // ENTRY.itemsize)
 
 
 def unsealed(kind: Format, value: bytes, **types: type) -> dict[str, Any]:

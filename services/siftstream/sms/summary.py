@@ -1,10 +1,90 @@
-"""What the stages behind the filter learn of each batch."""
+"""What the stages behind the filter learn of each batch: a summary of all, and a sample."""
 
-from siftstream.runtime import Output
+import threading
+import time
+from collections.abc import Sequence
+
+import msgspec
+import numpy as np
+
+from siftstream.runtime import Forwarded, Output
+from siftstream.sms.engine.compiled import Flags
 from siftstream.sms.live.judge import Judgement
-from siftstream.sms.live.messages import Messages
-from siftstream.sms.replica import Replica
+from siftstream.sms.live.messages import Messages, name_of
+from siftstream.sms.live.outcomes import label_of
+from siftstream.sms.live.summaries import Summary
+from siftstream.sms.records import parse_fields
+from siftstream.sms.stages.history import SUMMARIES
+from siftstream.verdicts.sample import MAX_SAMPLED_CHARACTERS, SMS_SAMPLE, Sampled
+from siftstream.verdicts.sampling import Allowance
+
+# The work topics of the stages that read summaries.
+READERS = (SUMMARIES,)
+# Of each verdict, on each worker.
+_BURST, _A_SECOND = 5000, 200
+_LONGEST_NAME = 200
 
 
-def add_summary(replica: Replica, messages: Messages, judgement: Judgement, out: Output) -> None:
-    """Runs on several threads. What it emits or forwards is written with the verdicts."""
+class Sampler:
+    """Takes every message until there are too many. Threads can share it."""
+
+    def __init__(self) -> None:
+        self._allowances = [Allowance(_BURST, _A_SECOND) for _ in ("ham", "spam")]
+        self._random, self._lock = np.random.default_rng(), threading.Lock()
+
+    def choose(self, spam: Flags, eligible: Flags) -> list[tuple[int, float]]:
+        """Places in order, each with the number of messages that it stands for."""
+        chosen = []
+        for verdict, allowance in enumerate(self._allowances):
+            places = np.flatnonzero((spam == verdict) & eligible)
+            if total := len(places):
+                with self._lock:
+                    # At least one, so that the weights add up to the traffic.
+                    count = max(1, allowance.take(total, time.monotonic()))
+                    if count < total:
+                        places = self._random.choice(places, count, replace=False, shuffle=False)
+                chosen += [(place, total / count) for place in places.tolist()]
+        return sorted(chosen)
+
+
+_sampler = Sampler()
+
+
+def add_summary(
+    messages: Messages, bodies: Sequence[bytes], judgement: Judgement, out: Output
+) -> None:
+    """What it emits and forwards is written with the verdicts."""
+    if any(messages.senders) or any(messages.recipients):
+        summary, now = Summary.of(messages, judgement).to_bytes(), int(out.now * 1000)
+        for topic in READERS:
+            out.forwarded[topic].append(Forwarded("", None, summary, [], now, topic.name, 0, 0))
+    for place, weight in _sampler.choose(judgement.spam, ~messages.binary):
+        out.emit(SMS_SAMPLE, None, _sampled(messages, bodies, judgement, place, weight))
+
+
+def _sampled(
+    messages: Messages, bodies: Sequence[bytes], judgement: Judgement, place: int, weight: float
+) -> bytes:
+    outcome = judgement.outcome(place)
+    names = {
+        "id": name_of(parse_fields(bodies[place] + b"}").get("id")),
+        "sender": messages.senders[place],
+        "recipient": messages.recipients[place],
+        "customer": messages.customers[place],
+    }
+    sampled = Sampled(
+        _encodable(messages.texts[place][:MAX_SAMPLED_CHARACTERS]),
+        label_of(judgement.spam[place]),
+        weight,
+        float(messages.times[place]),
+        **{field: _encodable(name[:_LONGEST_NAME]) for field, name in names.items()},
+        score=outcome.score,
+        model=judgement.model,
+        reason=outcome.reason,
+    )
+    return msgspec.json.encode(sampled)
+
+
+def _encodable(text: str) -> str:
+    """A message that was cut in two may hold half an emoji."""
+    return text if text.isascii() else text.encode(errors="replace").decode()

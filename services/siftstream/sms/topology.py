@@ -16,16 +16,19 @@ from siftstream.sms.inline import Inline
 from siftstream.sms.records import MAX_RECORD_BYTES
 from siftstream.sms.replica import Replica
 from siftstream.sms.settings import Settings
+from siftstream.sms.shared_state import HISTORY
 from siftstream.sms.stages.feedback import Feedback
+from siftstream.sms.stages.history import SUMMARIES, Historian, summary_probe
 from siftstream.sms.stages.inbound import Filter
 from siftstream.sms.stages.joining import PARTS, WAITING, Joiner
 from siftstream.sms.stages.progress import report_progress
 from siftstream.sms.stages.retries import SEEN, SUBMITTED, Retries
 from siftstream.sms.stages.verdicts import start_counting
 from siftstream.sms.topics import SMS_FEEDBACK, SMS_INBOUND
+from siftstream.verdicts.sample import SMS_SAMPLE
 from siftstream.verdicts.topics import SMS_HAM, SMS_INLINE, SMS_SPAM
 
-_PROBE = b'{"text":"Hi","label":"ham"}'
+_PROBE = b'{"text":"Hi","label":"ham","sender":"1","customer":"a"}'
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,8 +64,9 @@ def build(settings: Settings) -> SmsTopology:
             Stage(SMS_FEEDBACK, partial(Feedback, replica), _PROBE, None, MAX_RECORD_BYTES, 2000),
             Stage(PARTS, partial(Joiner, firewall, wait, joiners), _PROBE, WAITING),
             Stage(SUBMITTED, Retries, _PROBE, SEEN),
+            Stage(SUMMARIES, Historian, summary_probe(), HISTORY, sampled=True),
         ],
-        outputs=[SMS_HAM, SMS_SPAM, SMS_INLINE],
+        outputs=[SMS_HAM, SMS_SPAM, SMS_INLINE, SMS_SAMPLE],
         followed=[*firewall.followed(), *replica.followed()],
         firewall=firewall,
         inline=Inline(firewall),

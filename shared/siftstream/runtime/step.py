@@ -123,7 +123,9 @@ class Steps:
             out.put(POSITION_KEY, orjson.dumps(tuple(feed.position)))
         batches = self._encode(out)
         # A record that was passed on has its age taken where it is finished.
-        passed_on = sum(map(len, out.forwarded.values())) >= len(records)
+        # What begins on a work topic, as a summary does, stands for no record.
+        passed = (r for work, r in out.forwarded.items() if r and r[0].origin_topic != work.name)
+        passed_on = sum(map(len, passed)) >= len(records)
         finished = [] if passed_on or self._stage.sampled else records
         timestamps = np.array([record.timestamp for record in finished])
         for encoded in (out.emitted, out.forwarded, out.state):

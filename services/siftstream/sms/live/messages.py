@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain
 from typing import Any
 
@@ -9,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from siftstream.sms.engine.compiled import Flags, Floats
+from siftstream.verdicts.indicators import Found, find
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +28,11 @@ class Messages:
 
     def __len__(self) -> int:
         return len(self.texts)
+
+    @cached_property
+    def found(self) -> Found:
+        """The texts' links, e-mail addresses and call-back numbers."""
+        return find(self.texts)
 
     @classmethod
     def of(

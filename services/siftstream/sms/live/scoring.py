@@ -1,14 +1,17 @@
 """What the model, history and corrections make of messages, before any policy."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from siftstream.sms.engine.compiled import Floats
+from siftstream.sms.engine.compiled import Flags, Floats, Ints
 from siftstream.sms.engine.model import Model
+from siftstream.sms.live import history
 from siftstream.sms.live.corrections import Corrections
+from siftstream.sms.live.digests import exact_digests, read_names
+from siftstream.sms.live.memory import Memory
 from siftstream.sms.live.messages import Messages
 from siftstream.sms.live.outcomes import boundary
 
@@ -22,6 +25,13 @@ class Scores(NamedTuple):
     shifts: Floats
     # `HAM` or `SPAM` where a correction decides, and 0 elsewhere.
     decided: NDArray[np.uint8]
+    standings: NDArray[np.uint8]
+    # Whether the score would be spam without history, which must not feed on itself.
+    spam_alone: Flags
+    # Digests, and whether the sender's is a phone number.
+    customers: Ints
+    senders: Ints
+    numeric: Flags
 
     @property
     def log_odds(self) -> Floats:
@@ -30,15 +40,31 @@ class Scores(NamedTuple):
 
 @dataclass(frozen=True)
 class Scorer:
-    """It never changes, so a batch is scored by one model and one set of corrections."""
+    """A batch is scored by one model and one set of corrections. Only the memory changes."""
 
     model: Model
     corrections: Corrections | None = None
+    memory: Memory | None = None
+    # The `history.sender_keys` of senders whose trust a spam report has ended, in order.
+    reported: Ints = field(default_factory=lambda: np.empty(0, np.int64))
 
     def score(self, messages: Messages, boundaries: Floats | None = None) -> Scores:
         """`boundaries` are the log-odds from which each is spam, if customers have their own."""
-        margins, nothing = self.model.margins(messages.texts), np.zeros(len(messages))
-        if not self.corrections:
-            return Scores(margins, nothing, nothing, np.zeros(len(messages), np.uint8))
-        leeway = 0 if boundaries is None else boundaries - boundary(self.model.threshold)
-        return Scores(margins, nothing, *self.corrections.apply(messages.texts, margins - leeway))
+        margins, count = self.model.margins(messages.texts), len(messages)
+        beyond = margins - (boundary(self.model.threshold) if boundaries is None else boundaries)
+        customers, senders = exact_digests(messages.customers), read_names(messages.senders)
+        standings = np.zeros(count, np.uint8)
+        if self.memory is not None and senders.digests.any():
+            names = customers, senders.digests
+            found = messages.found
+            standings = history.standings(self.memory, self.reported, *names, messages.times, found)
+        added = history.LOG_ODDS[standings]
+        shifts, decided = np.zeros(count), np.zeros(count, np.uint8)
+        if self.corrections:
+            shifts, decided = self.corrections.apply(
+                messages.texts, beyond + boundary(self.model.threshold)
+            )
+        alone, numeric = beyond + shifts >= 0, senders.numbers > 0
+        return Scores(
+            margins, added, shifts, decided, standings, alone, customers, senders.digests, numeric
+        )

@@ -34,14 +34,16 @@ def deliver(
     ):
         queues[blocked].append((record.key, body + closing, record.headers))
     out.on_commit(partial(count, metrics.VERDICTS, judgement))
-    summarise(firewall, messages, judgement, out)
+    summarise(messages, bodies, judgement, out)
 
 
-def summarise(firewall: Firewall, messages: Messages, judgement: Judgement, out: Output) -> None:
+def summarise(
+    messages: Messages, bodies: Sequence[bytes], judgement: Judgement, out: Output
+) -> None:
     """Every verdict passes here once, whether streamed or inline."""
     if len(messages):
         out.on_commit(partial(_count_reasons, judgement))
-        add_summary(firewall.replica, messages, judgement, out)
+        add_summary(messages, bodies, judgement, out)
 
 
 def count(verdicts: Counter, judgement: Judgement) -> None:

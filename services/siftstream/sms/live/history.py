@@ -1,0 +1,167 @@
+"""What a customer's earlier traffic says of a message's sender, links and call-back numbers."""
+
+from enum import IntEnum
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from siftstream.kernels.text import Cells, Ints, bounds_of, lean_kernel, subroutine
+from siftstream.sms.engine.compiled import Flags
+from siftstream.sms.live.digests import combined
+from siftstream.sms.live.memory import (
+    ABSENT,
+    FIRST_DAYS,
+    Memory,
+    Records,
+    days_before,
+    days_of,
+    days_seen,
+    is_clean,
+    note,
+    slot_of,
+)
+from siftstream.verdicts.indicators import Found
+
+# On how many earlier days something must have been seen, in traffic that was mostly not spam.
+KNOWN_DAYS, SETTLED_DAYS = 2, FIRST_DAYS
+# What keeps the keys of one customer's entries apart.
+_CUSTOMER, _SENDER, _CONTACT = range(3)
+
+
+class Standing(IntEnum):
+    NONE = 0
+    SETTLED = 1
+    SETTLED_WITH_NEW_CONTACT = 2
+    REPORTED = 3
+    NEW = 4
+    NEW_WITH_NEW_CONTACT = 5
+
+
+# By standing: what it adds to the log-odds, and what it means.
+_STANDINGS = {
+    Standing.NONE: (0.0, None),
+    Standing.SETTLED: (-6.0, "The sender has a settled history."),
+    Standing.SETTLED_WITH_NEW_CONTACT: (
+        0.0,
+        "The sender has a settled history, but has not used this link or number before.",
+    ),
+    Standing.REPORTED: (0.0, "The sender had a settled history, which a spam report ended."),
+    Standing.NEW: (1.5, "The sender is new."),
+    Standing.NEW_WITH_NEW_CONTACT: (4.0, "The sender is new, and so is a link or number."),
+}
+LOG_ODDS = np.array([log_odds for log_odds, _ in _STANDINGS.values()])
+MEANINGS = [meaning for _, meaning in _STANDINGS.values()]
+
+
+def standings(
+    memory: Memory,
+    reported: Ints,
+    customers: Ints,
+    senders: Ints,
+    times: NDArray[Any],
+    found: Found,
+) -> NDArray[np.uint8]:
+    """Each message's `Standing`. `reported` holds sorted `sender_keys`."""
+    result = np.zeros(len(senders), np.uint8)
+    bounds = np.searchsorted(found.messages, np.arange(len(senders) + 1))
+    batch = customers, senders, days_of(times), bounds, np.ascontiguousarray(found.keys)
+    _look_up(*memory, reported, batch, result)
+    return result
+
+
+def sender_keys(customers: Ints, senders: Ints) -> Ints:
+    keys = np.empty_like(senders)
+    _sender_keys(customers, senders, keys)
+    return keys
+
+
+def remember(memory: Memory, rows: NDArray[Any], contacts: Ints) -> Ints:
+    """Take in a summary's columns, and give the slots that changed."""
+    bounds = bounds_of(rows["contacts"])
+    batch = rows["customer"].copy(), rows["sender"].copy(), days_of(rows["time"]), bounds
+    changed = np.empty(2 * (len(rows) + len(contacts)), np.int32)
+    count = _remember(*memory, (*batch, contacts.copy()), rows["spam_alone"].copy(), changed)
+    slots = np.sort(changed[:count])
+    return slots[np.diff(slots, prepend=ABSENT) > 0].astype(np.int64)
+
+
+@subroutine
+def _key(customer: int, kind: int, digest: int) -> int:
+    return combined(combined(customer, kind), digest)
+
+
+@lean_kernel
+def _sender_keys(customers: Ints, senders: Ints, keys: Ints) -> None:
+    for place in range(len(keys)):
+        keys[place] = _key(customers[place], _SENDER, senders[place])
+
+
+@subroutine
+def _clean_days(keys: Ints, records: Records, key: int, day: int) -> int:
+    slot = slot_of(keys, key)
+    if slot == ABSENT or not is_clean(records[slot], day):
+        return 0
+    return days_before(records[slot], day)
+
+
+@lean_kernel
+def _look_up(
+    keys: Ints, records: Records, reported: Ints, batch: Any, result: NDArray[np.uint8]
+) -> None:
+    customers, senders, days, bounds, contacts = batch
+    for place in range(len(result)):
+        if senders[place] == 0:
+            continue
+        customer, day = customers[place], days[place]
+        sender = _key(customer, _SENDER, senders[place])
+        seen, standing = _clean_days(keys, records, sender, day), Standing.NONE
+        if seen >= SETTLED_DAYS:
+            standing = Standing.SETTLED
+            for contact in contacts[bounds[place] : bounds[place + 1]]:
+                if not _clean_days(keys, records, combined(sender, contact), day):
+                    standing = Standing.SETTLED_WITH_NEW_CONTACT
+            if _holds(reported, sender):
+                standing = Standing.REPORTED
+        elif seen < KNOWN_DAYS and _has_regulars(keys, records, customer, day):
+            standing = Standing.NEW
+            for contact in contacts[bounds[place] : bounds[place + 1]]:
+                if _clean_days(keys, records, _key(customer, _CONTACT, contact), day) < KNOWN_DAYS:
+                    standing = Standing.NEW_WITH_NEW_CONTACT
+        result[place] = standing.value
+
+
+@subroutine
+def _has_regulars(keys: Ints, records: Records, customer: int, day: int) -> bool:
+    """Being new means nothing until known senders have written on several days."""
+    return _clean_days(keys, records, _key(customer, _CUSTOMER, 0), day) >= SETTLED_DAYS
+
+
+@subroutine
+def _holds(ordered: Ints, key: int) -> bool:
+    low, high = 0, len(ordered)
+    while low < high:
+        middle = (low + high) // 2
+        low, high = (middle + 1, high) if ordered[middle] < key else (low, middle)
+    return bool(low < len(ordered) and ordered[low] == key)
+
+
+@lean_kernel
+def _remember(keys: Ints, records: Records, batch: Any, spam: Flags, changed: Cells) -> int:
+    customers, senders, days, bounds, contacts = batch
+    count = 0
+    for place in range(len(spam)):
+        if senders[place] == 0:
+            continue
+        customer, day = customers[place], days[place]
+        sender = _key(customer, _SENDER, senders[place])
+        slot = changed[count] = note(keys, records, sender, day, spam[place])
+        count += 1
+        if days_seen(records[slot]) > KNOWN_DAYS and is_clean(records[slot], day + 1):
+            changed[count] = note(keys, records, _key(customer, _CUSTOMER, 0), day, False)
+            count += 1
+        for contact in contacts[bounds[place] : bounds[place + 1]]:
+            for key in (combined(sender, contact), _key(customer, _CONTACT, contact)):
+                changed[count] = note(keys, records, key, day, spam[place])
+                count += 1
+    return count
