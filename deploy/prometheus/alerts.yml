@@ -105,6 +105,44 @@ groups:
           summary: Kafka deleted about {{ $value | humanize }} {{ $labels.lane }} records before they were read.
           advice: The log names the topic and partition. Send them again from their source, and raise the topic's retention.
 
+      - alert: SiftstreamLaneUnattended
+        expr: max by (lane) (siftstream_unattended_records) > 0
+        for: 3m
+        labels:
+          severity: critical
+        annotations:
+          summary: "{{ $value | humanize }} {{ $labels.lane }} records wait, and no worker runs that lane."
+          advice: Start a worker with that lane among its --lanes. Input waits in Kafka until its retention ends.
+
+      - alert: SiftstreamTopicReset
+        expr: |
+          sum by (lane, cause) (
+            (siftstream_topic_resets_total and on (instance) time() - process_start_time_seconds < 3600)
+            or increase(siftstream_topic_resets_total[1h])
+          ) > 0
+        labels:
+          severity: critical
+        annotations:
+          summary: A topic of the {{ $labels.lane }} lane was {{ $labels.cause }}, and is read from its start.
+          advice: The log names the topic. Send again what it held unread. After a truncation, records may get a second result.
+
+      - alert: SiftstreamWeakTopics
+        expr: max(siftstream_weak_topics) > 0
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $value }} topics could lose records with one broker."
+          advice: The log names them. Add replicas with kafka-reassign-partitions.sh, or raise min.insync.replicas.
+
+      - alert: SiftstreamUnconfirmedWrites
+        expr: sum(increase(siftstream_unconfirmed_writes_total[10m])) > 0
+        labels:
+          severity: critical
+        annotations:
+          summary: About {{ $value | humanize }} writes for HTTP callers were not confirmed by Kafka.
+          advice: Check the brokers and their quotas. A gateway that does not retry, such as Twilio, has lost those messages.
+
       - alert: SiftstreamDeadLetterRatio
         expr: |
           sum by (lane) (rate(siftstream_dead_letters_total[10m]))

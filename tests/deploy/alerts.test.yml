@@ -143,6 +143,43 @@ tests:
         eval_time: 170m
         exp_samples: []
 
+  - name: input waits with no worker, topics are weak, and writes go unconfirmed
+    interval: 1m
+    input_series:
+      - *up
+      - {series: 'siftstream_unattended_records{instance="a", lane="sms"}', values: 0x9 2000x9 0x20}
+      - {series: 'siftstream_unattended_records{instance="a", lane="xml"}', values: 0x9 50 0x29}
+      - {series: 'siftstream_weak_topics{instance="a"}', values: 0x9 2x9 0x20}
+      - {series: 'siftstream_unconfirmed_writes_total{instance="a"}', values: 0x14 3x25}
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 18m
+        exp_samples:
+          - {labels: '{alertname="SiftstreamLaneUnattended", lane="sms"}', value: 1}
+          - {labels: '{alertname="SiftstreamWeakTopics"}', value: 1}
+          - {labels: '{alertname="SiftstreamUnconfirmedWrites"}', value: 1}
+      - expr: *firing
+        eval_time: 30m
+        exp_samples: []
+
+  - name: a topic is found recreated before a new worker's first scrape, and truncated under an old one
+    interval: 1m
+    input_series:
+      - *up
+      - {series: 'process_start_time_seconds{instance="new"}', values: _x100 5990x99}
+      - {series: 'siftstream_topic_resets_total{instance="new", lane="sms", cause="recreated"}', values: _x100 4x99}
+      - {series: 'process_start_time_seconds{instance="old"}', values: 0x199}
+      - {series: 'siftstream_topic_resets_total{instance="old", lane="xml", cause="truncated"}', values: 0x99 1x99}
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 105m
+        exp_samples:
+          - {labels: '{alertname="SiftstreamTopicReset", lane="sms"}', value: 1}
+          - {labels: '{alertname="SiftstreamTopicReset", lane="xml"}', value: 1}
+      - expr: *firing
+        eval_time: 170m
+        exp_samples: []
+
   - name: a twentieth of one lane is refused, and a few records of a quiet one
     interval: 1m
     input_series:

@@ -14,7 +14,6 @@ from aiokafka.protocol.metadata import MetadataRequest
 
 from siftstream.errors import UserError
 from siftstream.kafka import connection
-from siftstream.kafka.catalog import open_admin
 from siftstream.kafka.connection import open_client, open_producer
 from siftstream.program.settings import KafkaSettings
 from siftstream.runtime import runtime
@@ -46,7 +45,7 @@ def test_a_request_just_after_a_reset_fails_as_an_outage(relay, turns):
     uvloop.run(request())
 
 
-@pytest.mark.parametrize("opening", [open_client, open_producer, open_admin])
+@pytest.mark.parametrize("opening", [open_client, open_producer])
 def test_closing_never_swallows_a_cancellation(relay, opening):
     async def work(closing):
         async with opening(KafkaSettings(relay.address)):
@@ -66,7 +65,7 @@ def test_closing_never_swallows_a_cancellation(relay, opening):
     uvloop.run(cancel_at_each_turn())
 
 
-@pytest.mark.parametrize("opening", [open_client, open_producer, open_admin])
+@pytest.mark.parametrize("opening", [open_client, open_producer])
 def test_a_silent_broker_is_not_waited_for(relay, opening, monkeypatch):
     # Waiting for one would now outlast the test.
     monkeypatch.setattr(connection, "REQUEST_SECONDS", 3600)

@@ -1,6 +1,7 @@
 """A small lane that uses all of the runtime. Its running totals expose any loss or repeat.
 
-Files in the folder $TALLY_SWITCHES turn faults on: `fragile`, `broken` and `stuck`.
+Files in the folder $TALLY_SWITCHES turn faults on: `fragile`, `broken` and `stuck`. With `newer`,
+a worker starts with one more stage, as a later release may.
 """
 
 import os
@@ -21,7 +22,8 @@ from siftstream.runtime.lane import Streaming
 
 INPUT, TOTALS = Topic("tally.in"), Topic("tally.totals")
 WORK, STATE, NOTES = work_topic("tally"), state_topic("tally"), shared_topic("tally")
-notes = {}
+EXTRA = Topic("tally.extra")
+notes, restores = {}, []
 
 
 def switched_on(fault):
@@ -46,6 +48,7 @@ class Router(Processor):
 
 class Tally(Processor):
     def restore(self, state):
+        restores.append(len(state))
         self.totals = {key.decode(): int(value) for key, value in state.items()}
 
     def process(self, records, out):
@@ -87,6 +90,11 @@ def router(_, runtime):
     async def read_notes():
         return notes
 
+    @routes.get("/restores")
+    async def count_restores():
+        """Those of a partition that holds any state."""
+        return sum(map(bool, restores))
+
     return routes
 
 
@@ -95,7 +103,10 @@ def main(kafka, worker):
     configure_logging(worker.verbose)
     lane = Topology(
         name="tally",
-        stages=[Stage(INPUT, Router, b"{}"), Stage(WORK, Tally, b"{}", state=STATE)],
+        stages=[
+            *(Stage(topic, Router, b"{}") for topic in [INPUT, EXTRA][: 1 + switched_on("newer")]),
+            Stage(WORK, Tally, b"{}", state=STATE),
+        ],
         outputs=[TOTALS],
         followed=[Followed(NOTES, take_notes)],
     )

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 
 import typer
 
+from siftstream.app import letters_cli
 from siftstream.app.lanes import LANES
 from siftstream.collections import cli as collections
 from siftstream.errors import UserError
@@ -19,7 +20,6 @@ from siftstream.program.terminal import (
     SeedFlag,
     command_group,
     note,
-    print_rows,
 )
 from siftstream.records.options import AnyReading
 
@@ -120,20 +120,8 @@ def tail(
     commands.run(kafka, show_topic(topic, records, limit, as_json))
 
 
-@app.command()
-@with_settings(kafka=KafkaSettings)
-def replay(kafka: KafkaSettings, as_json: JsonFlag = False) -> None:
-    """Retry each dead letter once, in the stage that refused it."""
-    from siftstream.broker.discovery import with_brokers
-    from siftstream.kafka import commands
-    from siftstream.runtime.replay import replay
-
-    kafka = with_brokers(kafka)
-    outcomes = commands.run(kafka, replay(kafka))
-    if not outcomes:
-        note("No dead letter is waiting.")
-    rows = [{"lane": lane, "outcome": what, "letters": n} for (lane, what), n in outcomes.items()]
-    print_rows(rows, as_json)
+app.command()(letters_cli.replay)
+app.command()(letters_cli.dismiss)
 
 
 @app.command("compile")

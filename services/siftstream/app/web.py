@@ -17,7 +17,7 @@ from siftstream.app.lanes import LANES
 from siftstream.app.openapi import describe
 from siftstream.app.proxy import pass_on
 from siftstream.errors import Unavailable, UserError
-from siftstream.kafka.connection import OUTAGES
+from siftstream.kafka.connection import OUTAGES, explain
 from siftstream.program.settings import WorkerSettings
 from siftstream.runtime.runtime import OwnedElsewhere, Runtime
 
@@ -88,7 +88,8 @@ async def _wrong_shape(_: Request, error: Exception) -> Response:
 
 
 async def _unavailable(_: Request, error: Exception) -> Response:
-    return JSONResponse({"detail": str(error) or "Kafka is slow"}, 503, {"Retry-After": "1"})
+    detail = str(error) if isinstance(error, Unavailable) else explain(error)
+    return JSONResponse({"detail": detail}, 503, {"Retry-After": "1"})
 
 
 async def _pass_to_owner(request: Request, error: Exception) -> Response:

@@ -7,8 +7,8 @@ import resource
 import signal
 import socket
 import sys
-from collections.abc import Mapping, Sequence
-from contextlib import AsyncExitStack, ExitStack, suppress
+from collections.abc import Callable, Coroutine, Mapping, Sequence
+from contextlib import AsyncExitStack, ExitStack
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -17,10 +17,14 @@ import platformdirs
 import uvloop
 
 from siftstream.app.lanes import chosen_lanes
+from siftstream.app.peers import watch_peers
 from siftstream.app.web import web_app
 from siftstream.broker.discovery import announced
 from siftstream.broker.embedded import EmbeddedKafka
 from siftstream.broker.ports import require_free
+from siftstream.broker.supervision import supervise
+from siftstream.collections.budget import BUDGET
+from siftstream.kafka.topics import MIB
 from siftstream.program.logs import configure_logging
 from siftstream.program.settings import KafkaSettings, WorkerSettings
 from siftstream.runtime import Topology
@@ -31,6 +35,8 @@ log = logging.getLogger(__name__)
 
 # A lane's parts, with the topology that they have built.
 BuiltLane = tuple[Streaming[Any, Any], Topology]
+# Runs beside the lanes, and stops the worker by raising.
+Watch = Callable[[], Coroutine[Any, Any, None]]
 
 
 def serve(kafka: KafkaSettings, worker: WorkerSettings, lane_settings: Mapping[str, Any]) -> None:
@@ -38,6 +44,7 @@ def serve(kafka: KafkaSettings, worker: WorkerSettings, lane_settings: Mapping[s
     chosen = {lane.name: lane.streaming() for lane in chosen_lanes(worker.lanes)}
     require_free(worker.host, worker.port, "--port")
     lanes = [(parts, parts.topology(lane_settings[name])) for name, parts in chosen.items()]
+    watches: list[Watch] = []
     with ExitStack() as cleanup:
         if not kafka.brokers:
             # Until the loop handles it, SIGTERM must still stop Kafka in good order.
@@ -48,20 +55,34 @@ def serve(kafka: KafkaSettings, worker: WorkerSettings, lane_settings: Mapping[s
             )
             cleanup.enter_context(announced(broker.address))
             kafka = replace(kafka, brokers=broker.address)
-        run_worker(kafka, worker, lanes)
+            watches.append(partial(supervise, broker))
+        run_worker(kafka, worker, lanes, watches)
 
 
-def run_worker(kafka: KafkaSettings, worker: WorkerSettings, lanes: Sequence[BuiltLane]) -> None:
+def run_worker(
+    kafka: KafkaSettings,
+    worker: WorkerSettings,
+    lanes: Sequence[BuiltLane],
+    watches: Sequence[Watch] = (),
+) -> None:
     """Work until SIGTERM or SIGINT, then finish the batches in hand and leave the groups."""
     _tune_process()
-    uvloop.run(_work(kafka, worker, lanes))
+    if worker.memory:
+        BUDGET.share_out(worker.memory * MIB)
+    uvloop.run(_work(kafka, worker, lanes, watches))
 
 
-async def _work(kafka: KafkaSettings, worker: WorkerSettings, lanes: Sequence[BuiltLane]) -> None:
+async def _work(
+    kafka: KafkaSettings,
+    worker: WorkerSettings,
+    lanes: Sequence[BuiltLane],
+    watches: Sequence[Watch],
+) -> None:
     stop = asyncio.Event()
     for number in (signal.SIGTERM, signal.SIGINT):
         asyncio.get_running_loop().add_signal_handler(number, stop.set)
-    runtime = Runtime(kafka, [topology for _, topology in lanes], _address(worker))
+    topologies = [topology for _, topology in lanes]
+    runtime = Runtime(kafka, topologies, _address(worker), worker.max_crash_share)
     routes = {topology.name: parts.routes(topology, runtime) for parts, topology in lanes}
     for parts, topology in lanes:
         if parts.background:
@@ -71,14 +92,17 @@ async def _work(kafka: KafkaSettings, worker: WorkerSettings, lanes: Sequence[Bu
         for parts, topology in lanes:
             if parts.server:
                 await servers.enter_async_context(parts.server(topology, runtime))
-        running = asyncio.create_task(runtime.run())
-        running.add_done_callback(lambda _: stop.set())
+        work = [runtime.run(), watch_peers(runtime), *(watch() for watch in watches)]
+        tasks = list(map(asyncio.create_task, work))
+        for task in tasks:
+            task.add_done_callback(lambda _: stop.set())
         await stop.wait()
-        await servers.aclose()
         await runtime.finish()
-        running.cancel()
-        with suppress(asyncio.CancelledError):
-            await running
+        for task in tasks:
+            task.cancel()
+        for outcome in await asyncio.gather(*tasks, return_exceptions=True):
+            if isinstance(outcome, Exception):
+                raise outcome
         log.info("stopped")
 
 

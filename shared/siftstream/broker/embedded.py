@@ -2,6 +2,8 @@
 
 import base64
 import fcntl
+import re
+import shutil
 import signal
 import subprocess
 import time
@@ -17,6 +19,8 @@ from siftstream.errors import UserError
 from siftstream.program.lifeline import tied_to_us
 
 _START_SECONDS = 120
+# A write that found no room may leave this much, which is the largest batch.
+MIN_FREE_BYTES = 64 * 2**20
 _LOG_CONFIG = """\
 rootLogger.level=WARN
 rootLogger.appenderRef.out.ref=out
@@ -76,8 +80,24 @@ class Node:
                 self._process.send_signal(how)
                 self._process.wait(30)
 
+    def has_ended(self) -> bool:
+        return self._process is not None and self._process.poll() is not None
+
+    def is_out_of_space(self) -> bool:
+        return shutil.disk_usage(self.folder).free < MIN_FREE_BYTES
+
+    def cause_of_end(self) -> str:
+        if self.is_out_of_space():
+            return f"the disk that holds {self.folder} is full"
+        code = self._process.returncode if self._process else None
+        if code and code < 0:
+            return f"it was killed by {signal.Signals(-code).name}"
+        log = self.folder / "kafka.log"
+        failures = re.findall(r"(?m) (?:ERROR|FATAL) (.{1,300})", log.read_text(errors="replace"))
+        return f"{failures[-1]}; see {log}" if failures else f"see {log}"
+
     def _failure(self) -> UserError:
-        return UserError(f"the embedded Kafka did not start; see {self.folder / 'kafka.log'}")
+        return UserError(f"the embedded Kafka did not start: {self.cause_of_end()}")
 
 
 def _escape(character: str) -> str:
@@ -166,7 +186,7 @@ def _properties(number: int, port: int, controllers: list[int], durable: bool) -
         "min.insync.replicas": in_sync,
         "offsets.topic.num.partitions": 2,
         "offsets.topic.replication.factor": replicas,
-        # A worker that was off for weeks must not read its input a second time.
+        # So that the lag of a lane that was off for weeks is still known.
         "offsets.retention.minutes": 10 * 365 * 24 * 60,
         "transaction.state.log.num.partitions": 2,
         "transaction.state.log.replication.factor": replicas,

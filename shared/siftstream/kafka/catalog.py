@@ -1,19 +1,25 @@
-"""Creates missing topics, learns the shape of those that exist, and refuses unsafe ones."""
+"""Learns the shape of topics, has missing ones created, and refuses unsafe ones."""
 
 import asyncio
+import logging
 import zlib
-from collections.abc import AsyncIterator, Iterable
-from contextlib import asynccontextmanager
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
 from aiokafka import TopicPartition, errors
-from aiokafka.admin import AIOKafkaAdminClient, NewTopic
-from aiokafka.admin.config_resource import ConfigResource, ConfigResourceType
+from aiokafka.protocol.admin import DescribeConfigsRequest
 
 from siftstream.errors import UserError
-from siftstream.kafka.connection import REQUEST_SECONDS, client_options, close_apart
-from siftstream.kafka.topics import Topic
+from siftstream.kafka.connection import REQUEST_SECONDS, Client, open_client
+from siftstream.kafka.creation import IN_SYNC_SETTING, Durability, create_topics
+from siftstream.kafka.requests import NO_ID, TOPIC_RESOURCE, Metadata, SetTopicConfig, check
+from siftstream.kafka.topics import DAY_MS, Topic
 from siftstream.program.settings import KafkaSettings
+
+log = logging.getLogger(__name__)
+
+_SETTINGS = ["cleanup.policy", "max.message.bytes", "retention.ms", IN_SYNC_SETTING]
+_ONE_COPY = Durability(1, 1)
 
 
 @dataclass(frozen=True)
@@ -23,6 +29,10 @@ class LiveTopic:
     name: str
     partitions: int
     max_bytes: int
+    id: bytes = NO_ID
+    durability: Durability = _ONE_COPY
+    cleanup_policy: str = "delete"
+    retention_ms: int = -1
 
     def partition(self, number: int) -> TopicPartition:
         return TopicPartition(self.name, number % self.partitions)
@@ -37,64 +47,74 @@ class LiveTopic:
 Catalog = dict[Topic, LiveTopic]
 
 
-@asynccontextmanager
-async def open_admin(kafka: KafkaSettings) -> AsyncIterator[AIOKafkaAdminClient]:
-    admin = AIOKafkaAdminClient(**await client_options(kafka))
-    try:
-        await admin.start()
-        yield admin
-    finally:
-        await close_apart(admin.close())
-
-
 async def ensure_topics(kafka: KafkaSettings, topics: Iterable[Topic]) -> Catalog:
+    topics = list(topics)
     by_name = {kafka.prefix + topic.name: topic for topic in topics}
-    if not by_name:
-        return {}
-    async with open_admin(kafka) as admin, asyncio.timeout(2 * REQUEST_SECONDS):
-        existing = set(await admin.list_topics())
-        if missing := {name: topic for name, topic in by_name.items() if name not in existing}:
-            await _create(admin, missing, kafka.partitions)
+    async with open_client(kafka) as client, asyncio.timeout(2 * REQUEST_SECONDS):
+        found = await describe_topics(client, by_name)
+        if missing := {name: topic for name, topic in by_name.items() if name not in found}:
+            await create_topics(client, kafka, missing)
         # Brokers learn of a new topic one by one.
-        while len(catalog := await _describe(admin, by_name)) < len(by_name):
+        while len(found) < len(by_name):
             await asyncio.sleep(0.05)
-        return catalog
-
-
-async def _create(admin: AIOKafkaAdminClient, topics: dict[str, Topic], partitions: int) -> None:
-    replicas = min(3, len((await admin.describe_cluster())["brokers"]))
-    in_sync = {"min.insync.replicas": "2" if replicas == 3 else "1"}
-    response = await admin.create_topics(
-        [
-            NewTopic(name, topic.partitions or partitions, replicas, None, topic.config() | in_sync)
-            for name, topic in topics.items()
-        ]
-    )
-    for name, error_code, *reason in response.topic_errors:
-        error = errors.for_code(error_code)
-        if error.retriable:
-            raise error(name)
-        if error not in (errors.NoError, errors.TopicAlreadyExistsError):
-            raise UserError(f"Kafka refuses to create the topic {name}: {error.__name__} {reason}")
-
-
-async def _describe(admin: AIOKafkaAdminClient, by_name: dict[str, Topic]) -> Catalog:
-    # Asking for topics by name could make a broker create them with its own defaults.
-    counts = {topic["topic"]: len(topic["partitions"]) for topic in await admin.describe_topics()}
-    wanted = dict.fromkeys(["cleanup.policy", "max.message.bytes"])
-    resources = [ConfigResource(ConfigResourceType.TOPIC, name, wanted) for name in by_name]
-    catalog = {}
-    for response in await admin.describe_configs(resources):
-        for error_code, _, _, name, entries in response.resources:
-            if errors.for_code(error_code) is errors.TopicAuthorizationFailedError:
-                raise UserError(f"this Kafka user may not describe the configuration of {name}")
-            if error_code or not counts.get(name):
-                continue
-            config = {entry[0]: entry[1] for entry in entries}
-            if by_name[name].holds_state and config["cleanup.policy"] != "compact":
-                raise UserError(
-                    f"the topic {name} holds state, which its cleanup.policy of "
-                    f"{config['cleanup.policy']} would lose; set it to compact"
-                )
-            catalog[by_name[name]] = LiveTopic(name, counts[name], int(config["max.message.bytes"]))
+            found = await describe_topics(client, by_name)
+        catalog = {topic: found[kafka.prefix + topic.name] for topic in topics}
+        await _apply_retention(client, kafka, catalog)
+    for topic, live in catalog.items():
+        if topic.holds_state and live.cleanup_policy != "compact":
+            raise UserError(
+                f"the topic {live.name} holds state, which its cleanup.policy of "
+                f"{live.cleanup_policy} would lose; set it to compact"
+            )
     return catalog
+
+
+async def describe_topics(client: Client, names: Collection[str]) -> dict[str, LiveTopic]:
+    """Those of the topics that exist, by their names with the prefix."""
+    node = client.get_random_node()
+    shapes = {}
+    for shape in (await client.send(node, Metadata(list(names)))).to_object()["topics"]:
+        if errors.for_code(shape["error_code"]) is errors.TopicAuthorizationFailedError:
+            raise UserError(f"this Kafka user may not use the topic {shape['topic']}")
+        if shape["partitions"]:
+            shapes[shape["topic"]] = shape
+    request = DescribeConfigsRequest([(TOPIC_RESOURCE, name, _SETTINGS) for name in shapes])
+    found = {}
+    for error_code, _, _, name, entries in (await client.send(node, request)).resources:
+        if errors.for_code(error_code) is errors.TopicAuthorizationFailedError:
+            raise UserError(f"this Kafka user may not describe the configuration of {name}")
+        if errors.for_code(error_code) is errors.UnknownTopicOrPartitionError:
+            continue
+        check(error_code)
+        config, partitions = {entry[0]: entry[1] for entry in entries}, shapes[name]["partitions"]
+        replicas = min(len(partition["replicas"]) for partition in partitions)
+        found[name] = LiveTopic(
+            name,
+            len(partitions),
+            int(config["max.message.bytes"]),
+            shapes[name].get("id", NO_ID),
+            Durability(replicas, int(config.get(IN_SYNC_SETTING, replicas))),
+            config["cleanup.policy"],
+            int(config["retention.ms"]),
+        )
+    return found
+
+
+async def _apply_retention(client: Client, kafka: KafkaSettings, catalog: Catalog) -> None:
+    """Only where the user has set it."""
+    changes = {
+        live.name: days * DAY_MS
+        for topic, live in catalog.items()
+        if (days := kafka.retention_of(topic.name))
+        and not topic.compacted
+        and days * DAY_MS != live.retention_ms
+    }
+    if not changes:
+        return
+    response = await client.send(client.get_random_node(), SetTopicConfig("retention.ms", changes))
+    for error_code, reason, _, name in response.resources:
+        if errors.for_code(error_code).retriable:
+            check(error_code)
+        if error_code:
+            raise UserError(f"Kafka refuses --retention-days for the topic {name}: {reason}")
+        log.info("retention changed", extra={"topic": name, "days": changes[name] // DAY_MS})

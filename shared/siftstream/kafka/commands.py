@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 from aiokafka import AIOKafkaClient, TopicPartition
 
-from siftstream.errors import UserError
+from siftstream.errors import Unavailable, UserError
 from siftstream.kafka.catalog import ensure_topics
 from siftstream.kafka.connection import (
     OUTAGES,
@@ -31,6 +31,8 @@ def run(kafka: KafkaSettings, work: Coroutine[Any, Any, Result]) -> Result:
         return asyncio.run(work)
     except BrokenPipeError:
         raise
+    except Unavailable as error:
+        raise UserError(str(error)) from error
     except OUTAGES as error:
         raise UserError(f"cannot reach Kafka at {kafka.brokers} ({describe(error)})") from error
 

@@ -3,16 +3,17 @@
 import asyncio
 import functools
 import ssl
-from collections.abc import AsyncIterator, Coroutine, Iterable
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterable
 from contextlib import asynccontextmanager, suppress
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
+from weakref import WeakSet
 
-from aiokafka import AIOKafkaClient, AIOKafkaProducer, TopicPartition
-from aiokafka.conn import AIOKafkaConnection, CloseReason, create_conn, get_ip_port_afi
-from aiokafka.errors import BrokerNotAvailableError, KafkaError
-from aiokafka.producer import sender
+from aiokafka import AIOKafkaClient, AIOKafkaProducer, TopicPartition, errors
+from aiokafka.conn import create_conn, get_ip_port_afi
 
 from siftstream.errors import UserError
+from siftstream.kafka import patches
 from siftstream.program.settings import KafkaSettings
 
 Client: TypeAlias = AIOKafkaClient
@@ -20,27 +21,25 @@ Producer: TypeAlias = AIOKafkaProducer
 Partition: TypeAlias = TopicPartition
 
 # Failures of Kafka or the network, as opposed to those of a record or of our code.
-OUTAGES = (KafkaError, OSError)
+OUTAGES = (errors.KafkaError, OSError)
 REQUEST_SECONDS = 15
 # An open transaction holds up every consumer downstream, so a dead worker's must end soon.
 TRANSACTION_SECONDS = 10
 CLOSE_SECONDS = 3
 
-# Kafka finishes a commit just after confirming it, and turns the next transaction away until
-# then. aiokafka would wait 20 ms each time, which is more than a whole batch takes.
-sender.BACKOFF_OVERRIDE = 0.002
+# Another producer has started with the same transactional id.
+FENCED = (errors.ProducerFenced, errors.InvalidProducerEpoch)
+_DENIED = (
+    errors.TopicAuthorizationFailedError,
+    errors.GroupAuthorizationFailedError,
+    errors.ClusterAuthorizationFailedError,
+    errors.TransactionalIdAuthorizationFailed,
+)
 
-_send = AIOKafkaConnection.send
+Answer = TypeVar("Answer")
 
-
-def _send_if_open(connection: AIOKafkaConnection, *request: Any, **options: Any) -> Any:
-    """Just after a reset, uvloop answers a write with a RuntimeError that ends aiokafka's tasks."""
-    if connection._writer and connection._writer.is_closing():
-        connection.close(CloseReason.CONNECTION_BROKEN)
-    return _send(connection, *request, **options)
-
-
-AIOKafkaConnection.send = _send_if_open
+_closed = WeakSet[AIOKafkaClient]()
+patches.apply()
 
 
 async def client_options(kafka: KafkaSettings) -> dict[str, Any]:
@@ -113,14 +112,38 @@ async def open_client(kafka: KafkaSettings) -> AsyncIterator[AIOKafkaClient]:
         await client.bootstrap()
         yield client
     finally:
-        await close_apart(client.close())
+        await close_apart(_close(client))
+
+
+async def _close(client: AIOKafkaClient) -> None:
+    _closed.add(client)
+    # aiokafka would leave those who wait for metadata waiting for ever.
+    if client._md_update_fut:
+        client._md_update_fut.set_result(False)
+    await client.close()
+
+
+async def retrying(client: AIOKafkaClient, ask: Callable[[], Awaitable[Answer]]) -> Answer:
+    """Repeat a request while a partition's leader changes. It never waits without a limit."""
+    last_try = time.monotonic() + 2 * REQUEST_SECONDS
+    async with asyncio.timeout(4 * REQUEST_SECONDS):
+        while client not in _closed:
+            try:
+                return await ask()
+            except errors.KafkaError as error:
+                if not error.retriable or time.monotonic() > last_try:
+                    raise
+            await asyncio.sleep(0.1)
+            if client not in _closed:
+                await client.force_metadata_update()
+    raise errors.KafkaConnectionError("the connection was given up")
 
 
 async def reach_any_broker(kafka: KafkaSettings) -> None:
     """Raises one of `OUTAGES` unless a broker answers."""
     async with open_client(kafka) as client:
         if not client.cluster.brokers():
-            raise BrokerNotAvailableError
+            raise errors.BrokerNotAvailableError
 
 
 async def track_topics(client: Client, names: Iterable[str]) -> None:
@@ -162,6 +185,17 @@ async def _drop(producer: AIOKafkaProducer) -> None:
 
 
 def describe(error: BaseException) -> str:
-    """An outage in a few words, for logs and one-line errors."""
+    """An outage in the client's words, for logs and for errors of set-up."""
     name = type(error).__name__
     return str(error) if name in str(error) else f"{name}: {error}".removesuffix(": ")
+
+
+def explain(error: BaseException) -> str:
+    """A failure in plain words, for HTTP answers."""
+    if isinstance(error, FENCED):
+        return "another worker is taking over"
+    if isinstance(error, _DENIED):
+        return "Kafka denies this worker access; its log says to what"
+    if isinstance(error, OUTAGES):
+        return "Kafka does not answer"
+    return "the worker ran into a fault; its log has the details"

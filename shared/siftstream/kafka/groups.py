@@ -1,6 +1,7 @@
 """A consumer group, which decides who owns what and remembers offsets."""
 
 import asyncio
+import re
 import time
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
@@ -18,20 +19,24 @@ from aiokafka.coordinator.protocol import ConsumerProtocolMemberAssignment
 from aiokafka.protocol.admin import DescribeGroupsRequest
 from aiokafka.protocol.commit import OffsetFetchRequest
 
-from siftstream.kafka.connection import CLOSE_SECONDS, client_options, close_apart
-from siftstream.kafka.reader import check, retrying
+from siftstream.kafka.connection import CLOSE_SECONDS, client_options, close_apart, retrying
+from siftstream.kafka.reader import EARLIEST, list_offsets
+from siftstream.kafka.requests import check
 from siftstream.program.settings import KafkaSettings
 
 # The shortest session that a broker allows by default.
 SESSION_SECONDS = 6
 # Members are sorted by id, so this keeps older workers first and most partitions where they are.
-_STARTED = time.time_ns()
+STARTED = time.time_ns()
+_CLIENT_ID = re.compile(r"siftstream-(?P<started>\d+)@(?P<address>.*)")
 
 
 @dataclass(frozen=True)
 class Member:
     address: str
     partitions: frozenset[TopicPartition]
+    # In nanoseconds since 1970; it tells two workers with one address apart.
+    started: int
 
 
 async def stay_in_group(
@@ -43,7 +48,7 @@ async def stay_in_group(
 ) -> None:
     """Report each assignment until cancelled, then leave so that others take over at once."""
     consumer = AIOKafkaConsumer(
-        **await client_options(kafka) | {"client_id": f"siftstream-{_STARTED}@{address}"},
+        **await client_options(kafka) | {"client_id": f"siftstream-{STARTED}@{address}"},
         group_id=kafka.prefix + group,
         enable_auto_commit=False,
         partition_assignment_strategy=[RangePartitionAssignor],
@@ -102,6 +107,14 @@ async def committed_offset(
     return stored[0] if stored else None
 
 
+async def committed_lag(
+    client: AIOKafkaClient, group: str, partition: TopicPartition, end: int
+) -> int:
+    """How many offsets before `end` are still stored and not yet committed by the group."""
+    earliest = (await list_offsets(client, [partition], EARLIEST))[partition]
+    return max(0, end - max(earliest, await committed_offset(client, group, partition) or 0))
+
+
 async def members(client: AIOKafkaClient, group: str) -> list[Member]:
     """Each worker's client id carries its address, so the group is its own directory."""
 
@@ -114,12 +127,14 @@ async def members(client: AIOKafkaClient, group: str) -> list[Member]:
         check(error_code)
         return [
             Member(
-                client_id.partition("@")[2],
+                worker["address"],
                 frozenset(
                     ConsumerProtocolMemberAssignment.decode(owned).partitions() if owned else ()
                 ),
+                int(worker["started"]),
             )
             for _, client_id, _, _, owned in described
+            if (worker := _CLIENT_ID.fullmatch(client_id))
         ]
 
     return await retrying(client, ask)

@@ -9,26 +9,23 @@ import asyncio
 import math
 import time
 from collections import defaultdict
-from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Iterator
-from typing import Any, TypeVar
+from collections.abc import AsyncIterator, Collection, Iterator
+from typing import Any
 
 from aiokafka import AIOKafkaClient, TopicPartition, errors
-from aiokafka.protocol.fetch import FetchRequest
 from aiokafka.protocol.offset import OffsetRequest
 from aiokafka.record.control_record import ABORT_MARKER, ControlRecord
 from aiokafka.record.default_records import DefaultRecordBatch
 
 from siftstream.kafka.batches import BatchTest, Decoded, Unread, decode, whole_batches
-from siftstream.kafka.connection import REQUEST_SECONDS
+from siftstream.kafka.connection import retrying
 from siftstream.kafka.records import Record
+from siftstream.kafka.requests import NO_ID, Fetch, check
 from siftstream.kafka.topics import MIB
 
 EARLIEST, LATEST = -2, -1
 LONG_POLL_SECONDS = 5.0
-_READ_COMMITTED = 1
 _OPEN_TRANSACTION_SECONDS = 90
-
-Answer = TypeVar("Answer")
 
 
 class Reader:
@@ -38,13 +35,17 @@ class Reader:
         partition: TopicPartition,
         position: int,
         wanted: BatchTest | None = None,
+        topic_id: bytes = NO_ID,
     ) -> None:
-        """Batches that fail the test `wanted` are passed over."""
+        """Batches that fail the test `wanted` are passed over.
+
+        With a `topic_id`, another topic of the same name counts as missing.
+        """
         self.partition = partition
         # The offset after everything handed out, markers and aborted records included.
         self.position = position
-        self._expired = 0
-        self._client, self._wanted = client, wanted
+        self._jump = 0
+        self._client, self._wanted, self._topic_id = client, wanted, topic_id
         self._end = -1
         self._batches: Iterator[Decoded] | None = None
 
@@ -63,26 +64,26 @@ class Reader:
 
     async def fetch(self, wait: float = 0, max_bytes: int = 2 * MIB) -> None:
         """Fill the buffer, waiting up to `wait` seconds for something to arrive."""
-        topic, number = self.partition
-        request = FetchRequest(
-            int(wait * 1000), 1, max_bytes, _READ_COMMITTED,
-            [(topic, [(number, self.position, max_bytes)])],
-        )  # fmt: skip
+        request = Fetch(self.partition, self._topic_id, self.position, max_bytes, int(wait * 1000))
 
         async def ask() -> Any:
             leader = await _leader(self._client, self.partition)
             # A broker answers each connection in order, so a long poll gets its own.
             response = await self._client.send(leader, request, group=self.partition)
-            answer = response.topics[0][1][0]
-            check(answer[1])
-            return answer
+            check(getattr(response, "error_code", 0))
+            for _, [answer] in response.topics:
+                check(answer[1])
+            return response
 
         try:
-            # The first six fields are the same in every version that Kafka 1.0 or later speaks.
-            _, _, _, self._end, _, aborted, *_, raw = await retrying(self._client, ask)
+            # Over a quota, the answer has no topics, and says how long to wait.
+            while not (response := await retrying(self._client, ask)).topics:
+                await asyncio.sleep(response.throttle_time_ms / 1000)
         except errors.OffsetOutOfRangeError:
             await self._restart_from_earliest()
             return
+        # The first six fields are the same in every version that Kafka 1.0 or later speaks.
+        _, _, _, self._end, _, aborted, *_, raw = response.topics[0][1][0]
         if raw:
             self._batches = self._decode(raw, aborted or [])
 
@@ -97,10 +98,10 @@ class Reader:
         self._batches = None
         return records
 
-    def take_expired(self) -> int:
-        """How many offsets retention has made this reader skip since the last call."""
-        expired, self._expired = self._expired, 0
-        return expired
+    def take_jump(self) -> int:
+        """Offsets lost to retention since the last call; negative if the reader had to go back."""
+        jump, self._jump = self._jump, 0
+        return jump
 
     async def read(self, wait: float = 0, max_bytes: int = 2 * MIB) -> list[Record]:
         if not self.buffered:
@@ -141,9 +142,9 @@ class Reader:
                     yield records, size
 
     async def _restart_from_earliest(self) -> None:
-        """Either retention overtook us, or the topic was made anew and all of it is unread."""
+        """Either retention overtook us, or the log lost its end and any of it may be unread."""
         earliest = (await list_offsets(self._client, [self.partition], EARLIEST))[self.partition]
-        self._expired += max(0, earliest - self.position)
+        self._jump += earliest - self.position
         self.position = earliest
 
 
@@ -179,27 +180,9 @@ async def list_offsets(
     return found
 
 
-async def retrying(client: AIOKafkaClient, ask: Callable[[], Awaitable[Answer]]) -> Answer:
-    """Repeat a request while a partition's leader changes."""
-    deadline = time.monotonic() + 2 * REQUEST_SECONDS
-    while True:
-        try:
-            return await ask()
-        except errors.KafkaError as error:
-            if not error.retriable or time.monotonic() > deadline:
-                raise
-        await asyncio.sleep(0.1)
-        await client.force_metadata_update()
-
-
 async def _leader(client: AIOKafkaClient, partition: TopicPartition) -> int:
     await client.add_topic(partition.topic)
     leader: int | None = client.cluster.leader_for_partition(partition)
     if leader is None or leader < 0:
         raise errors.LeaderNotAvailableError(partition)
     return leader
-
-
-def check(error_code: int) -> None:
-    if error_code:
-        raise errors.for_code(error_code)()

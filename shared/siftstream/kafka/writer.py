@@ -14,6 +14,7 @@ from aiokafka.structs import OffsetAndMetadata
 from siftstream.errors import Refused
 from siftstream.kafka.catalog import LiveTopic
 from siftstream.kafka.connection import TRANSACTION_SECONDS
+from siftstream.kafka.patches import throttled_seconds
 from siftstream.kafka.records import KeyValue, Outgoing
 from siftstream.kafka.topics import MIB
 
@@ -121,6 +122,9 @@ async def transaction(producer: AIOKafkaProducer) -> AsyncIterator[None]:
 
     After a failure the producer must be dropped; starting the next one aborts the transaction.
     """
+    # Waiting for a quota inside the transaction would use up its time.
+    if pause := throttled_seconds(producer.client):
+        await asyncio.sleep(pause)
     async with asyncio.timeout(TRANSACTION_SECONDS + 5):
         await producer.begin_transaction()
         yield

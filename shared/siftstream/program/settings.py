@@ -79,6 +79,12 @@ class KafkaSettings:
     )
     prefix: str = setting("", "Goes before every topic, group and transactional id.")
     partitions: int = setting(4, "Partitions of each topic that has to be created.", min=1)
+    retention_days: str = setting(
+        "",
+        "How long topics keep records, existing topics too: DAYS for all, TOPIC=DAYS for one, "
+        "with commas. Without it, new topics keep 7 days, and dead letters 30.",
+        metavar="DAYS,TOPIC=DAYS",
+    )
     kafka_tls: bool = setting(False, "Use TLS. Any of the three files below does so too.")
     kafka_ca: Path | None = setting(None, "Trust this PEM file in place of the system's roots.")
     kafka_cert: Path | None = setting(None, "A PEM client certificate.")
@@ -91,7 +97,22 @@ class KafkaSettings:
     def uses_tls(self) -> bool:
         return bool(self.kafka_tls or self.kafka_ca or self.kafka_cert or self.kafka_key)
 
+    @property
+    def retentions(self) -> dict[str, int]:
+        """Days by topic; those for all other topics are under the empty name."""
+        retentions = {}
+        for entry in self.retention_days.split(",") if self.retention_days else ():
+            parts = re.fullmatch(r"(?:([\w.-]+)=)?([1-9]\d{0,4})", entry.strip())
+            if not parts:
+                raise UserError(f"--retention-days takes DAYS or TOPIC=DAYS, and not {entry!r}")
+            retentions[parts[1] or ""] = int(parts[2])
+        return retentions
+
+    def retention_of(self, topic: str) -> int | None:
+        return self.retentions.get(topic, self.retentions.get(""))
+
     def __post_init__(self) -> None:
+        self.retention_of("")
         sasl = [self.kafka_sasl, self.kafka_username, self.kafka_password]
         if any(sasl) and not all(sasl):
             raise UserError("SASL needs all of --kafka-sasl, --kafka-username and --kafka-password")
@@ -121,6 +142,15 @@ class WorkerSettings:
         None, "Where the embedded Kafka keeps its data. Without it, your user data folder."
     )
     kafka_port: int = setting(9092, "The embedded Kafka's port.", min=1, max=65535)
+    memory: int = setting(
+        0,
+        "MiB that this worker may use. Without it, its container's limit or the machine's memory.",
+        min=0,
+        metavar="MIB",
+    )
+    max_crash_share: float = setting(
+        0.02, "A partition stops when more of its records than this crash an engine.", min=0, max=1
+    )
     verbose: bool = setting(False, "Also log what Faust and the Kafka client report.")
     token: str = secret("The operator's token. Needed to listen on anything but loopback.")
     gateway_token: str = secret("A token that can only submit and classify messages.")

@@ -42,13 +42,17 @@ class DeadLetter:
             "value": None if record.value is None else record.value.decode(errors="replace"),
         }
 
+    def fits(self, max_bytes: int) -> bool:
+        record = self.record
+        size = len(record.key or b"") + len(record.value or b"")
+        size += sum(len(name.encode()) + len(it or b"") + 10 for name, it in record.headers)
+        return size + 16 * 1024 <= max_bytes or size <= _KEPT_OF_TOO_LARGE
+
     def encode(self, max_bytes: int) -> tuple[bytes | None, bytes | None, Headers]:
         """One too large for the topic keeps its first bytes; its offset leads to the rest."""
         record = self.record
         key, value, own_headers = record.key, record.value, record.headers
-        size = len(key or b"") + len(value or b"")
-        size += sum(len(name.encode()) + len(content or b"") + 10 for name, content in own_headers)
-        truncated = size + 16 * 1024 > max_bytes and size > _KEPT_OF_TOO_LARGE
+        truncated = not self.fits(max_bytes)
         if truncated:
             key, value = key and key[:_KEPT_OF_TOO_LARGE], value and value[:_KEPT_OF_TOO_LARGE]
             own_headers = []
@@ -66,6 +70,16 @@ class DeadLetter:
         }
         headers: Headers = [(name, str(it).encode(errors="replace")) for name, it in ours.items()]
         return key, value, headers + own_headers
+
+    @classmethod
+    def read(cls, record: Record, partition: int) -> "DeadLetter":
+        """Like `decode`, but a record that something else wrote is a letter of no lane."""
+        try:
+            return cls.decode(record)
+        except Refused as refusal:
+            place = DEAD_LETTERS.name, partition, record.offset
+            stranger = Forwarded("", record.key, record.value, [], record.timestamp, *place)
+            return cls.of("", "", stranger, refusal)
 
     @classmethod
     def decode(cls, letter: Record) -> "DeadLetter":

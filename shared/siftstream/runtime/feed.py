@@ -25,6 +25,8 @@ class Feed:
         self._start = start
         self._limit = min(stage.batch_records, 1000)
         self._pending: list[Any] = []
+        # A pending record that is known to crash, and why. It is a batch of its own.
+        self.culprit: tuple[Any, BaseException] | None = None
 
     @property
     def has_more(self) -> bool:
@@ -42,13 +44,24 @@ class Feed:
     def take(self) -> list[Any]:
         if not self._pending:
             self._pending = self._decode()
-        batch, self._pending = self._pending[: self._limit], self._pending[self._limit :]
+        size = self._limit
+        if self.culprit:
+            place = next(n for n, it in enumerate(self._pending) if it is self.culprit[0])
+            size = min(size, place or 1)
+        batch, self._pending = self._pending[:size], self._pending[size:]
         return batch
 
-    def put_back(self, batch: list[Any], limit: int) -> None:
-        """Offer the same records again, `limit` at a time."""
+    def put_back(self, batch: list[Any]) -> None:
+        """Offer the same records again, in smaller batches."""
         self._pending = batch + self._pending
-        self._limit = limit
+        self.slow_down(len(batch))
+
+    def slow_down(self, records: int) -> None:
+        self._limit = max(1, records // 2)
+
+    def rewind(self) -> None:
+        """The reader has gone back, so the pack that we started in is another one now."""
+        self._start = Position(self.reader.position)
 
     def pace(self, records: int, seconds: float) -> None:
         affordable = int(records * _BATCH_SECONDS / max(seconds, 1e-6))

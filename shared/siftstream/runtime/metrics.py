@@ -14,6 +14,20 @@ EXPIRED = Counter(
 FAILURES = Counter(
     "siftstream_partition_failures", "Times a partition had to be taken over again.", ["lane"]
 )
+TOPIC_RESETS = Counter(
+    "siftstream_topic_resets",
+    "Times a topic or partition was found recreated or truncated.",
+    ["lane", "cause"],
+)
+WEAK_TOPICS = Gauge(
+    "siftstream_weak_topics", "Topics with fewer replicas, or fewer in sync, than intended."
+)
+UNCONFIRMED_WRITES = Counter(
+    "siftstream_unconfirmed_writes", "Writes for HTTP callers that Kafka did not confirm."
+)
+UNATTENDED = Gauge(
+    "siftstream_unattended_records", "Input that waits for a lane that no worker runs.", ["lane"]
+)
 LAG = Gauge("siftstream_lag_records", "Records waiting on this worker's partitions.", ["lane"])
 PARTITIONS = Gauge("siftstream_partitions", "Partitions that this worker owns.", ["lane"])
 READY = Gauge("siftstream_lane_ready", "1 while the lane is at work on this worker.", ["lane"])

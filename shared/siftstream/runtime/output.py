@@ -57,6 +57,8 @@ class Output:
 
     def reject(self, record: Record, refusal: Refused) -> None:
         """Make a dead letter of a record."""
+        # Its traceback would keep the whole batch alive, until the garbage collector's rare visit.
+        refusal.__traceback__ = refusal.__context__ = refusal.__cause__ = None
         route = record.route if isinstance(record, Forwarded) else ""
         self.rejected.append((self._with_origin(route, record, None), refusal))
 

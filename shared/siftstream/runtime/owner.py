@@ -15,14 +15,23 @@ import orjson
 
 from siftstream.errors import Unavailable, UserError
 from siftstream.kafka.catalog import Catalog
-from siftstream.kafka.connection import OUTAGES, Partition, Producer, describe, open_producer
+from siftstream.kafka.connection import (
+    OUTAGES,
+    Partition,
+    Producer,
+    describe,
+    explain,
+    open_producer,
+)
+from siftstream.kafka.patches import throttled_seconds
 from siftstream.kafka.reader import EARLIEST, LONG_POLL_SECONDS, Reader, list_offsets
 from siftstream.kafka.topics import MIB
 from siftstream.kafka.writer import deliver, transaction
 from siftstream.program.settings import KafkaSettings
 from siftstream.runtime import metrics
 from siftstream.runtime.agent import LaneAgent, Result
-from siftstream.runtime.checkpoint import Checkpoint, positions_topic
+from siftstream.runtime.checkpoint import Checkpoint, Stored, positions_topic
+from siftstream.runtime.crashes import CrashLimit
 from siftstream.runtime.feed import Feed, Position
 from siftstream.runtime.precedence import Precedence
 from siftstream.runtime.step import POSITION_KEY, Crash, Done, Steps
@@ -32,6 +41,9 @@ log = logging.getLogger(__name__)
 
 _QUIET_SECONDS = 0.5
 _FETCH_BUDGET_BYTES = 24 * MIB
+# Under a quota, batches shrink until their pauses fit well inside a transaction's time.
+_THROTTLE_SECONDS = 2
+_TURN_SECONDS, _ANSWER_SECONDS = 30, 120
 
 
 @dataclass(frozen=True)
@@ -44,6 +56,7 @@ class LaneContext:
     agent: LaneAgent
     parallel_agent: LaneAgent
     precedence: Precedence
+    max_crash_share: float
     # Bounds memory under a backlog, however many partitions share it.
     buffers: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(5))
 
@@ -54,13 +67,14 @@ class Owner:
         self.partition = Partition(lane.catalog[stage.topic].name, number)
         # Set while the partition is not at work.
         self.problem: str | None = "taking over a partition"
-        self._lane = lane
+        self._lane, self._topic = lane, lane.catalog[stage.topic]
         # Each connection keeps its last answer and its last request until the next.
-        shared_by = lane.catalog[stage.topic].partitions
-        self._fetch_bytes = min(2 * MIB, _FETCH_BUDGET_BYTES // shared_by)
+        self._fetch_bytes = min(2 * MIB, _FETCH_BUDGET_BYTES // self._topic.partitions)
         self._agent = lane.parallel_agent if stage.parallel else lane.agent
         self._where = {"lane": lane.name, "topic": self.partition.topic, "partition": number}
-        self._steps = Steps(lane.name, stage, number, lane.catalog)
+        self._steps = Steps(
+            lane.name, stage, number, lane.catalog, CrashLimit(lane.max_crash_share)
+        )
         self._group = lane.kafka.prefix + group_of(lane.name)
         self._feed: Feed | None = None
         self._handled = Position(0)
@@ -82,8 +96,8 @@ class Owner:
                 return
             except Exception as error:
                 outage = isinstance(error, OUTAGES)
-                self.problem = describe(error) if outage else type(error).__name__
-                extra = self._where | {"cause": self.problem}
+                self.problem = explain(error)
+                extra = self._where | {"cause": describe(error) if outage else type(error).__name__}
                 log.warning("taking the partition over again", extra=extra, exc_info=not outage)
                 metrics.FAILURES.labels(self._lane.name).inc()
             else:
@@ -109,16 +123,20 @@ class Owner:
 
     async def ask(self, question: Callable[[Any], Result]) -> Result:
         """Call `question` with the processor between batches, when all it holds is committed."""
-        async with self._busy:
-            if self.problem:
-                raise Unavailable(self.problem)
-            return await self._agent.run(partial(question, self._steps.processor))
+        try:
+            async with asyncio.timeout(_TURN_SECONDS) as limit, self._busy:
+                if self.problem:
+                    raise Unavailable(self.problem)
+                limit.reschedule(asyncio.get_running_loop().time() + _ANSWER_SECONDS)
+                return await self._agent.run(partial(question, self._steps.processor))
+        except TimeoutError:
+            raise Unavailable(f"the {self._lane.name} lane is too busy to answer") from None
 
     def _new_checkpoint(self) -> Checkpoint:
         positions = (
             None if self.stage.state else self._lane.catalog[positions_topic(self._lane.name)]
         )
-        return Checkpoint(self._group, self.partition, positions)
+        return Checkpoint(self._group, self._topic, self.partition.partition, positions)
 
     async def _own(self) -> None:
         name = f"{group_of(self._lane.name)}-{self.stage.topic.name}-{self.partition.partition}"
@@ -127,8 +145,10 @@ class Owner:
             try:
                 # 2. Only now are the state and the position final.
                 self._checkpoint = self._new_checkpoint()
-                self._handled = start = await self._restore(producer)
-                reader = Reader(producer.client, self.partition, start.offset)
+                self._handled = start = await self._find_start(producer)
+                reader = Reader(
+                    producer.client, self.partition, start.offset, topic_id=self._topic.id
+                )
                 self._feed = Feed(self.stage, reader, start)
                 self.problem = None
                 await self._serve(producer, self._feed)
@@ -136,25 +156,34 @@ class Owner:
                 self.problem = self.problem or "handing over a partition"
                 await self._agent.run(self._steps.close)
 
-    async def _restore(self, producer: Producer) -> Position:
-        state: dict[bytes, bytes] = {}
+    async def _restore(self, producer: Producer) -> Stored | None:
+        """Make a new processor, and return the position that its state belongs to, if any."""
+        state, last_position = self.stage.new_state(), None
         if self.stage.state:
             partition = self._lane.catalog[self.stage.state].partition(self.partition.partition)
             async for records in Reader(producer.client, partition, 0).to_end():
                 for record in records:
                     state.pop(record.key or b"", None)
-                    if record.key is not None and record.value is not None:
+                    if record.key == POSITION_KEY:
+                        last_position = record
+                    elif record.key is not None and record.value is not None:
                         state[record.key] = record.value
-            stored = state.pop(POSITION_KEY, None)
-            position = Position(*orjson.loads(stored)) if stored else None
-        else:
-            offset = await self._checkpoint.load(producer)
-            position = None if offset is None else Position(offset)
         await self._agent.run(partial(self._steps.restore, state))
-        if position is None:
-            earliest = await list_offsets(producer.client, [self.partition], EARLIEST)
-            position = Position(earliest[self.partition])
-        return position
+        return Stored.of(last_position) if last_position else None
+
+    async def _find_start(self, producer: Producer) -> Position:
+        stored = await self._restore(producer) or await self._checkpoint.load(producer)
+        if stored and stored.is_of(self._topic):
+            parts = orjson.loads(stored.value)
+            return Position(*parts) if self.stage.state else Position(parts)
+        if stored:
+            self._report_reset("recreated", "the topic was made anew; reading it from its start")
+        earliest = await list_offsets(producer.client, [self.partition], EARLIEST)
+        return Position(earliest[self.partition])
+
+    def _report_reset(self, cause: str, message: str) -> None:
+        log.error(message, extra=self._where)
+        metrics.TOPIC_RESETS.labels(self._lane.name, cause).inc()
 
     async def _serve(self, producer: Producer, feed: Feed) -> None:
         while not self._stopping:
@@ -176,7 +205,7 @@ class Owner:
             await self._sync(producer, feed)
 
     def _unsynced(self, feed: Feed) -> bool:
-        return feed.position.offset != (self._checkpoint.synced or 0)
+        return feed.position.offset != self._checkpoint.synced
 
     async def _sync(self, producer: Producer, feed: Feed) -> None:
         """Bring the group's offset up to date, for those who watch lag from outside."""
@@ -197,10 +226,13 @@ class Owner:
             fetch.result()
         finally:
             fetch.cancel()
-        if expired := feed.reader.take_expired():
-            extra = self._where | {"records": expired}
+        if (jump := feed.reader.take_jump()) < 0:
+            feed.rewind()
+            self._report_reset("truncated", "the log ends before our position; reading it again")
+        elif jump:
+            extra = self._where | {"records": jump}
             log.error("Kafka deleted input before it was read", extra=extra)
-            metrics.EXPIRED.labels(self._lane.name).inc(expired)
+            metrics.EXPIRED.labels(self._lane.name).inc(jump)
 
     async def _tick_if_due(self, producer: Producer, feed: Feed) -> None:
         if self._steps.processor.due <= time.time():
@@ -215,15 +247,24 @@ class Owner:
                     # 3. The lane's code runs on its own thread, before any transaction is open.
                     done = await self._agent.run(partial(work, feed))
                 except Crash as crash:
-                    if self.stage.state:
-                        await self._restore(producer)
-                    done = await self._agent.run(partial(self._steps.isolate, feed, crash))
+                    await self._isolate(producer, feed, crash)
+                    return
                 if done:
                     await self._commit(producer, done)
+                    if done.records and throttled_seconds(producer.client) > _THROTTLE_SECONDS:
+                        feed.slow_down(done.records)
                 self._handled = feed.position
             except BaseException:
                 self.problem = "a batch failed"
                 raise
+
+    async def _isolate(self, producer: Producer, feed: Feed, crash: Crash) -> None:
+        """Restoring is slow, so a crash costs two at most: one to search, and one to go on."""
+        if self.stage.state and len(crash.records) > 1:
+            await self._restore(producer)
+        await self._agent.run(partial(self._steps.isolate, feed, crash))
+        if self.stage.state:
+            await self._restore(producer)
 
     async def _commit(self, producer: Producer, done: Done) -> None:
         # 4. One transaction writes the outputs, the state and the position.

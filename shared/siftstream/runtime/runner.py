@@ -5,9 +5,9 @@ import logging
 from collections.abc import Sequence
 from functools import partial
 
-from siftstream.kafka.connection import OUTAGES, Client, Partition, describe
-from siftstream.kafka.groups import committed_offset, stay_in_group
-from siftstream.kafka.reader import EARLIEST, LONG_POLL_SECONDS, Reader, list_offsets
+from siftstream.kafka.connection import OUTAGES, Client, Partition, describe, explain
+from siftstream.kafka.groups import committed_lag, stay_in_group
+from siftstream.kafka.reader import LONG_POLL_SECONDS, Reader
 from siftstream.kafka.records import Record
 from siftstream.runtime import step
 from siftstream.runtime.owner import LaneContext, Owner
@@ -47,8 +47,9 @@ class LaneRunner:
             except* Exception as failures:
                 error = failures.exceptions[0]
                 outage = isinstance(error, OUTAGES)
-                self._problem = describe(error) if outage else type(error).__name__
-                extra = {"lane": self._lane.name, "cause": self._problem}
+                self._problem = explain(error)
+                cause = describe(error) if outage else type(error).__name__
+                extra = {"lane": self._lane.name, "cause": cause}
                 log.error("restarting the lane", extra=extra, exc_info=None if outage else error)
             await asyncio.sleep(2)
 
@@ -69,10 +70,7 @@ class LaneRunner:
             lag = owner.lag(end)
             if lag is None:
                 group = self._context.kafka.prefix + group_of(self._lane.name)
-                start = await committed_offset(self._client, group, partition)
-                if start is None:
-                    start = (await list_offsets(self._client, [partition], EARLIEST))[partition]
-                lag = max(0, end - start)
+                lag = await committed_lag(self._client, group, partition, end)
             total += lag
         return total
 

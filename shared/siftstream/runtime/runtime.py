@@ -3,9 +3,9 @@
 import asyncio
 import logging
 import time
-from collections.abc import AsyncIterator, Callable, Coroutine, Iterable, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Iterable, Mapping, Sequence
 from contextlib import asynccontextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -17,7 +17,7 @@ from starlette.types import ASGIApp
 
 from siftstream.errors import Unavailable, UserError
 from siftstream.kafka.batches import BatchTest
-from siftstream.kafka.catalog import Catalog, LiveTopic, ensure_topics
+from siftstream.kafka.catalog import Catalog, LiveTopic, describe_topics, ensure_topics
 from siftstream.kafka.connection import (
     OUTAGES,
     Client,
@@ -25,37 +25,35 @@ from siftstream.kafka.connection import (
     describe,
     open_client,
     open_producer,
-    reach_any_broker,
     track_topics,
 )
-from siftstream.kafka.groups import Member, committed_offset, members
-from siftstream.kafka.publisher import Publisher
+from siftstream.kafka.groups import Member, committed_lag, committed_offset, members
 from siftstream.kafka.reader import LATEST, Reader, list_offsets
 from siftstream.kafka.records import KeyValue, Outgoing
 from siftstream.kafka.topics import Topic
 from siftstream.kafka.writer import by_key
-from siftstream.program.settings import KafkaSettings
+from siftstream.program.settings import KafkaSettings, WorkerSettings
 from siftstream.runtime import metrics
 from siftstream.runtime.agent import LaneAgent, Result
 from siftstream.runtime.checkpoint import positions_topic
 from siftstream.runtime.dead_letters import DEAD_LETTERS
 from siftstream.runtime.layout import LAYOUT, check_layout
+from siftstream.runtime.ledger import LEDGER, Ledger, Settled
 from siftstream.runtime.owner import LaneContext
 from siftstream.runtime.packs import packs_by_partition
 from siftstream.runtime.precedence import Precedence
 from siftstream.runtime.records import CAUSES, Forwarded
 from siftstream.runtime.replay import replay_stage
 from siftstream.runtime.runner import LaneRunner
+from siftstream.runtime.session import Chore, Session
 from siftstream.runtime.topology import Topology, group_of
 
 log = logging.getLogger(__name__)
 
 UNREACHABLE = "Kafka is unreachable"
-_SILENCE_SECONDS = 5
 # Twilio waits 15 s for an answer.
 _WRITE_SECONDS = 8
-
-Chore = Callable[[], Coroutine[Any, Any, None]]
+_RECONNECTING = "reconnecting to Kafka"
 
 
 class OwnedElsewhere(Exception):
@@ -77,21 +75,17 @@ class _WithoutFaustKafka(BootStrategy):
     enable_kafka = False
 
 
-@dataclass
-class _Session:
-    """What exists only while the brokers can be reached."""
-
-    catalog: Catalog
-    client: Client
-    runners: dict[str, LaneRunner]
-    publisher: Publisher
-
-
 class Runtime:
     """Create it on the running loop, and await `run` inside `serving`."""
 
-    def __init__(self, kafka: KafkaSettings, lanes: Sequence[Topology], address: str) -> None:
-        self.kafka, self.address = kafka, address
+    def __init__(
+        self,
+        kafka: KafkaSettings,
+        lanes: Sequence[Topology],
+        address: str,
+        max_crash_share: float = WorkerSettings.max_crash_share,
+    ) -> None:
+        self.kafka, self.address, self._max_crash_share = kafka, address, max_crash_share
         self.lanes = {
             lane.name: replace(lane, stages=[*lane.stages, replay_stage(lane)]) for lane in lanes
         }
@@ -107,7 +101,9 @@ class Runtime:
             if any(stage.parallel for stage in lane.stages)
         }
         self._followed_positions: dict[str, dict[Partition, int]] = {n: {} for n in self.lanes}
-        self._session: _Session | None = None
+        self._session: Session | None = None
+        self._catalog: Catalog = {}
+        self._ledger = Ledger(kafka)
         self._problem = "starting"
         for name in self.lanes:
             for metric in (metrics.RECORDS, metrics.EXPIRED, metrics.FAILURES, metrics.LAG):
@@ -115,6 +111,8 @@ class Runtime:
             # A series that begins above zero hides its first rise from `rate`.
             for cause in CAUSES:
                 metrics.DEAD_LETTERS.labels(name, cause)
+            for cause in ("recreated", "truncated"):
+                metrics.TOPIC_RESETS.labels(name, cause)
             metrics.RECORD_AGE.observe(np.empty(0), name)
             metrics.READY.labels(name).set_function(partial(self._is_ready, name))
 
@@ -140,23 +138,23 @@ class Runtime:
         """Why each lane that is not ready is not."""
         if self._session is None:
             return dict.fromkeys(self.lanes, self._problem)
-        runners = self._session.runners
-        return {name: runner.problem for name, runner in runners.items() if runner.problem}
+        return self._session.problems()
 
     async def run(self) -> None:
         """Work until cancelled, through any outage. Raises `UserError` for an unsafe topic."""
         while True:
             try:
                 await self._run_session()
-            except OUTAGES as error:
-                if self._problem != UNREACHABLE:
+            except (*OUTAGES, Unavailable) as error:
+                problem = str(error) if isinstance(error, Unavailable) else "Kafka is unreachable"
+                if self._problem != problem:
                     extra = {"brokers": self.kafka.brokers, "cause": describe(error)}
-                    log.error("Kafka is unreachable; trying again until it answers", extra=extra)
-                self._problem = UNREACHABLE
+                    log.error(f"{problem}; trying again until that changes", extra=extra)
+                self._problem = problem
             except UserError:
                 raise
             except Exception as error:
-                self._problem = "reconnecting to Kafka"
+                self._problem = _RECONNECTING
                 log.error("the connection to Kafka failed; making it anew", exc_info=error)
             await asyncio.sleep(0.5)
 
@@ -187,7 +185,7 @@ class Runtime:
 
     async def publish(self, topic: Topic, records: Iterable[KeyValue]) -> None:
         """Return only once Kafka has the records."""
-        live = self._live().catalog[topic]
+        live = self._writable(topic)
         await self._write(live, by_key(live, records))
 
     async def forward(
@@ -196,7 +194,7 @@ class Runtime:
         """Like `publish`, for a work topic: each record is a route, a key and a value."""
         now = int(time.time() * 1000)
         forwarded = [Forwarded(*record, [], now, work.name, 0, 0) for record in records]
-        live = self._live().catalog[work]
+        live = self._writable(work)
         await self._write(live, packs_by_partition(forwarded, live))
 
     async def ends(self, topic: Topic, which: int = LATEST) -> list[int]:
@@ -212,6 +210,21 @@ class Runtime:
         place = session.catalog[topic].partition(partition)
         return await committed_offset(session.client, group, place) or 0
 
+    async def committed_lag(self, lane: str, topics: Iterable[Topic]) -> int:
+        """What waits for a lane by its group's offsets, which need no worker to be known."""
+        client, prefix = self._live().client, self.kafka.prefix
+        found = await describe_topics(client, [prefix + topic.name for topic in topics])
+        partitions = [partition for live in found.values() for partition in live.all_partitions()]
+        ends = await list_offsets(client, partitions, LATEST)
+        group = prefix + group_of(lane)
+        return sum([await committed_lag(client, group, *end) for end in ends.items() if end[1]])
+
+    async def settled_letters(self) -> list[Settled]:
+        """By partition, the dead letters that have been replayed or dismissed."""
+        session = self._live()
+        topics = session.catalog[LEDGER], session.catalog[DEAD_LETTERS]
+        return await self._ledger.read(session.client, *topics)
+
     def reader(
         self, topic: Topic, partition: int, offset: int, wanted: BatchTest | None = None
     ) -> Reader:
@@ -224,9 +237,15 @@ class Runtime:
             async with asyncio.timeout(_WRITE_SECONDS):
                 await self._live().publisher.write(topic, records)
         except OUTAGES as error:
+            metrics.UNCONFIRMED_WRITES.inc()
             raise Unavailable("Kafka did not confirm the write") from error
 
-    def _live(self) -> _Session:
+    def _writable(self, topic: Topic) -> LiveTopic:
+        if self._session is None:
+            metrics.UNCONFIRMED_WRITES.inc()
+        return self._live().catalog[topic]
+
+    def _live(self) -> Session:
         if self._session is None:
             raise Unavailable(self._problem)
         return self._session
@@ -236,73 +255,43 @@ class Runtime:
 
     async def _run_session(self) -> None:
         topics = [topic for lane in self.lanes.values() for topic in lane.topics()]
-        catalog = await ensure_topics(
-            self.kafka, [*topics, *map(positions_topic, self.lanes), DEAD_LETTERS, LAYOUT]
-        )
+        common = [*map(positions_topic, self.lanes), DEAD_LETTERS, LEDGER, LAYOUT]
+        catalog = await ensure_topics(self.kafka, [*topics, *common])
+        self._notice_new_topics(catalog)
+        stages = [stage for lane in self.lanes.values() for stage in lane.stages]
+        async with open_producer(self.kafka) as producer:
+            await check_layout(producer, catalog, stages)
         async with open_client(self.kafka) as client:
             await track_topics(client, (topic.name for topic in catalog.values()))
-            stages = [stage for lane in self.lanes.values() for stage in lane.stages]
-            async with open_producer(self.kafka) as producer:
-                await check_layout(producer, catalog, stages)
             precedence = Precedence()
-            runners = {
-                name: LaneRunner(
-                    lane,
-                    LaneContext(
-                        name,
-                        self.kafka,
-                        catalog,
-                        self._agents[name],
-                        self._parallel_agents[name],
-                        precedence,
-                    ),
-                    client,
-                    self._followed_positions[name],
-                )
-                for name, lane in self.lanes.items()
-            }
-            session = self._session = _Session(catalog, client, runners, Publisher(self.kafka))
-            self._problem = "stopping"
+            runners = {name: self._runner(name, catalog, client, precedence) for name in self.lanes}
+            self._session = Session(self.kafka, catalog, client, runners)
+            self._problem = _RECONNECTING
             log.info("connected to Kafka", extra={"brokers": self.kafka.brokers})
-            tasks = [asyncio.create_task(runner.run(self.address)) for runner in runners.values()]
-            tasks.append(asyncio.create_task(session.publisher.run()))
-            tasks += [asyncio.create_task(chore()) for chore in self._chores]
-            try:
-                await self._watch(session)
-            except OUTAGES:
-                self._problem = "reconnecting to Kafka"
-                raise
-            finally:
-                self._session = None
-                for task in tasks:
-                    task.cancel()
-                await asyncio.gather(*tasks, return_exceptions=True)
+            await self._session.run(self.address, self._chores, self._end_session)
 
-    async def _watch(self, session: _Session) -> None:
-        """Measure lag apart from the lanes, so that it stays right when one is stuck."""
-        was_ready = False
-        while True:
-            try:
-                async with asyncio.timeout(2):
-                    await self._measure_lag(session)
-            except OUTAGES:
-                # One silent broker is no outage, as long as another answers.
-                async with asyncio.timeout(_SILENCE_SECONDS):
-                    await reach_any_broker(self.kafka)
-            ready = not self.problems()
-            if ready and not was_ready:
-                log.info("ready", extra={"address": f"http://{self.address}"})
-            was_ready = ready
-            await asyncio.sleep(1)
+    def _end_session(self) -> None:
+        self._session = None
 
-    async def _measure_lag(self, session: _Session) -> None:
-        owned = {partition for runner in session.runners.values() for partition in runner.owners}
-        if not owned:
-            await reach_any_broker(self.kafka)
-        ends = await list_offsets(session.client, owned, LATEST)
-        for name, runner in session.runners.items():
-            metrics.LAG.labels(name).set(await runner.lag(ends))
-            metrics.PARTITIONS.labels(name).set(len(runner.owners))
+    def _runner(
+        self, lane: str, catalog: Catalog, client: Client, precedence: Precedence
+    ) -> LaneRunner:
+        agents = self._agents[lane], self._parallel_agents[lane]
+        context = LaneContext(lane, self.kafka, catalog, *agents, precedence, self._max_crash_share)
+        return LaneRunner(self.lanes[lane], context, client, self._followed_positions[lane])
+
+    def _notice_new_topics(self, catalog: Catalog) -> None:
+        """Report those that were made anew since the last session, and follow them afresh."""
+        for name, lane in self.lanes.items():
+            for topic in {*lane.topics(), DEAD_LETTERS}:
+                live = catalog[topic]
+                if self._catalog.get(topic, live).id != live.id:
+                    extra = {"lane": name, "topic": live.name}
+                    log.error("a topic was deleted with its records, and made anew", extra=extra)
+                    metrics.TOPIC_RESETS.labels(name, "recreated").inc()
+                    for partition in self._catalog[topic].all_partitions():
+                        self._followed_positions[name].pop(partition, None)
+        self._catalog = catalog
 
     async def _wake_due(self) -> None:
         for runner in self._session.runners.values() if self._session else ():

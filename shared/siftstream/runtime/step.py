@@ -18,6 +18,8 @@ from siftstream.kafka.connection import OUTAGES, Partition
 from siftstream.kafka.records import Outgoing
 from siftstream.kafka.topics import Topic
 from siftstream.kafka.writer import Batches, encode
+from siftstream.runtime.checkpoint import Stored
+from siftstream.runtime.crashes import CrashLimit
 from siftstream.runtime.dead_letters import DEAD_LETTERS, DeadLetter
 from siftstream.runtime.feed import Feed, Position
 from siftstream.runtime.output import Output
@@ -52,8 +54,10 @@ class Crash(Exception):
 class Steps:
     """What one partition's owner asks of the lane's thread."""
 
-    def __init__(self, lane: str, stage: Stage, partition: int, catalog: Catalog) -> None:
-        self.processor = Processor()
+    def __init__(
+        self, lane: str, stage: Stage, partition: int, catalog: Catalog, crashes: CrashLimit
+    ) -> None:
+        self.processor, self._crashes = Processor(), crashes
         self._lane, self._stage, self._partition, self._catalog = lane, stage, partition, catalog
 
     def restore(self, state: dict[bytes, bytes]) -> None:
@@ -69,6 +73,8 @@ class Steps:
         records = feed.take()
         if not records:
             return None
+        if feed.culprit and records[0] is feed.culprit[0]:
+            return self._give_up(feed, *feed.culprit)
         started, out = time.monotonic(), self._output(feed)
         try:
             process(self._stage, self.processor, records, out)
@@ -80,22 +86,46 @@ class Steps:
         feed.pace(len(records), time.monotonic() - started)
         return done
 
-    def isolate(self, feed: Feed, crash: Crash) -> Done | None:
-        """Halve a batch that crashed until one record is left, and make that a dead letter."""
-        if len(crash.records) > 1:
-            feed.put_back(crash.records, len(crash.records) // 2)
-            return None
+    def isolate(self, feed: Feed, crash: Crash) -> None:
+        """Find the record that crashed, and offer the batch again with that one marked.
+
+        It needs a sound processor unless the batch was one record, and leaves it spoilt.
+        """
         try:
             probe(self._stage)
         except Exception as error:
             raise UserError("a good record fails too, so the code is at fault") from error
-        cause = crash.__cause__
+        if len(crash.records) == 1:
+            feed.culprit = crash.records[0], crash.__cause__ or crash
+        else:
+            feed.culprit = self._first_to_crash(crash.records)
+        feed.put_back(crash.records)
+
+    def _first_to_crash(self, records: list[Any]) -> tuple[Any, BaseException] | None:
+        """Nothing is written. If no record crashes alone, smaller batches will get through."""
+        for record in records:
+            out = Output(self._stage.topic.name, self._partition, caught_up=False)
+            try:
+                process(self._stage, self.processor, [record], out)
+                self._encode(out)
+                for topic, hook in out.write_hooks.items():
+                    hook(list(range(len(out.emitted[topic]))), out)
+            except (*OUTAGES, MemoryError):
+                raise
+            except Exception as error:
+                return record, error
+        return None
+
+    def _give_up(self, feed: Feed, record: Any, cause: BaseException) -> Done:
         if not isinstance(cause, Refused):
             log.error("a record crashed its stage", extra={"lane": self._lane}, exc_info=cause)
+            # Letters that crashed before would stop their partition at every replay.
+            if not (self._stage.replays or getattr(record, "replayed", False)):
+                self._crashes.count_crash()
             cause = Refused("crash", f"{type(cause).__name__}: {cause}")
-        out = self._output(feed)
-        out.reject(crash.records[0], cause)
-        return self._done(out, feed, crash.records)
+        out, feed.culprit = self._output(feed), None
+        out.reject(record, cause)
+        return self._done(out, feed, [record])
 
     def tick(self, feed: Feed) -> Done | None:
         out = self._output(feed)
@@ -119,9 +149,8 @@ class Steps:
         return Output(self._stage.topic.name, self._partition, caught_up=caught_up)
 
     def _done(self, out: Output, feed: Feed, records: list[Any]) -> Done:
-        if self._stage.state:
-            out.put(POSITION_KEY, orjson.dumps(tuple(feed.position)))
-        batches = self._encode(out)
+        batches = self._encode(out, feed.position)
+        self._crashes.records += len(records)
         # A record that was passed on has its age taken where it is finished.
         # What begins on a work topic, as a summary does, stands for no record.
         passed = (r for work, r in out.forwarded.items() if r and r[0].origin_topic != work.name)
@@ -132,7 +161,7 @@ class Steps:
             encoded.clear()
         return Done(out, batches, feed.position, len(records), timestamps)
 
-    def _encode(self, out: Output) -> Batches:
+    def _encode(self, out: Output, position: Position | None = None) -> Batches:
         catalog = self._catalog
         outgoing: dict[tuple[Topic, Partition], list[Outgoing]] = defaultdict(list)
 
@@ -143,6 +172,9 @@ class Steps:
             beside_input(topic).extend(records)
         if state := self._stage.state:
             beside_input(state).extend([(key, value, []) for key, value in out.state.items()])
+            if position:
+                stored = Stored(orjson.dumps(tuple(position)), catalog[self._stage.topic].id)
+                beside_input(state).append(stored.record(POSITION_KEY))
         for record, refusal in out.rejected:
             letter = DeadLetter.of(self._lane, out.topic, record, refusal)
             beside_input(DEAD_LETTERS).append(letter.encode(catalog[DEAD_LETTERS].max_bytes))

@@ -47,12 +47,16 @@ class Stage:
     # A value that must work. It warms the kernels, and tells a bad record from bad code.
     probe: bytes
     state: Topic | None = None
+    # What the stored items are read into, for `Processor.restore`.
+    new_state: Callable[[], dict[bytes, bytes]] = dict
     max_record_bytes: int = MIB
     batch_records: int = 20_000
     # The lane only samples this topic: it is read in no hurry, and not counted as input.
     sampled: bool = False
     # For a thread-safe stage without state: one partition's kernels run beside another's Python.
     parallel: bool = False
+    # Its records are dead letters on their second try.
+    replays: bool = False
 
     @property
     def reads_input(self) -> bool:

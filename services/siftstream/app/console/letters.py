@@ -9,11 +9,10 @@ from functools import partial
 
 from pydantic import BaseModel, Field
 
-from siftstream.errors import Refused
-from siftstream.kafka.reader import EARLIEST
 from siftstream.kafka.topics import MIB
-from siftstream.runtime import Forwarded, Record
+from siftstream.runtime import Record
 from siftstream.runtime.dead_letters import DEAD_LETTERS, DeadLetter
+from siftstream.runtime.ledger import Settled
 from siftstream.runtime.runtime import Runtime
 from siftstream.sms.live.masking import masked
 
@@ -51,7 +50,7 @@ class Letter(BaseModel):
 
 
 class Letters:
-    """Follows the topic from where the last replay ended, but only when it is asked."""
+    """Follows the topic from the oldest waiting letter, but only when it is asked."""
 
     def __init__(self, runtime: Runtime) -> None:
         self._runtime, self._lock = runtime, asyncio.Lock()
@@ -60,13 +59,8 @@ class Letters:
     async def waiting(self) -> Waiting:
         async with self._lock:
             ends = await self._runtime.ends(DEAD_LETTERS)
-            earliest = await self._runtime.ends(DEAD_LETTERS, EARLIEST)
-            starts = [
-                max(first, await self._runtime.position("replay", DEAD_LETTERS, partition))
-                for partition, first in enumerate(earliest)
-            ]
-            if starts != self._starts:
-                self._begin(starts)
+            if (settled := await self._runtime.settled_letters()) != self._settled:
+                self._begin(settled)
             complete = await self._read_to(ends)
         causes = [
             Cause(lane=lane, cause=cause, letters=count)
@@ -85,8 +79,8 @@ class Letters:
         chosen.sort(key=lambda kept: kept[:2], reverse=True)
         return [_shown(f"{part}/{offset}", letter) for offset, part, letter in chosen[:limit]]
 
-    def _begin(self, starts: list[int]) -> None:
-        self._starts, self._positions = starts, starts.copy()
+    def _begin(self, settled: list[Settled]) -> None:
+        self._settled, self._positions = settled, [each.start for each in settled]
         self._counts = Counter[tuple[str, str]]()
         self._newest = defaultdict[tuple[str, str], deque[tuple[int, int, DeadLetter]]](
             partial(deque, maxlen=_KEPT_OF_A_CAUSE)
@@ -105,14 +99,9 @@ class Letters:
         return True
 
     def _count(self, partition: int, record: Record) -> None:
-        try:
-            letter = DeadLetter.decode(record)
-        except Refused as refusal:
-            stranger = Forwarded(
-                "", record.key, record.value, [], record.timestamp,
-                DEAD_LETTERS.name, partition, record.offset,
-            )  # fmt: skip
-            letter = DeadLetter.of("", "", stranger, refusal)
+        letter = DeadLetter.read(record, partition)
+        if not self._settled[partition].waits(record.offset, letter.lane, letter.cause):
+            return
         kept = letter.record
         if max(len(kept.key or b""), len(kept.value or b"")) > _KEPT_BYTES:
             kept.key, kept.value = (it and it[:_KEPT_BYTES] for it in (kept.key, kept.value))

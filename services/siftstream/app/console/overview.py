@@ -11,8 +11,8 @@ from pydantic import BaseModel, Field, ValidationError
 from siftstream.app.console.letters import Letters, Waiting
 from siftstream.app.console.report import STEP_SECONDS, LaneReport, WorkerReport
 from siftstream.app.lanes import LANES
-from siftstream.errors import Unavailable
-from siftstream.kafka.connection import OUTAGES, describe
+from siftstream.errors import Unavailable, UserError
+from siftstream.kafka.connection import OUTAGES, explain
 from siftstream.runtime.runtime import Runtime
 
 _PATIENCE_SECONDS = 3
@@ -35,7 +35,7 @@ class LaneTotals(BaseModel):
     ready_workers: int
     rate: float = Field(description="Records a second, over the last two steps.")
     rates: list[float] = Field(description="Records a second in each step, oldest first.")
-    lag: int
+    lag: int = Field(description="With no worker to report it, by the committed offsets.")
     expired: int = Field(description="Input that Kafka deleted before it was read.")
     last_batch: float | None
     last_run: float | None = Field(description="The newest result of a lane with a schedule.")
@@ -66,15 +66,19 @@ async def overview(
 ) -> Overview:
     """It answers in an outage too, with what this worker knows of itself."""
     others: dict[str, list[str]] = {}
+    committed_lags: dict[str, int] = {}
     waiting = problem = None
     try:
         async with asyncio.timeout(_PATIENCE_SECONDS):
             others = await _other_workers(runtime)
+            for name, lane in LANES.items():
+                if name not in own.lanes:
+                    committed_lags[name] = await runtime.committed_lag(name, lane.inputs)
             waiting = await letters.waiting()
-    except Unavailable as error:
+    except (Unavailable, UserError) as error:
         problem = str(error)
     except OUTAGES as error:
-        problem = f"Kafka does not answer ({describe(error)})"
+        problem = explain(error)
     asked = await asyncio.gather(*(_ask(address, credentials) for address in others))
     answers = dict(zip(others, asked, strict=True)) | {runtime.address: own}
     workers = [
@@ -88,6 +92,7 @@ async def overview(
         lane: _totals(
             [report.lanes[lane] for report in reports if lane in report.lanes],
             sum(lane in worker.lanes for worker in workers),
+            committed_lags.get(lane, 0),
         )
         for lane in LANES
     }
@@ -149,14 +154,14 @@ def _worker(address: str, report: WorkerReport) -> Worker:
     )
 
 
-def _totals(reports: list[LaneReport], workers: int) -> LaneTotals:
+def _totals(reports: list[LaneReport], workers: int, committed_lag: int) -> LaneTotals:
     rates = _added(report.rates for report in reports)
     return LaneTotals(
         workers=workers,
         ready_workers=sum(report.problem is None for report in reports),
         rate=_current(rates),
         rates=rates,
-        lag=sum(report.lag for report in reports),
+        lag=sum(report.lag for report in reports) if reports else committed_lag,
         expired=sum(report.expired for report in reports),
         last_batch=max(filter(None, (report.last_batch for report in reports)), default=None),
         last_run=max(filter(None, (report.last_run for report in reports)), default=None),

@@ -4,7 +4,7 @@ import asyncio
 from pathlib import Path
 from typing import Annotated
 
-from fastapi import APIRouter, FastAPI, Query, Request
+from fastapi import APIRouter, Depends, FastAPI, Query, Request
 from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
 from pydantic import BaseModel
@@ -12,8 +12,9 @@ from pydantic import BaseModel
 from siftstream.app.console.letters import Letter, Letters, Waiting
 from siftstream.app.console.overview import Overview, overview
 from siftstream.app.console.report import Reporter, WorkerReport
-from siftstream.runtime.replay import replay
+from siftstream.errors import UserError
 from siftstream.runtime.runtime import Runtime
+from siftstream.runtime.settling import Selection, Settle, dismiss, replay
 
 _STATIC = Path(__file__).parent / "static"
 
@@ -22,7 +23,7 @@ class DeadLetters(Waiting):
     newest: list[Letter]
 
 
-class Replayed(BaseModel):
+class Outcome(BaseModel):
     lane: str
     outcome: str
     letters: int
@@ -40,7 +41,7 @@ def add_console(api: FastAPI, runtime: Runtime) -> None:
 def _router(runtime: Runtime) -> APIRouter:
     routes, reporter, letters = APIRouter(), Reporter(runtime), Letters(runtime)
     # A second replay would fence the first.
-    replaying = asyncio.Lock()
+    settling = asyncio.Lock()
 
     @routes.get("/worker", tags=["worker"])
     async def worker_report() -> WorkerReport:
@@ -63,14 +64,30 @@ def _router(runtime: Runtime) -> APIRouter:
         waiting = await letters.waiting()
         return DeadLetters(**dict(waiting), newest=letters.newest(lane, cause, limit))
 
-    @routes.post("/dead-letters/replay", tags=["deployment"])
-    async def replay_dead_letters() -> list[Replayed]:
-        """Retry each waiting letter once. One that fails again comes back as a new letter."""
-        async with replaying:
-            outcomes = await replay(runtime.kafka)
+    async def settle(how: Settle, selection: Selection) -> list[Outcome]:
+        async with settling:
+            outcomes = await how(runtime.kafka, selection)
         return [
-            Replayed(lane=lane, outcome=outcome, letters=count)
+            Outcome(lane=lane, outcome=outcome, letters=count)
             for (lane, outcome), count in outcomes.items()
         ]
+
+    @routes.post("/dead-letters/replay", tags=["deployment"])
+    async def replay_dead_letters(selection: Annotated[Selection, Depends()]) -> list[Outcome]:
+        """Retry each waiting letter once, or only those with this `lane`, `cause` or `id`.
+
+        One that fails again comes back as a new letter. Those of a lane with no worker wait on.
+        """
+        return await settle(replay, selection)
+
+    @routes.post("/dead-letters/dismiss", tags=["deployment"])
+    async def dismiss_dead_letters(
+        selection: Annotated[Selection, Depends()],
+        everything: Annotated[bool, Query(alias="all")] = False,
+    ) -> list[Outcome]:
+        """Give up the waiting letters with this `lane`, `cause` or `id`, or else `all`."""
+        if everything != (selection == Selection()):
+            raise UserError("choose letters with lane, cause or id, or else give all=true")
+        return await settle(dismiss, selection)
 
     return routes
