@@ -47,8 +47,6 @@ class Stage:
     # A value that must work. It warms the kernels, and tells a bad record from bad code.
     probe: bytes
     state: Topic | None = None
-    # What the stored items are read into, for `Processor.restore`.
-    new_state: Callable[[], dict[bytes, bytes]] = dict
     max_record_bytes: int = MIB
     batch_records: int = 20_000
     # The lane only samples this topic: it is read in no hurry, and not counted as input.
@@ -57,6 +55,8 @@ class Stage:
     parallel: bool = False
     # Its records are dead letters on their second try.
     replays: bool = False
+    # What the stored items are read into, for `Processor.restore`.
+    new_state: Callable[[], dict[bytes, bytes]] = dict
 
     @property
     def reads_input(self) -> bool:
