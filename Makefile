@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install demo test lint bench starter faults fuzz
+.PHONY: install demo test lint bench starter faults fuzz jasmin
 
 install: .venv/installed
 
@@ -12,6 +12,12 @@ install: .venv/installed
 
 .venv/peers: .venv/installed
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[peers]'
+	@touch $@
+
+# Jasmin pins old releases of libraries that we use too.
+.venv/jasmin/installed: | .venv/installed
+	$(PYTHON) -m venv .venv/jasmin
+	.venv/jasmin/bin/pip install --quiet jasmin==0.11.1
 	@touch $@
 
 demo: install
@@ -29,11 +35,15 @@ lint: install
 	$(BIN)/lint-imports
 
 # ONLY picks benchmarks by name, as in ONLY="stream xml".
-bench: .venv/peers
+bench: .venv/peers .venv/jasmin/installed
 	$(BIN)/python -m benchmarks "$(DATA)" $(ONLY)
 
 starter: install
 	$(BIN)/python -m siftstream.sms.starter "$(DATA)"
+
+# Needs Debian's rabbitmq-server, redis-server and amqp-specs.
+jasmin: install .venv/jasmin/installed
+	$(BIN)/pytest tests/sms/gateways/jasmin_trial.py
 
 faults: install
 	$(BIN)/python -m tests.faults
