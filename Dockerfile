@@ -18,6 +18,6 @@ COPY --from=build /opt/siftstream /opt/siftstream
 # Off loopback a worker refuses to start without SIFTSTREAM_TOKEN.
 ENV SIFTSTREAM_HOST=0.0.0.0
 USER 10001:10001
-EXPOSE 6066
+EXPOSE 6066 2775
 ENTRYPOINT ["siftstream"]
 CMD ["serve"]

@@ -14,10 +14,10 @@ install: .venv/installed
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[peers]'
 	@touch $@
 
-# Jasmin pins old releases of libraries that we use too.
+# Jasmin pins old releases of libraries that we use too. Its 0.11.1 fails on every submit_sm_resp.
 .venv/jasmin/installed: | .venv/installed
 	$(PYTHON) -m venv .venv/jasmin
-	.venv/jasmin/bin/pip install --quiet jasmin==0.11.1
+	.venv/jasmin/bin/pip install --quiet jasmin==0.11.0
 	@touch $@
 
 demo: install

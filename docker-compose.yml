@@ -23,7 +23,7 @@ x-worker: &worker
   env_file:
     - path: .env
       required: false
-  environment:
+  environment: &environment
     SIFTSTREAM_BROKERS: kafka:19092
     SIFTSTREAM_TOKEN: ${SIFTSTREAM_TOKEN:?run deploy/make-env}
     # It is in .env, but workers have no use for it.
@@ -31,8 +31,8 @@ x-worker: &worker
   depends_on:
     kafka:
       condition: service_healthy
-  # A worker needs up to 25 s to commit the batches in hand.
-  stop_grace_period: 40s
+  # A worker needs up to 20 s to drain its SMPP proxy, and 25 s to commit the batches in hand.
+  stop_grace_period: 55s
   healthcheck:
     <<: *health
     test:
@@ -49,7 +49,13 @@ services:
   # A worker like the others. It alone has a published port, so that the others can be scaled.
   front:
     <<: *worker
-    ports: ["127.0.0.1:6066:6066"]
+    ports: ["127.0.0.1:6066:6066", "127.0.0.1:2775:2775"]
+    environment:
+      <<: *environment
+      # The SMPP proxy runs here once .env names its SMS centre.
+      SIFTSTREAM_SMPP_HOST: 0.0.0.0
+      SIFTSTREAM_SMPP_PORT: ${SMPP_CENTRE:+2775}
+      SIFTSTREAM_SMPP_UPSTREAM: ${SMPP_CENTRE:-}
 
   worker: *worker
 

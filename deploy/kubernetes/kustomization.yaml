@@ -3,6 +3,8 @@ kind: Kustomization
 resources:
   - workers.yaml
   - services.yaml
+# For the SMPP proxy, name your SMS centre in smpp/kustomization.yaml, and uncomment this.
+# components: [smpp]
 images:
   - name: siftstream
     newName: registry.example/siftstream

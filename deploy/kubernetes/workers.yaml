@@ -19,8 +19,8 @@ spec:
       # Links would set SIFTSTREAM_PORT to tcp://..., which a worker would take for its --port.
       enableServiceLinks: false
       automountServiceAccountToken: false
-      # The pause below, and up to 25 s to commit the batches in hand.
-      terminationGracePeriodSeconds: 45
+      # The pause below, up to 20 s to drain SMPP, and 25 s to commit the batches in hand.
+      terminationGracePeriodSeconds: 60
       securityContext:
         runAsNonRoot: true
         seccompProfile:
@@ -43,6 +43,8 @@ spec:
           ports:
             - name: http
               containerPort: 6066
+            - name: smpp
+              containerPort: 2775
           # No processor limit: throttling would stall open transactions, and consumers with them.
           resources:
             requests:

@@ -1,6 +1,7 @@
 """`serve` and `demo` as a new user runs them, on their own embedded Kafka."""
 
 import os
+import re
 import signal
 import subprocess
 
@@ -42,6 +43,9 @@ def test_demo_shows_verdicts_and_ctrl_c_leaves_nothing(environment):
         try:
             assert f"http://127.0.0.1:{port}/metrics" in demo.stdout.readline()
             assert any(line.startswith("  spam ") for line in demo.stdout)
+            assert any(
+                re.search(r"[1-9]\d* passed, [1-9]\d* blocked", line) for line in demo.stdout
+            )
             children = psutil.Process(demo.pid).children(recursive=True)
         finally:
             os.killpg(demo.pid, signal.SIGINT)

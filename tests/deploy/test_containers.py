@@ -13,16 +13,17 @@ import yaml
 from siftstream.app.lanes import INPUTS
 from siftstream.broker.java import KAFKA_VERSION
 from siftstream.program.settings import KafkaSettings, WorkerSettings
+from siftstream.sms.gateways.smpp.settings import SmppSettings
 from tests.deploy.tools import PROMETHEUS, run
 from tests.support.deployment import ROOT
 
 SECRETS = ("SIFTSTREAM_TOKEN", "SIFTSTREAM_GATEWAY_TOKEN", "GRAFANA_PASSWORD")
 SETTINGS = {
     f"SIFTSTREAM_{field.name.upper()}"
-    for group in (KafkaSettings, WorkerSettings)
+    for group in (KafkaSettings, WorkerSettings, SmppSettings)
     for field in dataclasses.fields(group)
 }
-STOP_SECONDS = 25
+STOP_SECONDS = 45
 
 
 @pytest.fixture
@@ -91,6 +92,15 @@ def test_workers_scale_and_prometheus_finds_them_all(services):
         assert int(worker["stop_grace_period"].removesuffix("s")) > STOP_SECONDS
 
 
+@pytest.mark.parametrize(("centre", "port"), [("", ""), ("smsc.example:2776", "2775")])
+def test_the_front_worker_runs_the_proxy_once_it_has_a_centre(clone, centre, port):
+    make_env(clone)
+    with (clone / ".env").open("a") as settings:
+        print(f"SMPP_CENTRE={centre}", file=settings)
+    given = json.loads(compose(clone).stdout)["services"]["front"]["environment"]
+    assert (given["SIFTSTREAM_SMPP_UPSTREAM"], given["SIFTSTREAM_SMPP_PORT"]) == (centre, port)
+
+
 def test_kafka_is_the_tested_release_and_keeps_offsets_longer_than_input(services):
     kafka = services["kafka"]
     assert kafka["image"] == f"apache/kafka:{KAFKA_VERSION}"
@@ -98,14 +108,19 @@ def test_kafka_is_the_tested_release_and_keeps_offsets_longer_than_input(service
     assert kept_ms > max(int(topic.config()["retention.ms"]) for topic in INPUTS)
 
 
-def test_kubernetes_manifests_fit_the_schema_and_the_worker():
-    built = run("kustomize", "build", ROOT / "deploy/kubernetes").stdout
+@pytest.mark.parametrize("with_proxy", [False, True])
+def test_kubernetes_manifests_fit_the_schema_and_the_worker(clone, with_proxy):
+    listing = clone / "deploy/kubernetes/kustomization.yaml"
+    if with_proxy:
+        listing.write_text(listing.read_text().replace("# components:", "components:"))
+    built = run("kustomize", "build", listing.parent).stdout
     resources = list(yaml.safe_load_all(built))
     for resource in resources:
         for version in ("1.31", "1.34"):
             kubernetes_validate.validate(resource, version, strict=True)
     by_kind = {resource["kind"]: resource for resource in resources}
     assert by_kind["ConfigMap"]["data"].keys() <= SETTINGS
+    assert ("SIFTSTREAM_SMPP_PORT" in by_kind["ConfigMap"]["data"]) == with_proxy
     pod = by_kind["Deployment"]["spec"]["template"]
     for service in (resource for resource in resources if resource["kind"] == "Service"):
         assert service["spec"]["selector"].items() <= pod["metadata"]["labels"].items()

@@ -11,12 +11,14 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
+from siftstream.app.demo_smpp import send_through
 from siftstream.app.demo_view import View
 from siftstream.app.lanes import INPUTS, LANES
 from siftstream.broker.discovery import announced
 from siftstream.broker.embedded import EmbeddedKafka
-from siftstream.broker.ports import require_free
+from siftstream.broker.ports import free_port, require_free
 from siftstream.errors import UserError
 from siftstream.kafka import commands
 from siftstream.kafka.catalog import ensure_topics
@@ -34,6 +36,11 @@ _SLICES_A_SECOND = 10
 _QUICK_SCHEDULES = {f"SIFTSTREAM_{lane.upper()}_INTERVAL": "10" for lane in LANES}
 
 
+class _SmppPorts(NamedTuple):
+    proxy: int
+    centre: int
+
+
 def run_demo(seconds: float | None, port: int, seed: int) -> None:
     require_free("127.0.0.1", port, "--port")
     for number in (signal.SIGTERM, signal.SIGHUP):
@@ -47,18 +54,20 @@ def run_demo(seconds: float | None, port: int, seed: int) -> None:
             brokers = cleanup.enter_context(EmbeddedKafka(folder)).address
             cleanup.enter_context(announced(brokers))
             note("Starting a worker. The first run compiles its kernels, which takes a minute.")
-            service = cleanup.enter_context(_worker(brokers, port, folder / "worker.log"))
+            smpp = _SmppPorts(free_port(), free_port())
+            service = cleanup.enter_context(_worker(brokers, port, smpp, folder / "worker.log"))
             kafka = KafkaSettings(brokers)
-            commands.run(kafka, _show(kafka, service, seconds, seed))
+            commands.run(kafka, _show(kafka, service, smpp, seconds, seed))
     except KeyboardInterrupt:
         pass
     note("Stopped; nothing is left running.")
 
 
 @contextmanager
-def _worker(brokers: str, port: int, log_path: Path) -> Iterator[Service]:
+def _worker(brokers: str, port: int, smpp: _SmppPorts, log_path: Path) -> Iterator[Service]:
     command = [sys.executable, "-P", "-m", "siftstream.app", "serve"]
     command += ["--brokers", brokers, "--port", str(port), "--partitions", "2"]
+    command += ["--smpp-port", str(smpp.proxy), "--smpp-upstream", f"127.0.0.1:{smpp.centre}"]
     # The demo is the same whatever a real deployment has set in this shell.
     environment = {name: v for name, v in os.environ.items() if not name.startswith("SIFTSTREAM_")}
     service = Service(f"http://127.0.0.1:{port}")
@@ -81,12 +90,15 @@ def _wait_until_ready(worker: "subprocess.Popen[bytes]", service: Service, log: 
     raise UserError(f"the worker stopped: {log.read_text().strip().splitlines()[-1:]}")
 
 
-async def _show(kafka: KafkaSettings, service: Service, seconds: float | None, seed: int) -> None:
-    with View(service.url, kafka.brokers) as view:
+async def _show(
+    kafka: KafkaSettings, service: Service, smpp: _SmppPorts, seconds: float | None, seed: int
+) -> None:
+    with View(service.url, kafka.brokers, smpp.proxy) as view:
         tasks = [
             asyncio.create_task(work)
             for work in (
                 _feed(kafka, seed),
+                send_through(smpp.proxy, smpp.centre, seed, view.add_submit),
                 _watch_verdicts(kafka, SMS_HAM, view),
                 _watch_verdicts(kafka, SMS_SPAM, view),
                 _watch_metrics(service, view),

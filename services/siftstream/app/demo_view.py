@@ -27,9 +27,11 @@ _COLUMNS = {
 
 
 class View:
-    def __init__(self, url: str, brokers: str) -> None:
+    def __init__(self, url: str, brokers: str, smpp_port: int) -> None:
         self._addresses = f"Console {url}/   Metrics {url}/metrics   Kafka {brokers}"
         self._verdicts: deque[dict[str, Any]] = deque(maxlen=_VERDICTS_SHOWN)
+        self._smpp_port = smpp_port
+        self._submits: Counter[bool] = Counter()
         self._totals: Counter[tuple[str, str]] = Counter()
         self._rates = dict.fromkeys(LANES, 0.0)
         self._updated = time.monotonic()
@@ -48,6 +50,9 @@ class View:
     def add_verdicts(self, records: Sequence[Record]) -> None:
         self._verdicts.extend(parse_message(record.value) for record in records[-_VERDICTS_SHOWN:])
 
+    def add_submit(self, passed: bool) -> None:
+        self._submits[passed] += 1
+
     def update(self, metrics: str) -> None:
         totals: Counter[tuple[str, str]] = Counter()
         for family in text_string_to_metric_families(metrics):
@@ -64,8 +69,13 @@ class View:
         else:
             self._print_lines()
 
+    def _smpp_line(self) -> str:
+        passed, blocked = self._submits[True], self._submits[False]
+        return f"SMPP proxy 127.0.0.1:{self._smpp_port}: {passed:,} passed, {blocked:,} blocked"
+
     def _print_lines(self) -> None:
         print("  ".join(f"{lane} {rate:,.0f}/s" for lane, rate in self._rates.items()))
+        print(f"  {self._smpp_line()}")
         for message in {message["verdict"]: message for message in self._verdicts}.values():
             text = printable(message["text"])[:90]
             print(f"  {message['verdict']:4} {message['score']:.2f}  {text}")
@@ -82,4 +92,5 @@ class View:
         for message in self._verdicts:
             verdict = Text(message["verdict"], "red" if message["verdict"] == "spam" else "green")
             verdicts.add_row(verdict, f"{message['score']:.2f}", Text(printable(message["text"])))
-        return Group("", lanes, "", verdicts, Text("\nCtrl-C stops everything.", "dim"))
+        hint = Text("\nCtrl-C stops everything.", "dim")
+        return Group("", lanes, "", Text(self._smpp_line()), "", verdicts, hint)

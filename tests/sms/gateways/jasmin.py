@@ -23,27 +23,28 @@ _SERVERS = (
 
 
 class Jasmin:
-    def __init__(self, ports):
-        self.smpp_port, self._ports = ports["smpp-server"], ports
+    def __init__(self, ports, console):
+        self.smpp_port, self._ports, self._socket = ports["smpp-server"], ports, console
+        # It shows no prompt until it gets a line.
+        self._console("")
 
     def add(self, manager, **values):
         """Add something as on the console: `add("group", gid="all")`."""
         pairs = (f"{name} {value}" for name, value in values.items())
-        assert "Successfully" in (answer := self._console(f"{manager} -a", *pairs, "ok")), answer
+        answer = self._console(f"{manager} -a", *pairs, "ok")
+        assert "Successfully" in answer, answer
 
-    def route_to(self, port, account, connectors=1):
+    def route_to(self, port, account):
         """Send what the user `acme` submits to this SMPP port."""
         self.add("group", gid="all")
         self.add("user", uid="acme", gid="all", username="acme", password=PASSWORD.decode())
-        names = [f"centre{number}" for number in range(connectors)]
-        for name in names:
-            self.add(
-                "smppccm", cid=name, host="127.0.0.1", port=port, username=account,
-                password=PASSWORD.decode(), submit_throughput=0,
-            )  # fmt: skip
-            self._console(f"smppccm -1 {name}")
-        self.add("mtrouter", type="DefaultRoute", connector=f"smppc({names[0]})", rate=0)
-        eventually(lambda: self._console("smppccm -l").count("BOUND_TRX") == connectors)
+        self.add(
+            "smppccm", cid="centre", host="127.0.0.1", port=port, username=account,
+            password=PASSWORD.decode(), submit_throughput=0,
+        )  # fmt: skip
+        self._console("smppccm -1 centre")
+        self.add("mtrouter", type="DefaultRoute", connector="smppc(centre)", rate=0)
+        eventually(lambda: "BOUND_TRX" in self._console("smppccm -l"))
 
     def send(self, to, text, receipt_url):
         query = {"username": "acme", "password": PASSWORD.decode(), "to": to, "from": "Shop"}
@@ -58,20 +59,14 @@ class Jasmin:
         return answer.text.split('"')[1]
 
     def _console(self, *lines):
-        with socket.create_connection(("127.0.0.1", self._ports["jcli"]), 60) as console:
-            _until_prompt(console)
-            for line in lines:
-                console.sendall(line.encode() + b"\r\n")
-                answer = _until_prompt(console)
-        return answer
-
-
-def _until_prompt(console):
-    seen = b""
-    while not seen.endswith((b"jcli : ", b"> ")):
-        assert (more := console.recv(4096)), seen
-        seen += more
-    return seen.decode(errors="replace")
+        for line in lines:
+            self._socket.sendall(line.encode() + b"\r\n")
+            answer = b""
+            while not answer.endswith((b"jcli : ", b"> ")):
+                more = self._socket.recv(4096)
+                assert more, answer
+                answer += more
+        return answer.decode(errors="replace")
 
 
 @contextmanager
@@ -81,7 +76,7 @@ def jasmin(folder, more_settings=""):
     ports = {name: free_port() for name in (*_SERVERS, "redis", "amqp", "epmd", "erlang")}
     (folder / "jasmin.cfg").write_text(_configuration(ports) + more_settings)
     paths = dict.fromkeys(("LOG_PATH", "STORE_PATH", "CONFIG_PATH"), str(folder))
-    throwers = "dlr-thrower", "dlr-lookup", "deliver-thrower", "interceptor-client"
+    throwers = "dlr-thrower", "dlr-lookup", "interceptor-client"
     redis = ["redis-server", "--bind", "127.0.0.1", "--port", ports["redis"], "--save", ""]
     with ExitStack() as servers:
         servers.enter_context(running(redis, ports["redis"], folder))
@@ -93,13 +88,15 @@ def jasmin(folder, more_settings=""):
             command = [_BIN / "python", _BIN / daemon, "--config", "jasmin.cfg", *flags]
             # Only on SIGTERM does it remove its lock file.
             servers.enter_context(running(command, last_port, folder, signal.SIGTERM, **paths))
-        yield Jasmin(ports)
+        with socket.create_connection(("127.0.0.1", ports["jcli"]), 60) as console:
+            yield Jasmin(ports, console)
 
 
 def _configuration(ports):
-    common = "bind = 127.0.0.1\nauthentication = False\nlog_level = WARNING"
-    return "".join(f"[{name}]\nport = {ports[name]}\n{common}\n" for name in _SERVERS) + (
-        f"[interceptor-client]\nport = {ports['interceptor']}\nusername = None\npassword = None\n"
+    common = "bind = 127.0.0.1\nlog_level = WARNING"
+    servers = "".join(f"[{name}]\nport = {ports[name]}\n{common}\n" for name in _SERVERS)
+    return servers.replace("[jcli]\n", "[jcli]\nauthentication = False\n") + (
+        f"[interceptor-client]\nport = {ports['interceptor']}\n"
         f"[amqp-broker]\nport = {ports['amqp']}\nspec = {_AMQP_SPEC}\n"
         f"[redis-client]\nport = {ports['redis']}\n"
         "[sm-listener]\nlog_level = WARNING\n"

@@ -1,7 +1,5 @@
 """Run by `make jasmin`, and not by `make test`."""
 
-import json
-
 import pytest
 
 from tests.sms.gateways.jasmin import jasmin
@@ -21,14 +19,12 @@ def gateway(site, tmp_path_factory):
 
 def test_jasmin_sends_through_the_proxy_and_gets_its_receipts(site, gateway):
     with receipt_collector() as (url, receipts):
+        statuses = {"ham": "DELIVRD", "spam": "ESME_RSUBMITFAIL"}
         expected = {
-            (gateway.send(recipient, text, url), "DELIVRD" if label == "ham" else "ESME_RSUBMITFAIL")
+            (gateway.send(recipient, text, url), statuses[label])
             for recipient, (text, _, label) in TRAFFIC.items()
         }
-        try:
-            eventually(lambda: expected <= {(r["id"], r["message_status"]) for r in receipts}, 30)
-        finally:
-            print(json.dumps(receipts), expected)
+        eventually(lambda: expected <= {(each["id"], each["message_status"]) for each in receipts})
     check_outcome(site.centre, site.deployment, "jasmin")
 
 

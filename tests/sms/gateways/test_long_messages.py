@@ -74,7 +74,10 @@ def test_an_incomplete_message_is_recorded_and_still_remembered():
     passes(judge, part("pri", 1), part("a", 1, reference=8), part("b", 2, reference=8))
     for now in (59, 61, 200):
         judge.screen.record_incomplete(now)
-    assert [(r["text"], r.get("missing_parts")) for r in judge.records] == [("ab", None), ("pri", 1)]
+    assert [(r["text"], r.get("missing_parts")) for r in judge.records] == [
+        ("ab", None),
+        ("pri", 1),
+    ]
     assert passes(judge, part("ze", 2), now=80_000) == [False]
 
 

@@ -165,7 +165,9 @@ def test_messages_flow_when_the_filter_fails(proxy):
 
 
 @pytest.mark.parametrize(
-    "bad", [b"\0\0\0\4" + bytes(12), b"\x7f\0\0\0" + bytes(99_999), pdu(SUBMIT, 0, b"\0\1")], ids=len
+    "bad",
+    [b"\0\0\0\4" + bytes(12), b"\x7f\0\0\0" + bytes(99_999), pdu(SUBMIT, 0, b"\0\1")],
+    ids=len,
 )
 def test_a_bad_pdu_ends_only_its_own_connection(proxy, bad):
     with bound(proxy.port) as other, bound(proxy.port) as client:
@@ -254,7 +256,10 @@ def test_tls_on_both_sides(tmp_path):
             assert [client.ask(message(2, text)) for text in ("prize", "hello")] == [0x45, 0]
             centre.connections[0].close()
             assert client.receive() is None
-        with Running(centre.address, smpp_upstream_tls=True) as proxy, connect(proxy.port) as client:
+        with (
+            Running(centre.address, smpp_upstream_tls=True) as proxy,
+            connect(proxy.port) as client,
+        ):
             client.send(bind())
             assert client.receive() is None
         assert len(centre.got(peers.BIND)) == 1

@@ -110,7 +110,9 @@ def test_vonages_messages_api(site, stranger):
     def post(fields, secret=site.secrets["VONAGE_SECRET"], signed=None, path="/v1/sms"):
         digest = hashlib.sha256(json.dumps(signed or fields).encode()).hexdigest()
         # The SDK can verify such a token, but not make one.
-        token = jwt.encode({"iss": "Vonage", "iat": 4e9 if signed else 1, "payload_hash": digest}, secret)
+        token = jwt.encode(
+            {"iss": "Vonage", "iat": 4e9 if signed else 1, "payload_hash": digest}, secret
+        )
         assert signed or verify_signature(token, secret)
         headers = {"Authorization": f"Bearer {token}"}
         return stranger.post(path, content=json.dumps(fields), headers=headers).status_code
@@ -144,7 +146,9 @@ def test_without_kafka_messages_flow_and_are_counted(tmp_path):
     port = free_port()
     with Centre() as centre:
         command = [*SIFTSTREAM, "serve", "--lanes", "sms", "--brokers", f"127.0.0.1:{free_port()}"]
-        worker = Worker([*command, "--smpp-port", port, "--smpp-upstream", centre.address], tmp_path)
+        worker = Worker(
+            [*command, "--smpp-port", port, "--smpp-upstream", centre.address], tmp_path
+        )
         try:
             eventually(lambda: is_listening(port) and worker.readiness()["problems"])
             with bound(port) as client:
