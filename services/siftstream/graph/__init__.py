@@ -6,9 +6,10 @@ from siftstream.program.lazy import lazy_exports
 
 if TYPE_CHECKING:
     from siftstream.graph.engine.clustering import Clustering
-    from siftstream.graph.engine.drawing import gexf, svg
+    from siftstream.graph.engine.drawing import gexf
     from siftstream.graph.engine.graph import Graph
     from siftstream.graph.engine.pipeline import cluster
+    from siftstream.graph.notebook import svg
     from siftstream.graph.reading import read_graph
 
 __all__ = ["Clustering", "Graph", "cluster", "gexf", "read_graph", "svg"]
@@ -19,5 +20,5 @@ __getattr__ = lazy_exports(
     cluster=".engine.pipeline",
     gexf=".engine.drawing",
     read_graph=".reading",
-    svg=".engine.drawing",
+    svg=".notebook",
 )

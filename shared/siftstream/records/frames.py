@@ -1,6 +1,6 @@
 """pandas and polars, through Narwhals, so that neither is required."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from importlib.util import find_spec
 from typing import Any, Literal
 
@@ -8,6 +8,7 @@ from siftstream.errors import UserError
 from siftstream.records.fields import find, listed
 
 Library = Literal["pandas", "polars"]
+_TEXT_NAMES = ("text", "message", "content", "body", "document", "article", "description")
 
 
 def is_frame(data: object) -> bool:
@@ -22,13 +23,13 @@ def columns_of(frame: Any) -> dict[str, list[Any]]:
     return {str(column.name): _cells(column) for column in columns}
 
 
-def texts_of(data: Any, text_names: Sequence[str] = ("text",)) -> list[Any]:
-    """From a list, an array, a column, or a frame with a column of one of these names."""
+def texts_of(data: Any) -> list[Any]:
+    """From a list, an array, a column, or a frame with one column or one named like `text`."""
     if isinstance(data, str | bytes | Mapping):
-        raise UserError("give the texts as a list, a column or a data frame")
+        raise UserError("give a list of texts, a column or a data frame")
     if is_frame(data):
         columns = columns_of(data)
-        name = next(iter(columns)) if len(columns) == 1 else find(columns, text_names)
+        name = next(iter(columns)) if len(columns) == 1 else find(columns, _TEXT_NAMES)
         if name is None:
             raise UserError(f"found no text among {listed(columns)}; pass the column of texts")
         data = columns[name]

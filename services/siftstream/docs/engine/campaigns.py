@@ -12,6 +12,7 @@ from siftstream.docs.engine.corpus import Corpus
 from siftstream.docs.engine.description import telling_words
 from siftstream.docs.engine.model import encoded
 from siftstream.docs.engine.templates import READ_CHARACTERS, Templates, find_templates
+from siftstream.records.frames import Library, to_frame
 from siftstream.verdicts.indicators import callback_numbers, links, normal_sender
 
 _LISTED = 100
@@ -37,6 +38,13 @@ class Campaigns:
     labels: list[int | None]
     templates: Templates
     summary: dict[str, Any]
+
+    def __repr__(self) -> str:
+        return f"<{len(self.templates.ids):,} campaigns among {len(self.labels):,} messages>"
+
+    def to_frame(self, library: Library | None = None) -> Any:
+        """A row for each message, in their order, with its `campaign`."""
+        return to_frame({"campaign": self.labels}, library)
 
 
 def find_campaigns(

@@ -20,6 +20,7 @@ from siftstream.docs.engine.model import Model, encoded
 from siftstream.docs.engine.options import Options
 from siftstream.docs.engine.refinement import term_evidence
 from siftstream.errors import UserError
+from siftstream.records.frames import Library, texts_of, to_frame
 
 FITTED_DOCUMENTS, FITTED_BYTES = 20_000, 2**26
 _LARGE_ENOUGH_TO_DROP_PAIRS = 1000
@@ -40,6 +41,14 @@ class Clustering:
     leftover: int | None
     options: Options
 
+    def __repr__(self) -> str:
+        return f"<Clustering of {len(self.labels):,} documents into {len(self.clusters)} clusters>"
+
+    def to_frame(self, library: Library | None = None) -> Any:
+        """A row for each text, in their order, with its `cluster` and that cluster's `words`."""
+        words = {cluster.id: ", ".join(cluster.words) for cluster in self.clusters}
+        return to_frame({"cluster": self.labels, "words": [words[n] for n in self.labels]}, library)
+
     @property
     def language(self) -> str:
         return self.model.language.code
@@ -58,6 +67,7 @@ class Clustering:
 
     def summary(self, ids: Sequence[object], texts: Sequence[str | bytes]) -> list[dict[str, Any]]:
         """The clusters as JSON shows them, given the documents' ids and texts."""
+        ids, texts = list(ids), texts_of(texts)
         return [
             {
                 "id": cluster.id,
@@ -75,14 +85,13 @@ class Clustering:
 def cluster(
     texts: Sequence[str | bytes], clusters: int | None = None, **options: Any
 ) -> Clustering:
-    """Group texts by topic. The keywords are the fields of `Options`.
+    """Group a list, a column or a frame of texts by topic. Keywords are fields of `Options`.
 
     >>> cluster(["the cats purr", "stocks fell", "cats nap", "stocks rose", "a cat"]).labels
     [0, 1, 0, 1, 0]
     """
     chosen = Options(clusters=clusters, **options)
-    if isinstance(texts, str | bytes) or not all(isinstance(text, str | bytes) for text in texts):
-        raise UserError("give the documents as a list of texts")
+    texts = texts_of(texts)
     if not len(texts):
         raise UserError("there are no documents to cluster")
     contents = list(map(encoded, texts))

@@ -14,6 +14,7 @@ from siftstream.docs.engine.languages import Language
 from siftstream.docs.engine.words import split_words
 from siftstream.formats import Format
 from siftstream.formats.packing import array_bytes, pack, unpacked
+from siftstream.records.frames import texts_of
 
 # The rest of a longer text is not read.
 READ_BYTES = 2**17
@@ -44,11 +45,14 @@ class Model:
     # The cluster of each column, and last that of a text with none of the terms.
     clusters: Array
 
+    def __repr__(self) -> str:
+        return f"<Model of {len(self.terms):,} terms and {len(set(self.clusters))} clusters>"
+
     def place(self, texts: Sequence[str | bytes]) -> list[int]:
         """The cluster of each text."""
         clusters: list[int] = []
         piece, size = [], 0
-        for text in texts:
+        for text in texts_of(texts):
             piece.append(encoded(text))
             size += len(piece[-1])
             if size > _PIECE_BYTES:

@@ -10,6 +10,7 @@ from siftstream.docs.engine.arrays import Array, main_axes
 from siftstream.docs.engine.clustering import Clustering
 from siftstream.docs.engine.description import Cluster
 from siftstream.docs.engine.hierarchy import merges
+from siftstream.formats.notebooks import SvgText
 from siftstream.formats.svg import add, canvas, cluster_colour, markup
 
 _INK, _FAINT = "#1f2933", "#7b8794"
@@ -18,7 +19,7 @@ _LETTER_WIDTH = 7.4
 _SMALLEST_RADIUS, _LAYOUT_STEPS = 46, 300
 
 
-def dendrogram(clustering: Clustering) -> str:
+def dendrogram(clustering: Clustering) -> SvgText:
     """How the clusters would merge further, by the cosine distance between their centres."""
     clusters, options = clustering.clusters, clustering.options
     link = options.link or ("complete" if options.method == "paper" else "average")
@@ -56,10 +57,10 @@ def dendrogram(clustering: Clustering) -> str:
         x = right - _TREE_WIDTH * tick / deepest
         add(axis, "text", f"{tick:g}", x=x, y=height - _MARGIN, text_anchor="middle")
     add(axis, "text", f"cosine distance, {link} link", x=right + 18, y=height - _MARGIN)
-    return markup(svg)
+    return SvgText(markup(svg))
 
 
-def topic_map(clustering: Clustering) -> str:
+def topic_map(clustering: Clustering) -> SvgText:
     """A disc for each cluster, larger with its size and nearer to those with similar topics."""
     sizes = np.array([cluster.size for cluster in clustering.clusters])
     radii = np.maximum(_SMALLEST_RADIUS, np.sqrt(sizes / sizes.sum() * max(len(sizes), 8)) * 62)
@@ -96,7 +97,7 @@ def topic_map(clustering: Clustering) -> str:
             )
         caption = f"#{cluster.id} · {cluster.size:,}"
         add(group, "text", caption, x=x, y=top + 16 * len(words), fill="#52606d", font_size=11)
-    return markup(svg)
+    return SvgText(markup(svg))
 
 
 def _layout(centres: Array, radii: Array) -> Array:

@@ -11,6 +11,7 @@ from siftstream.docs.engine.corpus import Corpus
 from siftstream.docs.engine.model import encoded
 from siftstream.docs.engine.sampler import ALPHA, BETA, Chain, Tokens, term_frequency_start
 from siftstream.errors import UserError
+from siftstream.records.frames import texts_of
 
 _HELD_OUT = 0.1
 _BURN_IN, _AVERAGED = 30, 10
@@ -83,4 +84,7 @@ def evaluate(
     texts: Sequence[str | bytes], labels: Sequence[object], clustering: Clustering
 ) -> dict[str, float | None]:
     """Score a clustering of these texts against their labels."""
-    return {"perplexity": perplexity(texts, clustering), **agreement(labels, clustering.labels)}
+    return {
+        "perplexity": perplexity(texts_of(texts), clustering),
+        **agreement(list(labels), clustering.labels),
+    }

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from siftstream.graph.engine.graph import Graph
 from siftstream.graph.engine.network import Floats, Labels, Points
+from siftstream.records.frames import Library, to_frame
 
 _CENTRAL_NODES = 5
 
@@ -29,6 +30,18 @@ class Clustering:
     # No earlier run has used this id, or any above it.
     next_id: int
     objective: str
+
+    def __repr__(self) -> str:
+        return (
+            f"<Clustering of {len(self.labels):,} nodes into {len(np.unique(self.labels)):,} "
+            f"clusters, modularity {self.modularity:.3f}>"
+        )
+
+    def to_frame(self, library: Library | None = None) -> Any:
+        """A row for each `node`, with its `cluster`, and its `label` if nodes have them."""
+        names, captions = self.graph.names, self.graph.captions
+        labels = {"label": [captions.get(name, name) for name in names]} if captions else {}
+        return to_frame({"node": names, "cluster": self.labels.tolist(), **labels}, library)
 
     def assignments(self) -> dict[str, int]:
         return dict(zip(self.graph.names, self.labels.tolist(), strict=True))

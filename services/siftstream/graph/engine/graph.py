@@ -15,6 +15,8 @@ from scipy import sparse
 from siftstream.errors import UserError
 from siftstream.graph.engine.network import Network
 from siftstream.graph.engine.weights import checked_weight
+from siftstream.records.fields import find
+from siftstream.records.frames import columns_of
 
 MAX_EDGES, MAX_NODES = 20_000_000, 5_000_000
 
@@ -39,6 +41,22 @@ class Graph:
     network: Network
     # What to show for nodes whose names are only ids.
     captions: dict[str, str] = field(default_factory=dict)
+
+    def __repr__(self) -> str:
+        return f"<Graph of {len(self.names):,} nodes and {self.network.edges:,} edges>"
+
+    @classmethod
+    def from_frame(cls, frame: Any) -> "Graph":
+        """From the columns `source` and `target`, or else the first two, and `weight` if any."""
+        columns = columns_of(frame)
+        named = [find(columns, names) for names in (("source", "from"), ("target", "to"))]
+        ends = [columns[name] for name in (named if all(named) else list(columns)[:2]) if name]
+        if len(ends) < 2:
+            raise UserError("a frame of edges needs the columns `source` and `target`")
+        if gaps := [end.index(None) for end in ends if None in end]:
+            raise UserError(f"row {min(gaps)}, counted from 0, lacks a source or a target")
+        weight = find(columns, ["weight"])
+        return cls.from_edges(zip(*ends, *([columns[weight]] if weight else []), strict=True))
 
     @classmethod
     def from_edges(cls, edges: Iterable[Sequence[Any]], nodes: Iterable[object] = ()) -> "Graph":

@@ -17,6 +17,7 @@ from siftstream.graph.engine.paper import cluster_flat
 from siftstream.graph.engine.quality import Partition, node_totals
 from siftstream.graph.engine.refinement import Refiner
 from siftstream.graph.engine.start import Start, dimensions_of
+from siftstream.records.frames import is_frame
 
 _LEAST_NODES_TO_SPLIT = 6
 # Without evidence a component stays whole, unless it is most of the graph and splits this well.
@@ -32,7 +33,7 @@ _SEARCHED_COMPONENTS, _BRIEF_SWEEPS = 16, 20
 def cluster(
     graph: Graph | Iterable[Sequence[Any]], *, previous: Clustering | None = None, **options: Any
 ) -> Clustering:
-    """Find the communities of a `Graph`, a NetworkX graph or a list of edges.
+    """Find the communities of a `Graph`, a NetworkX graph, or a list or a frame of edges.
 
     `options` are those of `Options`. With `previous`, start from that result's layout and keep
     the ids of clusters that live on.
@@ -42,7 +43,9 @@ def cluster(
     {'a': 0, 'b': 0, 'c': 0, 'd': 1, 'e': 1, 'f': 1}
     """
     chosen = Options(**options)
-    if not isinstance(graph, Graph):
+    if is_frame(graph):
+        graph = Graph.from_frame(graph)
+    elif not isinstance(graph, Graph):
         given: Any = graph
         is_networkx = hasattr(given, "nodes")
         graph = Graph.from_edges(*((given.edges(data="weight"), given) if is_networkx else [given]))

@@ -78,6 +78,9 @@ class Analysis:
     budget_reached: list[str] = field(default_factory=list)
     notes: tuple[str, ...] = ()
 
+    def __repr__(self) -> str:
+        return f"<Analysis of {len(self.objects):,} objects, with {len(self.rules or ()):,} rules>"
+
 
 def analyse(
     data: Any,

@@ -65,17 +65,25 @@ def condition_bits(space: Space, attribute: int, mask: Flags) -> float:
     return float(space.attribute_bits + value_bits)
 
 
+class _Measure(NamedTuple):
+    """What a condition is worth: a new rule grows by gain, and one in a list by errors saved."""
+
+    # FOIL's information gain in bits, or else the errors saved.
+    is_gain: bool
+    # The share of wanted rows at which covering some rows is worth nothing.
+    break_even: float
+
+
 @kernel
-def _worth(good: int, bad: int, prior: float) -> float:
-    """With a prior, FOIL's information gain in bits; without one, the errors saved."""
-    if prior == 0:
+def _worth(good: int, bad: int, measure: _Measure) -> float:
+    if not measure.is_gain:
         return float(good - bad)
-    return good * math.log2(good / (good + bad) / prior) if good else -np.inf
+    return good * math.log2(good / (good + bad) / measure.break_even) if good else -np.inf
 
 
 @kernel
 def _best_range(
-    counts: Counts, size: int, seed: np.intp, prior: float, price: float, mask: Flags
+    counts: Counts, size: int, required_bin: np.intp, measure: _Measure, price: float, mask: Flags
 ) -> float:
     """Move one bound of the range in `mask` (none if it allows missing), or take a single bin."""
     low, high = 1, size - 1
@@ -93,13 +101,15 @@ def _best_range(
             bad_here, good_here = counts[bin_, 0], counts[bin_, 1]
             good, bad = good + good_here, bad + bad_here
             is_end = bin_ == stop - step
-            if (good_here or is_end) and (seed < 0 or (bin_ - seed) * step >= 0):
-                worth = _worth(good, bad, prior) - price * max(fixed_bounds + (not is_end), 1)
+            if (good_here or is_end) and (
+                required_bin == _ANY_BIN or (bin_ - required_bin) * step >= 0
+            ):
+                worth = _worth(good, bad, measure) - price * max(fixed_bounds + (not is_end), 1)
                 if worth > best or (worth == best and is_end):
                     best, best_low, best_high = worth, min(start, bin_), max(start, bin_)
     for bin_ in range(2, size - 1 if size <= _MOST_CODES else 0):
-        worth = _worth(counts[bin_, 1], counts[bin_, 0], prior) - price
-        if (seed < 0 or bin_ == seed) and worth > best:
+        worth = _worth(counts[bin_, 1], counts[bin_, 0], measure) - price
+        if (required_bin == _ANY_BIN or bin_ == required_bin) and worth > best:
             best, best_low, best_high = worth, bin_, bin_
     # A bound goes to the middle of the empty bins beside it.
     low, high = best_low, best_high
@@ -114,15 +124,17 @@ def _best_range(
 
 @kernel
 def _best_set(
-    counts: Counts, size: int, seed: np.intp, prior: float, price: float, mask: Flags
+    counts: Counts, size: int, required_bin: np.intp, measure: _Measure, price: float, mask: Flags
 ) -> float:
     """Name the best few values, or all but the worst few."""
     order, excess, present = np.empty(size, np.intp), np.empty(size), 0
-    share = prior or 0.5
+    share = measure.break_even
     for bin_ in range(2, size):
         if counts[bin_, 0] + counts[bin_, 1]:
             key = (
-                np.inf if bin_ == seed else counts[bin_, 1] * (1 - share) - counts[bin_, 0] * share
+                np.inf
+                if bin_ == required_bin
+                else counts[bin_, 1] * (1 - share) - counts[bin_, 0] * share
             )
             place = present
             while place and excess[place - 1] < key:
@@ -134,10 +146,10 @@ def _best_set(
     good = bad = 0
     for length in range(1, present + 1):
         bad, good = bad + counts[order[length - 1], 0], good + counts[order[length - 1], 1]
-        worth = _worth(good, bad, prior) - price * length
+        worth = _worth(good, bad, measure) - price * length
         if worth > best:
             best, taken, negated = worth, length, False
-        worth = _worth(good + counts[OTHER, 1], bad + counts[OTHER, 0], prior)
+        worth = _worth(good + counts[OTHER, 1], bad + counts[OTHER, 0], measure)
         worth -= price * max(present - length, 1)
         if worth > best:
             best, taken, negated = worth, length, True
@@ -153,21 +165,21 @@ def _best_condition(
     space: Space,
     attribute: int,
     counts: Counts,
-    seed: np.intp,
+    required_bin: np.intp,
     may_be_missing: np.bool_,
-    prior: float,
+    measure: _Measure,
     bit_price: float,
     mask: Flags,
 ) -> float:
-    """Put into `mask` the best condition that allows the seed's bin, and give its net worth."""
+    """Put into `mask` the best condition that allows `required_bin` (if any), and give its net worth."""
     size, price = space.sizes[attribute], bit_price * space.value_bits[attribute]
     best = -np.inf
-    if seed != MISSING and space.ordered[attribute]:
-        best = _best_range(counts, size, seed, prior, price, mask)
-    elif seed != MISSING:
-        best = _best_set(counts, size, seed, prior, price, mask)
+    if required_bin != MISSING and space.ordered[attribute]:
+        best = _best_range(counts, size, required_bin, measure, price, mask)
+    elif required_bin != MISSING:
+        best = _best_set(counts, size, required_bin, measure, price, mask)
     if may_be_missing and counts[MISSING, 1]:
-        worth = _worth(counts[MISSING, 1], counts[MISSING, 0], prior) - price
+        worth = _worth(counts[MISSING, 1], counts[MISSING, 0], measure) - price
         worth -= bit_price * _GAP_BITS
         if worth > best:
             best = worth
@@ -182,14 +194,15 @@ def grow(
     rows: Indices,
     wanted: Flags,
     root_counts: Counts,
-    seed: int,
+    seed_row: int,
     description: Cells,
     first: int,
 ) -> tuple[Indices, Flags, Indices]:
     """A greedy reduct: conditions that the description meets, while each gains more than it costs.
 
-    `first`, unless negative, is the attribute to begin with. Also gives how many more wanted than
-    unwanted rows remain after each condition.
+    `description` has the bins of `seed_row`, with gaps filled from its optimal class. `first`,
+    unless negative, is the attribute to begin with. Also gives how many more wanted than unwanted
+    rows remain after each condition.
     """
     width = len(space.sizes)
     attributes = np.zeros(MAX_CONDITIONS, np.intp)
@@ -209,8 +222,8 @@ def grow(
                 attribute,
                 counts[attribute],
                 np.intp(description[attribute]),
-                space.cells[seed, attribute] == MISSING,
-                good / (good + bad),
+                space.cells[seed_row, attribute] == MISSING,
+                _Measure(True, good / (good + bad)),
                 1.0,
                 mask,
             )
@@ -264,7 +277,7 @@ def best_change(
             count += 1
             balance += 2 * wanted[row] - 1
     count_bins(cells, inside[:count], wanted, counts)
-    best, chosen = 1e-9, -1
+    best, chosen, by_errors = 1e-9, -1, _Measure(False, 0.5)
     mask, best_mask = np.zeros(BINS, np.bool_), np.zeros(BINS, np.bool_)
     for attribute in range(width):
         now, is_used, size = float(balance), False, space.sizes[attribute]
@@ -279,7 +292,7 @@ def best_change(
             continue
         own = counts[attribute]
         worth = _best_condition(
-            space, attribute, own, np.intp(_ANY_BIN), np.bool_(True), 0.0, bit_price, mask
+            space, attribute, own, np.intp(_ANY_BIN), np.bool_(True), by_errors, bit_price, mask
         )
         without = 0.0
         for bin_ in range(size):

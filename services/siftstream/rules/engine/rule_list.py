@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from siftstream.errors import UserError
 from siftstream.formats import Format
 from siftstream.records import files
+from siftstream.records.frames import Library, to_frame
 from siftstream.records.values import date_seconds, number
 from siftstream.rules.engine import cells
 from siftstream.rules.engine.cells import Value
@@ -118,6 +119,17 @@ class RuleList:
 
     def __str__(self) -> str:
         return "\n".join(f"{place}. {rule}" for place, rule in enumerate(self.rules, 1))
+
+    def __repr__(self) -> str:
+        return f"<RuleList of {len(self.rules):,} rules for {self.decision!r}>"
+
+    def to_frame(self, library: Library | None = None) -> Any:
+        """A row for each rule."""
+        rows, names = (
+            self.to_dict()["rules"],
+            ("rule", "premise", "decision", "support", "confidence"),
+        )
+        return to_frame({name: [row[name] for row in rows] for name in names}, library)
 
     def predict(self, rows: Any) -> list[Prediction]:
         """For rows as dictionaries, a dictionary of columns, a data frame or a `Table`."""

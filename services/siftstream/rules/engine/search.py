@@ -52,7 +52,7 @@ class DraftList:
 
 class Search:
     def __init__(
-        self, grid: Grid, decisions: Indices, seeds: Seeds, penalty: float, seed: int
+        self, grid: Grid, decisions: Indices, seeds: Seeds, penalty: float, random_seed: int
     ) -> None:
         choices = np.log2(np.maximum(grid.sizes - 2 + grid.ordered, 2))
         # Neighbouring thresholds say nearly the same, so a bound is cheaper than a value.
@@ -63,7 +63,7 @@ class Search:
         # Errors spread over many decisions leave each rule fewer to contend with.
         self._penalty = penalty * _PENALTY / math.pow(max(int(decisions.max()), 1), 0.25)
         self._doubt = min(penalty, 1)
-        self._random = np.random.default_rng(seed)
+        self._random = np.random.default_rng(random_seed)
 
     def best(self, defaults: list[int], max_rules: int) -> DraftList:
         """The cheapest list that ends in one of these decisions; a near tie goes to the first."""
@@ -149,11 +149,11 @@ class Search:
         width = len(self._space.sizes)
         counts = np.zeros((width, conditions.COUNTED_BINS, 2), np.int32)
         conditions.count_bins(self._space.cells, rows, wanted, counts)
-        for seed in seeds:
+        for row in seeds:
             at_random = self._random.random() < _SHARE_OF_RANDOM_STARTS
             first = int(self._random.integers(width)) if at_random else -1
             attributes, new_masks, balances = conditions.grow(
-                self._space, rows, wanted, counts, seed, self._seeds.description(seed), first
+                self._space, rows, wanted, counts, row, self._seeds.description(row), first
             )
             masks: dict[int, Flags] = {}
             for attribute, mask, balance in zip(

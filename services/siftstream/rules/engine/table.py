@@ -35,6 +35,9 @@ class Table:
     # What the reader had to decide, for the user to check.
     notes: tuple[str, ...] = ()
 
+    def __repr__(self) -> str:
+        return f"<Table of {self.size:,} rows and {len(self.columns()):,} columns>"
+
     @classmethod
     def from_columns(cls, columns: Piece, kept: Collection[str] = ()) -> "Table":
         sizes = set(map(len, columns.values()))
