@@ -23,6 +23,37 @@ def test_a_file_is_refused_as_soon_as_it_unpacks_beyond_the_limit(tmp_path):
         files.read_bytes(path, limit=2**20)
 
 
+@pytest.mark.parametrize(
+    ("encoding", "text"),
+    [
+        ("cp1251", "Привет, мы уже выехали из города"),
+        ("koi8-r", "Привет, мы уже выехали из города"),
+        ("gbk", "球员和球队的冠军"),
+        ("shift_jis", "今日は天気がいい"),
+        ("cp1250", "Zażółć gęślą jaźń"),
+        ("cp1252", "Win £100 now"),
+    ],
+)
+@pytest.mark.parametrize("before", [0, 100_000])
+def test_a_legacy_encoding_is_found_and_named(tmp_path, caplog, encoding, text, before):
+    content = "ok\n" * before + f"1,{text}\n"
+    (tmp_path / "a").write_bytes(content.encode(encoding))
+    assert files.read_text(tmp_path / "a") == content
+    assert "--encoding" in caplog.text
+
+
+def test_a_stray_byte_or_a_nul_spoils_nothing_else(tmp_path, caplog):
+    (tmp_path / "a").write_bytes("a,José\n".encode() + b"b,x\xffy\nc,z\0\n")
+    assert [cells[1] for _, cells in Source(tmp_path / "a").rows()] == ["José", "x\ufffdy", "z\0"]
+    assert "line 2" in caplog.text
+
+
+def test_a_bomb_is_refused_for_its_expansion(tmp_path):
+    (tmp_path / "bomb").write_bytes(gzip.compress(bytes(2**24)) * 200)
+    with pytest.raises(UserError, match="unpacks to over 250 times"):
+        files.read_bytes(tmp_path / "bomb")
+
+
 def test_json_keeps_long_numbers_and_names_a_bad_line(tmp_path):
     (tmp_path / "in.jsonl").write_text(f'{{"n": {10**30}}}\r\n\r\n{{oops\r\n')
     objects = Source(tmp_path / "in.jsonl").objects()

@@ -62,6 +62,12 @@ def test_a_table_is_the_same_however_it_was_saved(text):
         [["x", "y"], ["-1", ".5"], ["1", "2"], ["3", "4"]],
         [["from", "to"], ["1", "2"], ["2", "3"], ["total", "1"]],
         [["a", "b", "c", "d"], ["1", "", "", "x"], ["", "", "", "y"], ["", "2", "", "y"]],
+        [
+            ["op", "a", "b", "c"],
+            ["max", "1", "2", "0"],
+            ["min", "3", "4", "0"],
+            ["sum", "7", "", "0"],
+        ],
         [["text"], ["call me:"], ["now"]],
     ],
 )
@@ -73,6 +79,13 @@ def test_data_is_never_taken_for_a_title_units_or_a_total(rows):
 def test_group_names_and_a_total_without_gaps_are_skipped():
     table = parse("Who,,Sizes,\nid,age,x,y\na,1,2,3\nb,1,2,3\nTotal,2,4,6\n")
     assert (table.header, len(table.rows)) == (["id", "age", "x", "y"], 2)
+
+
+@pytest.mark.parametrize("what", ["title", "units", "total"])
+def test_what_is_skipped_is_noted(caplog, what):
+    parse(SAVED_AS[what])
+    [note] = caplog.messages
+    assert "skipped" in note and note.endswith(what)
 
 
 def test_decimal_commas_and_commas_in_texts_do_not_choose_the_separator():

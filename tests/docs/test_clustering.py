@@ -174,7 +174,7 @@ def test_perplexity_falls_when_the_topics_are_told_apart():
     [
         ([], {}, "no documents"),
         ("one text", {}, "list of texts"),
-        ([None], {}, "list of texts"),
+        ([None], {}, "row 0"),
         (TEXTS, {"clusters": 0}, "from 1 to 256"),
         (TEXTS, {"language": "elvish"}, "unknown language"),
         (TEXTS, {"link": "ward"}, "single, complete or average"),

@@ -1,3 +1,5 @@
+import json
+
 import networkx
 import pytest
 from hypothesis import given
@@ -5,6 +7,8 @@ from hypothesis import strategies as st
 
 from siftstream.errors import UserError
 from siftstream.graph import read_graph
+from siftstream.graph.reading import keyed_records
+from siftstream.records.options import EdgeReading
 from tests.support.deployment import json_lines, siftstream
 
 PLAIN = [("1", "2", 1), ("2", "3", 1)]
@@ -14,9 +18,9 @@ CITIES = [("Los Angeles", "New York", 1), ("New York", "Rome", 1)]
 
 @pytest.fixture
 def read(tmp_path):
-    def read_content(content, name="graph.txt"):
-        (tmp_path / name).write_text(content)
-        return read_graph(tmp_path / name)
+    def read_content(content, name="graph.txt", encoding="utf-8", **flags):
+        (tmp_path / name).write_text(content, encoding)
+        return read_graph(tmp_path / name, **flags)
 
     return read_content
 
@@ -52,6 +56,26 @@ def read(tmp_path):
         ("from,to,weight\n,,kg\na,b,0.5\nb,c,2\nTotal,,2.5\n", WEIGHTED),
         ("Bo,Room # 5\n", [("Bo", "Room # 5", 1)]),
         ("w,x,3\n", [("w", "x", 3)]),
+        ("1\t2\t10-10-2025\n2\t3\t13-10-2025\n", PLAIN),
+        ("1 2 1770000000\n2 3 1770000060\n", PLAIN),
+        (";a;b;c\na;0;0,5;0\nb;0,5;0;2\nc;0;2;0\n", WEIGHTED),
+        ("0 1 0 0\n1 0 1 0\n0 1 0 1\n0 0 1 0\n", [*PLAIN, ("3", "4", 1)]),
+        ("a;b\nb;a;c\nc;b\n", [("a", "b", 1), ("b", "c", 1)]),
+        (
+            '% a\n*Vertices 3\n1 "a" 0.1\n2 "b"\n3 c\n*Arcs :1 "x"\n1 2 0.5\n*Arcs :2\n2 3 2',
+            WEIGHTED,
+        ),
+        ("*Vertices 3\n*Edgeslist\n2 1 3\n", PLAIN),
+        ("%%MatrixMarket matrix coordinate pattern symmetric\n3 3 2\n2 1\n3 2\n", PLAIN),
+        (
+            "%%MatrixMarket matrix coordinate real general\n1 2 2\n1 1 3\n1 2 4\n",
+            [("column 1", "row 1", 3), ("column 2", "row 1", 4)],
+        ),
+        (
+            "graph [ node [ id 0 ] node [ id 1 ] node [ id 2 ] edge [ source 0 target 1 weight 1e-05 ]"
+            " edge [ source 1 target 2 weight 2e+06 ] ]",
+            [("0", "1", 0.00001), ("1", "2", 2_000_000)],
+        ),
         ("", []),
         ("source,target\n", []),
     ],
@@ -105,6 +129,37 @@ def test_graph_formats(read, kind):
     for bad in ("-0.5", '"heavy"' if kind == "gml" else "heavy"):
         with pytest.raises(UserError, match=f"{where}: .*(negative|not a number)"):
             read(content.replace("0.5", bad))
+
+
+GRAPHML = """<?xml version="1.0" encoding="{}"?><graphml xmlns="http://graphml.graphdrawing.org/xmlns">
+<key id="v" for="node" attr.name="name"/><graph edgedefault="directed">
+<node id="n0"><data key="v">José</data><graph><node id="n1"><data key="v">b</data></node>
+<node id="n2"><data key="v">c</data></node><edge source="n1" target="n2"/></graph></node>
+<edge source="n0" target="n1" directed="false"/></graph></graphml>"""
+GEXF = """<?xml version="1.0" encoding="{}"?><gexf xmlns="http://gexf.net/1.2"><graph>
+<nodes><node id="1" label="José"/><node id="2"/><node id="3"/></nodes><edges>
+<edge source="1" target="2" type="directed"/><edge source="2" target="3" type="undirected"/>
+</edges></graph></gexf>"""
+
+
+@pytest.mark.parametrize("encoding", ["UTF-8", "ISO-8859-1", "UTF-16"])
+def test_nested_and_mixed_graphs_keep_their_edges_and_labels(read, tmp_path, encoding):
+    graph = read(GRAPHML.format(encoding), encoding=encoding)
+    assert list(graph.edges()) == [("José", "b", 1), ("b", "c", 1)]
+    graph = read(GEXF.format(encoding), encoding=encoding)
+    assert (list(graph.edges()), graph.captions) == (PLAIN, {"1": "José"})
+    _, first = next(keyed_records(tmp_path / "graph.txt", EdgeReading()))
+    assert json.loads(first) == {"source": "1", "target": "2", "source_label": "José"}
+
+
+def test_flags_name_the_columns(read, caplog):
+    calls = "Calls\nday,callee,minutes,caller\nMon,b,0.5,a\nTue,c,2,b\n"
+    assert list(read(calls, source="caller", target="callee", weight="minutes").edges()) == WEIGHTED
+    assert "left out 'day'" in caplog.text and "title" in caplog.text
+    assert list(read("1 2 7\n2 3 7\n", weight="").edges()) == PLAIN
+    assert list(read("a b 1770000000\n", weight="3").edges()) == [("a", "b", 1770000000)]
+    with pytest.raises(UserError, match="--text does not apply"):
+        read(calls, text="day")
 
 
 PIECES = [*' \t,;|"#%\n\r{}[]<-.', "1", "a", "source", "to", "weight", "graph", "sep=", "\x1c"]

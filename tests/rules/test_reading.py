@@ -1,10 +1,13 @@
 import json
 import math
+from datetime import date, timedelta
 
+import pandas
 import pytest
 
 from siftstream.errors import UserError
-from siftstream.rules import read_table
+from siftstream.records.options import TableReading
+from siftstream.rules import RuleList, mine, read_table
 from siftstream.rules.sending import keyed_records
 
 CLEAN = "size,colour,class\n1200.5,red,yes\n?,blue,no\n3,?,yes\n0.25,red,no\n"
@@ -110,3 +113,87 @@ def test_what_the_reader_decides_is_noted(saved, caplog, text, note):
 def test_unusable_files_are_refused_with_the_cause(saved, text, cause):
     with pytest.raises(UserError, match=cause):
         read_table(saved(text))
+
+
+AMOUNTS = [100 * n + 50 for n in range(30)]
+OUTCOMES = ["failed" if amount > 1400 else "delivered" for amount in AMOUNTS]
+
+
+def premise(path, **flags):
+    mined = mine(read_table(path, **flags), otherwise="delivered")
+    assert RuleList.from_json(json.dumps(mined.to_dict())).rules == mined.rules
+    assert [p.decision for p in mined.predict(read_table(path, **flags))] == OUTCOMES
+    return mined.rules[0].premise()
+
+
+def table_of(name, values):
+    return f"{name};outcome\n" + "".join(
+        f"{v};{o}\n" for v, o in zip(values, OUTCOMES, strict=True)
+    )
+
+
+@pytest.mark.parametrize("form", ["${:,.2f}", "{} €", "USD {}", "{}kg", "{} %"])
+def test_amounts_are_numbers(saved, form):
+    assert premise(saved(table_of("amount", map(form.format, AMOUNTS)))) == "amount > 1400"
+
+
+def test_mixed_units_are_not_compared(saved):
+    table = read_table(saved(table_of("mass", (f"{n} {'k' * (n % 2)}g" for n in range(30)))))
+    assert not table.attributes[0].is_numeric()
+    assert "mixes units" in table.notes[0]
+
+
+@pytest.mark.parametrize("form", ["%Y-%m-%d", "%d.%m.%Y", "%m/%d/%Y", "%d/%m/%Y", "%d %b %Y"])
+def test_dates_are_ordered(saved, form):
+    days = (f"{date(2026, 1, 17) + timedelta(n):{form}}" for n in range(30))
+    assert premise(saved(table_of("date", days))) == "date > 2026-01-30"
+
+
+def test_dates_with_two_readings_need_a_flag(saved):
+    path = saved(table_of("date", (f"{n % 7 + 1}/{n // 7 + 1}/2026" for n in range(30))))
+    assert "--dates" in read_table(path).notes[0]
+    assert premise(path, dates="dmy").startswith("date > 2026-02-")
+
+
+def test_na_among_codes_is_a_code_unless_the_flag_says_otherwise(saved):
+    path = saved(table_of("region", ["EU", ""] * 7 + ["NA"] * 16))
+    mined = mine(read_table(path), otherwise="delivered")
+    assert (mined.rules[0].premise(), "--missing" in mined.notes[0]) == ("region = NA", True)
+    assert mined.predict_one({"region": "NA"}).decision == "failed"
+    assert read_table(path, missing="NA").attributes[0].values == ["EU"]
+
+
+def test_arff(saved):
+    head = "% orders\n@relation orders\n@attribute 'order amount' numeric\n"
+    rows = table_of("", AMOUNTS).replace(";", ",").partition("\n")[2]
+    path = saved(f"{head}@attribute outcome {{failed,delivered}}\n@data\n{rows}")
+    assert premise(path) == "order amount > 1400"
+
+
+def test_a_workbook_gives_its_largest_sheet_or_the_named_one(tmp_path, caplog):
+    with pandas.ExcelWriter(path := tmp_path / "orders.xlsx") as book:
+        pandas.DataFrame({"a": [1], "b": ["x"]}).to_excel(book, sheet_name="Notes", index=False)
+        orders = pandas.DataFrame({"amount": AMOUNTS, "outcome": OUTCOMES})
+        orders.to_excel(book, sheet_name="Orders", index=False, startrow=2, startcol=1)
+    assert premise(path) == "amount > 1400"
+    assert "--sheet" in caplog.text
+    assert read_table(path, sheet="Notes").size == 1
+
+
+def test_a_stray_cell_far_away_is_refused_before_it_takes_all_memory(tmp_path):
+    with pandas.ExcelWriter(path := tmp_path / "far.xlsx") as book:
+        pandas.DataFrame({"a": [1]}).to_excel(book)
+        book.sheets["Sheet1"]["XFD1048576"] = 1
+    with pytest.raises(UserError, match="stray cell"):
+        read_table(path)
+
+
+@pytest.mark.parametrize("numbered", [False, True])
+def test_sent_rows_keep_their_repeats_and_never_collide(saved, numbered):
+    def ids(rows):
+        lines = [f"{n or ''}," * numbered + row for n, row in enumerate(["a,d", *rows])]
+        return {key for key, _ in keyed_records(saved("\n".join(lines)), TableReading())}
+
+    monday, tuesday = ["x,no"] * 3 + ["y,yes"], ["x,no"] * 3 + ["z,yes"]
+    assert ids(monday) == ids(monday)
+    assert len(ids(monday) | ids(tuesday)) == 8

@@ -1,9 +1,12 @@
 import gzip
+import json
 
 import pytest
 
 from siftstream.errors import UserError
+from siftstream.records.options import Reading
 from siftstream.sms import Message, read_messages
+from siftstream.sms.reading import keyed_records
 
 PAIRS = [("ham", "Hi, are you in?"), ("spam", 'Text "WIN" to 80086'), ("ham", "ok")]
 TABBED = 'ham\tHi, are you in?\nspam\tText "WIN" to 80086\nham\tok\n'
@@ -74,6 +77,7 @@ def test_other_fields_pass_through_but_the_label_does_not(read):
         ("a.tsv", TABBED + "hma\toops\n", "line 4: the label 'hma'"),
         ("a.txt", "just a message\n", "line 1: no label"),
         ("a.txt", "\n", "no messages"),
+        ("a.csv", "label,text\nham,\nspam,\n", "no messages with any text"),
         ("a.csv", "one,two\nx,y\n", "name it with --text"),
         ("a.txt", 'label,text\nham,"open\nspam,win\nham,ok\n', "quote"),
         ("a.csv", 'label,text\nham,"open\nspam,win\nham,ok"\n', "quote"),
@@ -84,3 +88,38 @@ def test_other_fields_pass_through_but_the_label_does_not(read):
 def test_a_faulty_file_is_refused_with_its_cause(read, name, content, cause):
     with pytest.raises(UserError, match=cause):
         read(name, content, labelled=True)
+
+
+@pytest.mark.parametrize("start", [0, 1])
+def test_prose_is_not_taken_for_a_header(read, start):
+    lines = ["See you at 8", "Text, call or email me", "Hi, WIN at x.top", "Ok, see you", "plain"]
+    assert [m.text for m in read("a.txt", "\n".join(lines[start:]))] == lines[start:]
+
+
+def test_a_phone_backup_gives_its_messages(read, caplog):
+    backup = """<?xml version='1.0' encoding='UTF-8'?><smses count="3">
+    <sms address="+447700900111" date="1770000000000" type="1" body="Hi &#55357;&#56842;" />
+    <mms address="+447700900111"><parts /></mms><sms address="Bank" body="Code 4829" /></smses>"""
+    first, second = read("backup.xml", backup, timed=True)
+    assert (first.text, first.label, first.fields["time"]) == ("Hi 😊", None, 1770000000)
+    assert (second.id, second.text, second.fields) == (3, "Code 4829", {"sender": "Bank"})
+    assert "an MMS" in caplog.text
+
+
+def test_flags_name_the_columns_and_the_order_of_dates(read):
+    table = "Ref|Was|Wann|Art\nr1|hello|01/02/2026 00:00|ham\n"
+    flags = {"id": "ref", "text": "Was", "label": "art", "time": "Wann", "timed": True}
+    with pytest.raises(UserError, match="--dates dmy"):
+        read("a.dat", table, **flags)
+    [message] = read("a.dat", table, dates="dmy", **flags)
+    assert (message.id, message.text, message.label) == ("r1", "hello", "ham")
+    assert message.fields["time"] == 1769904000
+
+
+def test_made_up_ids_differ_between_files_and_not_between_sendings(tmp_path):
+    def ids(text):
+        (tmp_path / "a.txt").write_text(text)
+        return {json.loads(v)["id"] for _, v in keyed_records(tmp_path / "a.txt", Reading(), False)}
+
+    assert ids("ok\nok\n") == ids("ok\nok\n")
+    assert len(ids("ok\nok\n") | ids("ok\nbye\n")) == 4

@@ -1,5 +1,6 @@
 """Documents from files and folders."""
 
+import itertools
 import mimetypes
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
@@ -21,6 +22,7 @@ _BODY_NAMES = (
     *("summary", "comment", "review", "details"),
 )
 _TITLE_NAMES = ("title", "subject", "headline", "summary")
+_TEXT_NAMES = _BODY_NAMES + _TITLE_NAMES
 _ID_NAMES = ("id", "doc_id", "document_id", "uuid", "guid")
 _LABEL_NAMES = ("label", "category", "class", "topic")
 
@@ -42,13 +44,15 @@ class Document(NamedTuple):
 
 def read_documents(path: Path | str, **flags: Any) -> list[Document]:
     """`flags` are the fields of `Reading`. A document without an id gets its number."""
-    documents = _documents(Path(path), Reading(**flags))
-    return [each._replace(id=n) if each.id == "" else each for n, each in enumerate(documents, 1)]
+    return _documents(Path(path), Reading(**flags), itertools.count(1))
 
 
 def keyed_records(path: Path, reading: Reading) -> Iterator[tuple[bytes, bytes]]:
     """A file's documents for `send`, without their labels."""
-    records, copies = list(map(as_record, _documents(path, reading))), Counter[str]()
+    records, copies = (
+        list(map(as_record, _documents(path, reading, itertools.repeat("")))),
+        Counter[str](),
+    )
     for record in records:
         if record["id"] == "":
             # From the content alone, so that a file that has grown adds only what is new.
@@ -71,20 +75,22 @@ def as_record(document: Document) -> dict[str, Any]:
     return record | {"text": document.text.decode(), **document.metadata}
 
 
-def file_document(path: Path, folder: Path, reading: Reading) -> Document:
+def file_document(source: Source, folder: Path) -> Document:
     """One file of a folder. Its id is its path inside, and its label the top subfolder."""
-    name = files.name_of(path.relative_to(folder))
-    if not (text := Source(path, reading).text()).strip():
+    name = files.name_of(source.path.relative_to(folder))
+    if not (text := source.text()).strip():
         files.note(f"{name!r} holds no text")
     return Document(
         name, text.encode(errors="replace"), name.split("/")[0] if "/" in name else None
     )
 
 
-def _documents(path: Path, reading: Reading) -> list[Document]:
-    """An id is empty where the file gives none."""
+def _documents(path: Path, reading: Reading, stand_ins: Iterator[int | str]) -> list[Document]:
+    """`stand_ins` has an id for each document, in case the file gives none."""
     reading.columns("id", "text", "label", "time")
-    documents = list(_folder(path, reading)) if path.is_dir() else _file(Source(path, reading))
+    documents = (
+        list(_folder(path, reading)) if path.is_dir() else _file(Source(path, reading), stand_ins)
+    )
     if not documents:
         raise UserError(f"{path} holds no documents")
     return documents
@@ -98,27 +104,26 @@ def _folder(folder: Path, reading: Reading) -> Iterator[Document]:
             media.append(path)
             continue
         try:
-            yield file_document(path, folder, reading)
+            yield file_document(Source(path, reading), folder)
         except UserError as error:
             files.note(f"Skipped a file: {str(error)!r}")
     files.note_skipped(folder, media, "not text")
 
 
-def _file(source: Source) -> list[Document]:
+def _file(source: Source, stand_ins: Iterator[int | str]) -> list[Document]:
     if source.format in ("pdf", "docx", "html"):
-        return [
-            Document(files.name_of(Path(source.path.name)), source.text().encode(errors="replace"))
-        ]
+        return [file_document(source, source.path.parent)]
     if source.format in ("json", "xml"):
-        return _mapped(source.objects(), source, "record")
-    if table := texts.text_table(source, _BODY_NAMES + _TITLE_NAMES):
+        found = _mapped(source.objects(), source, "record")
+    elif table := texts.text_table(source, _TEXT_NAMES):
         names = table.names()
         rows = ((n, dict(zip(names, cells, strict=False))) for n, cells in table.full_rows())
-        return _mapped(rows, source, "line")
-    return [
-        Document("", text.encode())
-        for _, text in texts.one_column(source, _BODY_NAMES + _TITLE_NAMES)
-    ]
+        found = _mapped(rows, source, "line")
+    else:
+        lines = texts.one_column(source, _TEXT_NAMES)
+        return [Document(next(stand_ins), text.encode()) for _, text in lines]
+    pairs = zip(found, stand_ins, strict=False)
+    return [Document(name, *each[1:]) if each.id == "" else each for each, name in pairs]
 
 
 class _Columns:

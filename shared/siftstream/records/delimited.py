@@ -33,8 +33,9 @@ class Delimited:
         self.separator = separator or max("\t,;|", key=lambda each: _regularity(head, each))
         # Spaces after a separator are otherwise kept, for texts that hold it without quotes.
         mark = re.escape(self.separator).encode()
-        self._is_padded = bool(
-            re.search(mark + rb' +"[^"]', head) or not re.search(mark + rb"\S", head)
+        first = next((line for line in head.split(b"\n", 20) if re.search(mark, line)), b"")
+        self._is_padded = not re.search(mark + rb"\S", first) or bool(
+            re.search(mark + rb' +"[^"]', head)
         )
         self.has_quoting = b'"' in utf8
 

@@ -13,6 +13,7 @@ from siftstream.errors import UserError
 from siftstream.records.delimited import Row
 from siftstream.records.files import check_expansion, note
 
+_MAX_SHEET_CELLS = 50_000_000
 _INLINE_TAGS = ("a", "b", "i", "u", "em", "strong", "span", "sub", "sup", "code", "small", "mark")
 _SURROGATES = re.compile(rb"(?:&#5[5-7]\d{3};){2}")
 
@@ -51,7 +52,7 @@ def arff_rows(text: str, path: Path) -> list[Row]:
     import arff
 
     with parsing(path, "ARFF"):
-        table = arff.loads(text)
+        table = arff.load(io.StringIO(text, newline=None))
     rows = [[name for name, _ in table["attributes"]], *table["data"]]
     return list(enumerate(list(map(_written, row)) for row in rows))
 
@@ -101,9 +102,24 @@ def html_text(utf8: bytes, path: Path) -> str:
 
 def _checked_zip(content: bytes, path: Path) -> io.BytesIO:
     if content.startswith(b"PK"):
-        members = zipfile.ZipFile(io.BytesIO(content)).infolist()
-        check_expansion(path, len(content), sum(member.file_size for member in members))
+        archive = zipfile.ZipFile(io.BytesIO(content))
+        check_expansion(path, len(content), sum(each.file_size for each in archive.infolist()))
+        for name in archive.namelist():
+            if name.startswith("xl/") and _sheet_area(archive.read(name)) > _MAX_SHEET_CELLS:
+                raise UserError(
+                    f"{path} has a sheet that spans over {_MAX_SHEET_CELLS:,} cells; "
+                    "clear any stray cell far from the table"
+                )
     return io.BytesIO(content)
+
+
+def _sheet_area(sheet: bytes) -> int:
+    """Calamine takes memory for every cell up to the farthest, and aborts if there is too little."""
+    columns = set(re.findall(rb' r="([A-Z]{1,3})\d', sheet))
+    width = max(
+        (sum((c - 64) * 26**n for n, c in enumerate(each[::-1])) for each in columns), default=0
+    )
+    return width * max(map(int, re.findall(rb'row r="(\d{1,9})', sheet)), default=0)
 
 
 def _written(cell: object) -> str:

@@ -16,6 +16,7 @@ _TIME_NAMES = (
     *("time", "timestamp", "datetime", "date", "createdat", "created", "publishedat"),
     *("published", "sentat", "sent", "receivedat", "received", "ts"),
 )
+_DAYS_IN_1970 = 25_569
 _SECONDS_IN_1990, _SECONDS_IN_2100 = 631_152_000, 4_102_444_800
 
 
@@ -23,6 +24,12 @@ def is_time(value: object) -> bool:
     """Whether it is a date, or a number that makes a likely one."""
     is_likely = _SECONDS_IN_1990 < values.seconds(value) < _SECONDS_IN_2100
     return is_likely or not math.isnan(values.date_seconds(value))
+
+
+def _are_spreadsheet_days(written: Sequence[object]) -> bool:
+    """Days since 1900, with the time of day as a long fraction."""
+    is_in_range = all(30_000 < values.number(each) < 60_000 for each in written)
+    return is_in_range and any(re.search(r"\.\d{5}", str(each)) for each in written)
 
 
 def _own_times(
@@ -43,6 +50,9 @@ def _own_times(
             f"{path}: the dates in {name!r} may start with the day or the month; "
             "give --dates dmy or --dates mdy"
         )
+    if _are_spreadsheet_days(written):
+        note(f"{path}: took the numbers in {name!r} for a spreadsheet's dates")
+        written = [round((values.number(days) - _DAYS_IN_1970) * 86_400) for days in written]
     unread = []
     for each in written:
         seconds = values.seconds(each.strip() if isinstance(each, str) else each, orders[0])

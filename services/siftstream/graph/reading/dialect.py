@@ -53,17 +53,17 @@ class Dialect:
         opening = line.lstrip(' \t"')[:3]
         if self.hashtags and re.match(r"#\w", opening):
             return False
-        return opening.startswith(("#", "%", "//", "```")) or line[:-1] == "sep="
+        return opening.startswith(("#", "%", "//", "```")) or line.rstrip("\r\n")[:-1] == "sep="
 
     def split(self, line: str) -> list[str]:
         """A line's cells; none for a comment."""
-        if ("#" in line or line[0] in '%/` \t"' or line[:-1] == "sep=") and self.is_comment(line):
+        if ("#" in line or line[0] in '%/`s \t"') and self.is_comment(line):
             return []
         if '"' in line:
             if self.separator is None:
                 line = line.replace("\t", " ").strip()
             quoted = csv.reader(
-                [line + "\n"], delimiter=self.separator or " ", skipinitialspace=True
+                [line.rstrip("\r\n") + "\n"], delimiter=self.separator or " ", skipinitialspace=True
             )
             cells = next(quoted)
             if cells[-1].endswith("\n"):

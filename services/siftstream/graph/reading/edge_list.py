@@ -17,7 +17,7 @@ from siftstream.graph.engine.weights import checked_weight
 from siftstream.graph.reading import adjacency
 from siftstream.graph.reading.dialect import Columns, Dialect
 from siftstream.records.delimited import Row
-from siftstream.records.files import note
+from siftstream.records.files import lines_of, note
 from siftstream.records.source import Source
 from siftstream.records.values import number
 
@@ -35,7 +35,7 @@ def read_edge_list(source: Source, named: dict[str, str]) -> Graph:
         raise UserError(f"{path} is not an edge list, nor another format of graphs; see --format")
     if source.content.count(b"\n") > MAX_EDGES + _SAMPLE_LINES:
         raise UserError(f"{path} has more than the limit of {MAX_EDGES:,} edges")
-    rows = (row for row in source.rows()) if kind in ("xlsx", "arff") else _split(source)
+    rows: Iterator[Row] = iter(source.rows()) if kind in ("xlsx", "arff") else _split(source)
     try:
         sample = [row for row in itertools.islice(rows, _SAMPLE_LINES) if any(row[1])]
         rows, top = itertools.chain(sample, rows), [cells for _, cells in sample]
@@ -54,11 +54,10 @@ def read_edge_list(source: Source, named: dict[str, str]) -> Graph:
 
 
 def _split(source: Source) -> Iterator[Row]:
-    first = (
-        line[:_SAMPLE_CHARACTERS] for _, line in itertools.islice(source.lines(), _SAMPLE_LINES)
-    )
-    split = Dialect.of(list(first), source.reading.delimiter).split
-    for line, text in source.lines():
+    first = itertools.islice(source.lines(), _SAMPLE_LINES)
+    sample = [line[:_SAMPLE_CHARACTERS] for _, line in first]
+    split = Dialect.of(sample, source.reading.delimiter).split
+    for line, text in enumerate(lines_of(source.utf8), 1):
         try:
             yield line, split(text)
         except (UserError, csv.Error) as error:

@@ -171,7 +171,7 @@ def _best_condition(
     bit_price: float,
     mask: Flags,
 ) -> float:
-    """Put into `mask` the best condition that allows `required_bin` (if any), and give its net worth."""
+    """Put into `mask` the best condition that allows `required_bin`; give its net worth."""
     size, price = space.sizes[attribute], bit_price * space.value_bits[attribute]
     best = -np.inf
     if required_bin != MISSING and space.ordered[attribute]:
