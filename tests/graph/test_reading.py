@@ -72,8 +72,8 @@ def read(tmp_path):
             [("column 1", "row 1", 3), ("column 2", "row 1", 4)],
         ),
         (
-            "graph [ node [ id 0 ] node [ id 1 ] node [ id 2 ] edge [ source 0 target 1 weight 1e-05 ]"
-            " edge [ source 1 target 2 weight 2e+06 ] ]",
+            "graph [ node [ id 0 ] node [ id 1 ] node [ id 2 ]"
+            " edge [ source 0 target 1 weight 1e-05 ] edge [ source 1 target 2 weight 2e+06 ] ]",
             [("0", "1", 0.00001), ("1", "2", 2_000_000)],
         ),
         ("", []),

@@ -116,9 +116,7 @@ def _file(source: Source, stand_ins: Iterator[int | str]) -> list[Document]:
     if source.format in ("json", "xml"):
         found = _mapped(source.objects(), source, "record")
     elif table := texts.text_table(source, _TEXT_NAMES):
-        names = table.names()
-        rows = ((n, dict(zip(names, cells, strict=False))) for n, cells in table.full_rows())
-        found = _mapped(rows, source, "line")
+        found = _mapped(table.records(), source, "line")
     else:
         lines = texts.one_column(source, _TEXT_NAMES)
         return [Document(next(stand_ins), text.encode()) for _, text in lines]

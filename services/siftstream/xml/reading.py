@@ -1,4 +1,4 @@
-"""Versions from users' files: XML files, folders of them, and JSON Lines."""
+"""Versions from users' files: XML files, folders of them, JSON Lines and tables."""
 
 import json
 import re
@@ -8,10 +8,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from siftstream.errors import UserError
-from siftstream.records.fields import column
+from siftstream.records.fields import column, find
 from siftstream.records.files import files_in, name_of, note_skipped, read_bytes, suffix
 from siftstream.records.options import Reading
-from siftstream.records.source import Source
+from siftstream.records.source import Numbered, Source
 from siftstream.xml.engine.version import Version
 from siftstream.xml.records import keyed_record, parse_version
 from siftstream.xml.version_ids import with_version_ids
@@ -35,7 +35,9 @@ def read_versions(
                 name = name_of(file.relative_to(path) if len(paths) == 1 else file)
                 yield name_of(file), Version(name, read_bytes(file))
         elif (source := Source(path, reading)).format == "json":
-            yield from _json_versions(source)
+            yield from _versions(_objects(source), source)
+        elif source.format in ("csv", "xlsx"):
+            yield from _versions(_rows(source), source)
         else:
             yield name_of(path), Version(name_of(path), source.content)
 
@@ -71,7 +73,15 @@ def _xml_files(folder: Path) -> list[Path]:
     return [file for file in kinds if kinds[file]]
 
 
-def _json_versions(source: Source) -> Iterator[tuple[str, Version]]:
+def _rows(source: Source) -> Iterator[Numbered]:
+    for line, row in source.table().records():
+        fields = {name: cell for name, cell in row.items() if cell}
+        if deleted := find(fields, ["deleted"]):
+            fields[deleted] = fields[deleted].strip().lower() == "true"
+        yield line, fields
+
+
+def _objects(source: Source) -> Iterator[Numbered]:
     reading, content = source.reading, source.content
     # A guessed encoding or a replaced byte would change the bytes of a version.
     source.reading = replace(reading, encoding=reading.encoding or json.detect_encoding(content))
@@ -80,8 +90,13 @@ def _json_versions(source: Source) -> Iterator[tuple[str, Version]]:
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
         raise UserError(f"{source.path}, line {line}: not UTF-8, which JSON must be") from None
+    return source.objects()
+
+
+def _versions(records: Iterator[Numbered], source: Source) -> Iterator[tuple[str, Version]]:
+    reading = source.reading
     given = {"id": reading.id, "xml": reading.text, "time": reading.time}
-    for number, fields in source.objects():
+    for number, fields in records:
         where = f"{source.path}, record {number}"
         try:
             found = {own: column(fields, given.get(own), [own]) for own in _OWN_FIELDS}

@@ -114,7 +114,7 @@ def _checked_zip(content: bytes, path: Path) -> io.BytesIO:
 
 
 def _sheet_area(sheet: bytes) -> int:
-    """Calamine takes memory for every cell up to the farthest, and aborts if there is too little."""
+    """Calamine takes memory for every cell up to the farthest, and aborts without it."""
     columns = set(re.findall(rb' r="([A-Z]{1,3})\d', sheet))
     width = max(
         (sum((c - 64) * 26**n for n, c in enumerate(each[::-1])) for each in columns), default=0

@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import Any
 
 from siftstream.errors import UserError
 from siftstream.records.delimited import SAMPLE_ROWS, Row
@@ -81,6 +82,10 @@ class Table:
             yield line, cells
         if short:
             note(f"{self.path}: line {short[0]} ends early ({len(short):,} in all)")
+
+    def records(self) -> Iterator[tuple[int, dict[str, Any]]]:
+        names = self.names()
+        return ((line, dict(zip(names, cells, strict=False))) for line, cells in self.full_rows())
 
     def _skip(self, line: int, cells: list[str], what: str) -> None:
         text = " ".join(filter(None, cells))
