@@ -33,8 +33,9 @@ def test_what_was_sent_comes_out_once_with_its_metadata(deployment, tmp_path):
     assert rows["VPN"]["author"] == "'=1+1"
 
 
-def test_an_empty_collection_name_is_refused_before_anything_is_sent():
-    done = siftstream("send", "docs.inbound", "-", "--collection", "", input="hi", check=False)
+@pytest.mark.parametrize("name", ["", "campaigns"])
+def test_a_collection_that_would_refuse_every_record_is_refused_at_once(name):
+    done = siftstream("send", "docs.inbound", "-", "--collection", name, input="hi", check=False)
     assert (done.returncode, "--collection" in done.stderr) == (2, True)
 
 

@@ -30,6 +30,8 @@ def file_records(
         raise UserError("messages belong to no collection; leave out --collection")
     if not 0 < len(collection) <= MAX_NAME_LENGTH:
         raise UserError(f"--collection takes a name of 1 to {MAX_NAME_LENGTH:,} characters")
+    if collection in INPUTS[topic].reserved:
+        raise UserError(f"the service fills {collection!r} itself; choose another --collection")
     records = INPUTS[topic].records(topic, path, reading)
     return ((key, _in_collection(value, collection)) for key, value in records)
 

@@ -8,8 +8,8 @@ import numpy as np
 import orjson
 
 from siftstream.collections.job import Job, Result
+from siftstream.docs.topics import CAMPAIGNS
 
-CAMPAIGNS = "campaigns"
 MODEL, DENDROGRAM, TOPIC_MAP = "model", "dendrogram.svg", "map.svg"
 # A checksum of each text that the last run clustered.
 _CLUSTERED = "clustered"

@@ -4,7 +4,7 @@ from typing import Any
 
 from siftstream.docs import cli
 from siftstream.docs.settings import Settings
-from siftstream.docs.topics import DOCS_INBOUND
+from siftstream.docs.topics import CAMPAIGNS, DOCS_INBOUND
 from siftstream.runtime.lane import Lane, Streaming
 
 
@@ -18,6 +18,7 @@ LANE = Lane(
     name="docs",
     settings=Settings,
     inputs=[DOCS_INBOUND],
+    reserved=[CAMPAIGNS],
     commands=cli.app,
     records=cli.records,
     streaming=_streaming,

@@ -8,7 +8,7 @@ import orjson
 
 from siftstream.collections.job import Item
 from siftstream.collections.metadata import COMMON_FIELDS, metadata_of
-from siftstream.docs.job import CAMPAIGNS
+from siftstream.docs.topics import CAMPAIGNS
 from siftstream.errors import Refused
 from siftstream.runtime import identifier, is_deletion, string_field
 from siftstream.verdicts.topics import SMS_SPAM

@@ -12,8 +12,9 @@ from siftstream.collections.routes import ask_keeper
 from siftstream.collections.topology import PeriodicTopology
 from siftstream.docs.answers import Campaigns, DocsDocument, DocsExcerpt, DocsPlacement
 from siftstream.docs.engine.description import excerpt
-from siftstream.docs.job import CAMPAIGNS, DENDROGRAM, TOPIC_MAP
+from siftstream.docs.job import DENDROGRAM, TOPIC_MAP
 from siftstream.docs.records import parse, text_of
+from siftstream.docs.topics import CAMPAIGNS
 from siftstream.docs.topology import place
 from siftstream.kafka.topics import MIB
 from siftstream.runtime.records import DEFAULT_COLLECTION

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from siftstream.docs.engine.templates import READ_CHARACTERS
-from siftstream.docs.job import CAMPAIGNS
+from siftstream.docs.topics import CAMPAIGNS
 from siftstream.runtime import Record
 from siftstream.verdicts.sampling import Allowance, messages_at
 from siftstream.verdicts.topics import SMS_SPAM

@@ -5,3 +5,6 @@ from siftstream.kafka.topics import Topic
 DOCS_INBOUND = Topic("docs.inbound")
 DOCS_ASSIGNMENTS = Topic("docs.assignments")
 DOCS_CLUSTERS = Topic("docs.clusters", compacted=True)
+
+# The collection that the lane fills from sms.spam.
+CAMPAIGNS = "campaigns"

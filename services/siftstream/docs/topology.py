@@ -13,11 +13,10 @@ from siftstream.docs.engine.languages import Language
 from siftstream.docs.engine.model import Model
 from siftstream.docs.engine.templates import Templates
 from siftstream.docs.engine.words import warm_up
-from siftstream.docs.job import CAMPAIGNS
 from siftstream.docs.records import metadata, parse, redact, text_of, users_record
 from siftstream.docs.settings import Settings
 from siftstream.docs.spam import SpamSampler
-from siftstream.docs.topics import DOCS_ASSIGNMENTS, DOCS_CLUSTERS, DOCS_INBOUND
+from siftstream.docs.topics import CAMPAIGNS, DOCS_ASSIGNMENTS, DOCS_CLUSTERS, DOCS_INBOUND
 from siftstream.verdicts.topics import SMS_SPAM
 
 

@@ -3,6 +3,7 @@
 from typing import Any
 
 from siftstream.graph import cli
+from siftstream.graph.engine.kinds import RINGS
 from siftstream.graph.settings import Settings
 from siftstream.graph.topics import GRAPH_EDGES
 from siftstream.runtime.lane import Lane, Streaming
@@ -18,6 +19,7 @@ LANE = Lane(
     name="graph",
     settings=Settings,
     inputs=[GRAPH_EDGES],
+    reserved=[RINGS],
     commands=cli.app,
     records=cli.records,
     streaming=_streaming,

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from siftstream.rules import cli
+from siftstream.rules import cli, why_spam
 from siftstream.rules.settings import Settings
 from siftstream.rules.topics import RULES_RECORDS
 from siftstream.runtime.lane import Lane, Streaming
@@ -18,6 +18,7 @@ LANE = Lane(
     name="rules",
     settings=Settings,
     inputs=[RULES_RECORDS],
+    reserved=[why_spam.COLLECTION],
     commands=cli.app,
     records=cli.records,
     streaming=_streaming,

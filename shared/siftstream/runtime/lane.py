@@ -47,6 +47,8 @@ class Lane(Generic[Settings]):
     settings: type[Settings]
     inputs: Sequence[Topic]
     commands: Typer
+    # The collections that the lane fills itself, to which users cannot send.
+    reserved: Sequence[str] = ()
     # A file as records of one of the inputs, for `send`.
     records: Callable[[Topic, Path, AnyReading], Iterator[KeyValue]]
     # Imports the engine and the metrics, which `--help` must not wait for.
