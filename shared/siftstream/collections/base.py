@@ -99,12 +99,15 @@ class BaseKeeper(Processor, Generic[Held, Settings]):
     def admit(self, name: str, size: int) -> bool:
         """Whether a stored collection of this size may be loaded. If not, that is reported."""
         self._account(name, 0)
-        if size > BUDGET.room_to_restore:
-            log.error(NOT_LOADED, extra={"lane": self._lane, "collection": name, "bytes": size})
-            self.unloaded.add(name)
+        if BUDGET.held + size > BUDGET.restore_limit:
+            self.leave_unloaded(name)
             return False
         self._account(name, size)
         return True
+
+    def leave_unloaded(self, name: str) -> None:
+        log.error(NOT_LOADED, extra={"lane": self._lane, "collection": name})
+        self.unloaded.add(name)
 
     def close(self) -> None:
         if self in self._keepers:

@@ -47,10 +47,9 @@ class Budget:
         self._lock = threading.Lock()
         self.share_out(usable_memory())
 
-    def share_out(self, memory: int, held_limit: int = 0) -> None:
-        """Divide a worker's memory. `held_limit` replaces the collections' usual share."""
+    def share_out(self, memory: int) -> None:
         spare = max(memory - _WORKER_BYTES, memory // 8)
-        self.held_limit = held_limit or int(spare * _HELD_SHARE)
+        self.held_limit = int(spare * _HELD_SHARE)
         self.work_limit = max(spare - self.held_limit, _LEAST_WORK_BYTES)
 
     @property
@@ -58,8 +57,8 @@ class Budget:
         return self.held >= self.held_limit
 
     @property
-    def room_to_restore(self) -> int:
-        return int(self.held_limit * _OVERDRAFT) - self.held
+    def restore_limit(self) -> float:
+        return self.held_limit * _OVERDRAFT
 
     @property
     def work_room(self) -> int:

@@ -16,6 +16,7 @@ from siftstream.collections.launcher import Launcher
 from siftstream.collections.metadata import metadata_fields
 from siftstream.collections.method import Method
 from siftstream.collections.publishing import Publisher
+from siftstream.collections.restoring import BoundedState
 from siftstream.collections.runs import Runs
 from siftstream.collections.schedule import Agenda
 from siftstream.collections.settings import WindowSettings
@@ -54,11 +55,14 @@ class Keeper(BaseKeeper[Collection, WindowSettings]):
         self._unchecked_reserved = set(method.reserved)
 
     def load(self, state: dict[bytes, bytes]) -> None:
+        shed = state.finish() if isinstance(state, BoundedState) else set()
         parts = by_collection(state)
         sizes = {name: sum(map(len, part.values())) for name, part in parts.items()}
         for name in sorted(parts, key=sizes.__getitem__):
             part = parts.pop(name)
-            if self.admit(name, sizes[name]):
+            if name in shed:
+                self.leave_unloaded(name)
+            elif self.admit(name, sizes[name]):
                 collection = Collection.restore(name, part)
                 if self.admit(name, collection.size):
                     self.collections[name] = collection
