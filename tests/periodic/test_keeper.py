@@ -13,6 +13,7 @@ from siftstream.collections.budget import BUDGET, usable_memory
 from siftstream.collections.identities import stable_ids
 from siftstream.collections.job import Result
 from siftstream.collections.keeper import Keeper
+from siftstream.collections.restoring import BoundedState
 from siftstream.collections.schedule import FairQueue
 from siftstream.runtime import Forwarded, Output
 from tests.support.parity import METHOD
@@ -28,6 +29,9 @@ class Partition:
 
     def submit(self, run, *_, **__):
         self.runs.append(run)
+
+    def warm_up(self, run):
+        pass
 
     def restart(self):
         if self.keeper:
@@ -187,6 +191,21 @@ def test_a_collection_that_does_not_fit_stays_in_kafka_until_dropped(monkeypatch
     partition.command(drop=True)
     assert not partition.keeper.unloaded
     assert not [key for key in partition.state if key.startswith(b'"c"')]
+
+
+def test_the_largest_collection_is_shed_while_the_state_is_read(monkeypatch):
+    partition = Partition()
+    partition.send({"collection": "small", "id": 1, "n": 1})
+    partition.send(*({"id": n, "n": "1" * 9000} for n in range(50)))
+    partition.keeper.close()
+    monkeypatch.setattr(BUDGET, "held_limit", 20_000)
+    state = BoundedState()
+    for key, value in partition.state.items():
+        state[key] = value
+        assert sum(map(len, state.values())) < 60_000
+    keeper = Keeper(METHOD, partition, set(), {})
+    keeper.restore(state)
+    assert (list(keeper.collections), keeper.unloaded) == (["small"], {"c"})
 
 
 def test_what_is_deleted_during_a_run_is_not_quoted_by_its_summary():

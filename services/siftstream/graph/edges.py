@@ -36,7 +36,7 @@ def parse_edge(fields: dict[str, Any]) -> tuple[str, bytes | None]:
 
 def edge_metadata(fields: dict[str, Any]) -> bytes:
     """Labels follow their nodes into the order of the item's id."""
-    if fields.keys() <= _KNOWN_FIELDS:
+    if _KNOWN_FIELDS.issuperset(fields):
         return b""
     if identifier(fields, "source") > identifier(fields, "target"):
         fields = {_SWAPPED.get(name, name): value for name, value in fields.items()}

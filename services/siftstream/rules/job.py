@@ -1,11 +1,11 @@
 """One scheduled run: a collection's rows in, the summary for rules.mined out."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-import orjson
+import msgspec
 
 from siftstream.collections.job import Job, Result
 from siftstream.rules import why_spam
@@ -53,16 +53,30 @@ def _mined(
     return mined.to_dict(wording) | {"decisions": dict(counts)}
 
 
+class _Row(msgspec.Struct):
+    attributes: dict[str, Any]
+    decision: Any
+
+
 def _table(payloads: Sequence[bytes]) -> Table:
     """Rows may bring any names, and a few odd rows must not stop every later run."""
-    uses, decisions = Counter[str](), []
-    for row in map(orjson.loads, payloads):
-        uses.update(row["attributes"].keys())
-        decisions.append(row["decision"])
-    rows, notes = (orjson.loads(payload)["attributes"] for payload in payloads), []
-    if len(uses) > MAX_ATTRIBUTES:
+    decode, names, decisions, notes = msgspec.json.Decoder(_Row).decode, set[str](), [], []
+
+    def rows_of_few_names() -> Iterator[dict[str, Any]]:
+        for row in map(decode, payloads):
+            names.update(row.attributes)
+            decisions.append(row.decision)
+            if len(names) <= MAX_ATTRIBUTES:
+                yield row.attributes
+
+    table = Table.from_rows(rows_of_few_names())
+    if len(names) > MAX_ATTRIBUTES:
+        uses = Counter(name for row in map(decode, payloads) for name in row.attributes)
         kept = dict(uses.most_common(MAX_ATTRIBUTES))
-        rows = ({name: value for name, value in row.items() if name in kept} for row in rows)
+        table = Table.from_rows(
+            {name: value for name, value in row.attributes.items() if name in kept}
+            for row in map(decode, payloads)
+        )
         notes.append(f"Only the {MAX_ATTRIBUTES:,} commonest of {len(uses):,} attributes are mined")
-    table, decision = Table.from_rows(rows), Coder("decision").add(decisions).finish(".")
+    decision = Coder("decision").add(decisions).finish(".")
     return replace(table, decision=decision, notes=(*table.notes, *notes))

@@ -25,7 +25,7 @@ def parse(fields: dict[str, Any]) -> tuple[str | None, bytes | None]:
     if is_deletion(fields):
         return identifier(fields), None
     row_id = None if fields.get("id") is None else identifier(fields)
-    attributes, decision = attributes_of(fields), fields.get("decision")
+    attributes, decision = _plain_attributes(fields), fields.get("decision")
     if type(decision) not in _PLAIN or len(str(decision)) > MAX_NAME_LENGTH:
         raise Refused("invalid_field", "`decision` must be a short string, a number or a boolean")
     if cells.tidy(decision) is None:
@@ -34,12 +34,20 @@ def parse(fields: dict[str, Any]) -> tuple[str | None, bytes | None]:
     if "sample" in fields:
         row["sample"] = fields["sample"]
     try:
-        return row_id, json_value(row)
+        payload = json_value(row)
     except orjson.JSONEncodeError as error:
         raise Refused("invalid_field", str(error)) from None
+    if len(payload) > MAX_NAME_LENGTH:
+        _check_size(attributes)
+    return row_id, payload
 
 
 def attributes_of(fields: dict[str, Any]) -> dict[str, Any]:
+    _check_size(attributes := _plain_attributes(fields))
+    return attributes
+
+
+def _plain_attributes(fields: dict[str, Any]) -> dict[str, Any]:
     attributes = fields.get("attributes")
     if attributes is None:
         raise Refused("missing_field", "`attributes` is missing")
@@ -47,6 +55,10 @@ def attributes_of(fields: dict[str, Any]) -> dict[str, Any]:
         raise Refused(
             "invalid_field", "`attributes` must be an object of strings, numbers, booleans or null"
         )
+    return attributes
+
+
+def _check_size(attributes: dict[str, Any]) -> None:
     texts = [*attributes, *(value for value in attributes.values() if type(value) is str)]
     if len(attributes) > MAX_ATTRIBUTES or max(map(len, texts), default=0) > MAX_NAME_LENGTH:
         raise Refused(
@@ -54,7 +66,6 @@ def attributes_of(fields: dict[str, Any]) -> dict[str, Any]:
             f"a row takes {MAX_ATTRIBUTES:,} attributes, and a name or value "
             f"{MAX_NAME_LENGTH:,} characters",
         )
-    return attributes
 
 
 def users_record(row: Item) -> dict[str, Any] | None:

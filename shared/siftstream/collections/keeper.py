@@ -227,7 +227,7 @@ class Keeper(BaseKeeper[Collection, WindowSettings]):
         ids = change.ids + [item.id for item in expired]
         if ids:
             _mark_changed(collection, out.now)
-            self._runs.note_change(collection.name, ids, change.withdrawn, out.now)
+            self._runs.note_change(collection, ids, change.withdrawn, out.now)
             if self._method.place:
                 self._publisher.place(collection, ids, out)
         if not collection.items:

@@ -79,16 +79,26 @@ class Launcher:
     def __init__(self) -> None:
         self._waiting: FairQueue[Run] = FairQueue()
         self._child: _Child | None = None
+        self._wanted_until = 0.0
         threading.Thread(target=self._work, daemon=True, name="launcher").start()
 
     def submit(self, run: Run, requested: bool, first: bool) -> None:
         self._waiting.put((requested, first, run.size.bit_length() // 2), run)
 
+    def warm_up(self, rehearsal: Run) -> None:
+        """Have a child ready, with its kernels loaded by this small run, for one that is near."""
+        now = time.monotonic()
+        if self._child is None and now > self._wanted_until:
+            rehearsal.on_done = lambda _: None
+            self._waiting.put(None, rehearsal)
+        self._wanted_until = now + _IDLE_SECONDS
+
     def _work(self) -> None:
         while True:
             run = self._waiting.get(_IDLE_SECONDS if self._child else None)
             if run is None:
-                self._dismiss_child()
+                if time.monotonic() > self._wanted_until:
+                    self._dismiss_child()
             elif not run.cancelled:
                 self._execute(run)
                 run.on_done(run)

@@ -1,6 +1,6 @@
 """What a record says besides its content: its own time, and any fields that its lane ignores."""
 
-from collections.abc import Mapping, Set
+from collections.abc import Mapping
 from datetime import UTC, datetime
 from typing import Any
 
@@ -31,13 +31,13 @@ def own_time(fields: Mapping[str, Any]) -> float | None:
     return float(time if abs(time) < _MOST_SECONDS else time / 1000)
 
 
-def metadata_of(fields: Mapping[str, Any], known: Set[str]) -> bytes:
+def metadata_of(fields: Mapping[str, Any], known: frozenset[str]) -> bytes:
     """The other fields as JSON that is equal when they are, or nothing.
 
-    >>> metadata_of({"id": 1, "url": "u", "by": "b", "time": 7}, {"id"})
+    >>> metadata_of({"id": 1, "url": "u", "by": "b", "time": 7}, frozenset({"id"}))
     b'{"by":"b","url":"u"}'
     """
-    if fields.keys() <= known:
+    if known.issuperset(fields):
         return b""
     others = {name: fields[name] for name in fields.keys() - known - COMMON_FIELDS}
     if own_time(others) is not None:

@@ -1,5 +1,6 @@
 """Decides when a partition's collections run, and takes in what the runs give."""
 
+import itertools
 import logging
 import math
 from collections import defaultdict, deque
@@ -21,6 +22,7 @@ log = logging.getLogger(__name__)
 _FIRST_RUN_SECONDS = 5
 # A batch this large is part of a bulk load, whose end the first run waits for.
 _BULK_ITEMS, _BULK_PAUSE_SECONDS = 200, 2
+_REHEARSED_ITEMS = 100
 
 
 @dataclass
@@ -60,11 +62,13 @@ class Runs:
         return {"running": running, "finished_runs": progress.finished_runs}
 
     def note_change(
-        self, name: str, ids: Sequence[str], withdrawn: Iterable[Item], now: float
+        self, collection: Collection, ids: Sequence[str], withdrawn: Iterable[Item], now: float
     ) -> None:
-        progress = self._progress[name]
-        if len(ids) >= _BULK_ITEMS:
+        progress = self._progress[collection.name]
+        if len(ids) >= _BULK_ITEMS and not collection.head.runs:
             progress.loading_until = now + _BULK_PAUSE_SECONDS
+            sample = itertools.islice(collection.items.values(), _REHEARSED_ITEMS)
+            self._launcher.warm_up(self._run(collection, list(sample), now, {}))
         if progress.run and self._method.place:
             progress.run.changed.update(ids)
             progress.run.withdrawn += withdrawn
@@ -86,17 +90,8 @@ class Runs:
         return max(start, progress.not_before)
 
     def start(self, collection: Collection, settings: WindowSettings, now: float) -> None:
-        method, progress = self._method, self._progress[collection.name]
-        fields = {
-            "collection": collection.name,
-            "now": now,
-            "members": collection.members.copy(),
-            "attachments": collection.attachments,
-            "next_cluster_id": collection.head.next_cluster_id,
-            "settings": settings.model_dump(),
-        }
-        items = list(collection.items.values())
-        run = Run(method.run, fields, items, method.sorts_items, method.timeout_seconds, self._done)
+        progress = self._progress[collection.name]
+        run = self._run(collection, list(collection.items.values()), now, settings.model_dump())
         self._launcher.submit(run, progress.requested, first=not collection.head.runs)
         progress.run, progress.requested = run, False
         progress.snapshot_changes = collection.head.changes
@@ -115,6 +110,22 @@ class Runs:
         self._publisher.publish(collection, run, run.result, out)
         out.on_commit(metrics.LAST_RUN.labels(lane).set_to_current_time)
         out.on_commit(lambda: metrics.RUN_SECONDS.labels(lane).set(run.seconds))
+
+    def _run(
+        self, collection: Collection, items: list[Item], now: float, settings: dict[str, Any]
+    ) -> Run:
+        method = self._method
+        fields = {
+            "collection": collection.name,
+            "now": now,
+            "members": collection.members.copy(),
+            "attachments": collection.attachments,
+            "next_cluster_id": collection.head.next_cluster_id,
+            "settings": settings,
+        }
+        return Run(
+            method.run, fields, items, method.sorts_items, method.timeout_seconds, self._done
+        )
 
     def _done(self, run: Run) -> None:
         self.finished.append(run)

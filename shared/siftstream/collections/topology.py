@@ -9,6 +9,7 @@ from siftstream.collections import metrics
 from siftstream.collections.keeper import Keeper
 from siftstream.collections.launcher import Launcher
 from siftstream.collections.method import Method
+from siftstream.collections.restoring import BoundedState
 from siftstream.collections.routing import CollectionTopology, Router
 from siftstream.kafka.topics import Topic, shared_topic, state_topic, work_topic
 from siftstream.runtime import (
@@ -59,7 +60,9 @@ def periodic_topology(method: Method, derived: Sequence[Derived] = ()) -> Period
                 Stage(each.topic, partial(_Deriver, each, method, work), _SMS_PROBE, sampled=True)
                 for each in derived
             ),
-            Stage(work, keeper, method.probe, state=state_topic(method.lane)),
+            Stage(
+                work, keeper, method.probe, state=state_topic(method.lane), new_state=BoundedState
+            ),
         ],
         outputs=[method.assignments] if method.assignments else [],
         followed=[

@@ -4,6 +4,8 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 
+from msgspec.structs import replace
+
 from siftstream.errors import Refused
 from siftstream.kafka.records import Headers, Outgoing, Record
 from siftstream.kafka.topics import Topic
@@ -75,19 +77,8 @@ class Output:
     ) -> Forwarded:
         content = record.value if value is None else value
         if type(record) is Forwarded:
-            origin = record.origin_topic, record.origin_partition, record.origin_offset
-            replayed = record.replayed
-        else:
-            origin, replayed = (self.topic, self.partition, record.offset), False
+            return replace(record, route=route, value=content, offset=0, place=0, parsed=parsed)
         return Forwarded(
-            route,
-            record.key,
-            content,
-            record.headers,
-            record.timestamp,
-            *origin,
-            replayed,
-            0,
-            0,
-            parsed,
-        )
+            route, record.key, content, record.headers, record.timestamp,
+            self.topic, self.partition, record.offset, False, 0, 0, parsed,
+        )  # fmt: skip
