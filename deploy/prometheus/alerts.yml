@@ -155,6 +155,26 @@ groups:
           summary: "{{ $value | humanizePercentage }} of {{ $labels.lane }} records become dead letters."
           advice: Read their causes in the console. Mend the producer, or raise the limit and replay them.
 
+      - alert: SiftstreamCollectionsFilling
+        expr: |
+          sum by (instance) (siftstream_collection_bytes)
+          / max by (instance) (siftstream_collection_budget_bytes) > 0.7
+        for: 1m
+        labels:
+          severity: warning
+        annotations:
+          summary: "Collections fill {{ $value | humanizePercentage }} of their memory on {{ $labels.instance }}."
+          advice: Drop a collection, give one a window, or add memory. At 100% new items become dead letters; replay them afterwards.
+
+      - alert: SiftstreamCollectionUnloaded
+        expr: sum by (lane) (siftstream_collections_unloaded) > 0
+        for: 1m
+        labels:
+          severity: critical
+        annotations:
+          summary: A {{ $labels.lane }} collection does not fit its worker's memory.
+          advice: The log and the list of collections name it. Restart the worker with more memory, or drop it; then replay.
+
       - alert: SiftstreamPeriodicRunStale
         expr: max by (lane) (siftstream_periodic_overdue_seconds) > 900
         for: 1m

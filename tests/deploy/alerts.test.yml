@@ -198,6 +198,24 @@ tests:
               summary: 5% of sms records become dead letters.
               advice: Read their causes in the console. Mend the producer, or raise the limit and replay them.
 
+  - name: collections fill their budget, and one does not fit after a restart
+    interval: 1m
+    input_series:
+      - *up
+      - {series: 'siftstream_collection_bytes{instance="a", lane="docs"}', values: 0+5x20}
+      - {series: 'siftstream_collection_bytes{instance="a", lane="xml"}', values: 20x20}
+      - {series: 'siftstream_collection_budget_bytes{instance="a"}', values: 100x20}
+      - {series: 'siftstream_collections_unloaded{instance="a", lane="docs"}', values: 0x12 1x8}
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 10m
+        exp_samples: []
+      - expr: *firing
+        eval_time: 16m
+        exp_samples:
+          - {labels: '{alertname="SiftstreamCollectionsFilling", instance="a"}', value: 1}
+          - {labels: '{alertname="SiftstreamCollectionUnloaded", lane="docs"}', value: 1}
+
   - name: a periodic result is overdue, and another collection has not changed for hours
     interval: 1m
     input_series:

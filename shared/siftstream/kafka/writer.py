@@ -7,9 +7,9 @@ from collections.abc import AsyncIterator, Iterable, Iterator, Mapping
 from contextlib import asynccontextmanager
 
 from aiokafka import AIOKafkaProducer, TopicPartition
-from aiokafka.partitioner import murmur2
 from aiokafka.producer.message_accumulator import BatchBuilder
 from aiokafka.structs import OffsetAndMetadata
+from murmurhash2 import murmurhash2
 
 from siftstream.errors import Refused
 from siftstream.kafka.catalog import LiveTopic
@@ -17,6 +17,8 @@ from siftstream.kafka.connection import TRANSACTION_SECONDS
 from siftstream.kafka.patches import throttled_seconds
 from siftstream.kafka.records import KeyValue, Outgoing
 from siftstream.kafka.topics import MIB
+
+_PARTITIONER_SEED = 0x9747B28C
 
 Batches = Mapping[TopicPartition, list[BatchBuilder]]
 # More than a batch adds to one record without headers.
@@ -79,11 +81,11 @@ def require_fit(records: Iterable[Outgoing], topic: LiveTopic) -> None:
 
 def by_key(topic: LiveTopic, records: Iterable[KeyValue]) -> dict[TopicPartition, list[Outgoing]]:
     """Keys are placed as Kafka's Java client places them."""
-    by_partition: dict[TopicPartition, list[Outgoing]] = defaultdict(list)
+    by_number: dict[int, list[Outgoing]] = defaultdict(list)
     for key, value in records:
-        number = 0 if key is None or topic.partitions == 1 else murmur2(key) & 0x7FFFFFFF
-        by_partition[topic.partition(number)].append((key, value, []))
-    return by_partition
+        hashed = 0 if key is None else murmurhash2(key, _PARTITIONER_SEED) & 0x7FFFFFFF
+        by_number[hashed % topic.partitions].append((key, value, []))
+    return {topic.partition(number): outgoing for number, outgoing in by_number.items()}
 
 
 async def publish(
