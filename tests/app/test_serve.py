@@ -34,6 +34,24 @@ def test_serve_keeps_its_data_and_commands_find_it(tmp_path, environment):
     assert (gone.returncode, "no embedded Kafka is running" in gone.stderr) == (2, True)
 
 
+def test_serve_restarts_its_kafka_and_no_request_hangs_meanwhile(tmp_path, environment):
+    flags = ["--lanes", "sms", "--data", tmp_path / "data", "--kafka-port", free_port()]
+    worker = Worker([*SIFTSTREAM, "serve", *flags, "--partitions", 1], tmp_path, environment)
+    try:
+        children = psutil.Process(worker.wait_until_ready().process.pid).children()
+        [broker] = [child for child in children if child.name() == "java"]
+        broker.suspend()
+        answer = worker.http.get("/v1/dead-letters")
+        assert (answer.status_code, answer.json()) == (503, {"detail": "Kafka does not answer"})
+        broker.kill()
+        eventually(lambda: "killed by SIGKILL" in worker.log())
+        worker.wait_until_ready()
+        assert worker.http.get("/v1/dead-letters").status_code == 200
+        assert worker.http.post("/v1/sms", json={"text": "back again"}).status_code == 200
+    finally:
+        assert worker.stop() == 0
+
+
 def test_demo_shows_verdicts_and_ctrl_c_leaves_nothing(environment):
     port = free_port()
     with subprocess.Popen(

@@ -181,24 +181,35 @@ def test_input_that_expired_unread_is_counted(deployment, start_tally):
 def test_a_position_ahead_of_the_group_survives_a_kill_and_a_reset_wins(deployment, start_tally):
     worker, producer = start_tally(deployment), deployment.producer(linger_ms=0)
     consumer = deployment.consumer("tally.totals")
-    for _ in range(5):
-        producer.produce(deployment.prefix + "tally.in", b"{}", partition=0)
-        assert consumer.poll(60).error() is None
+    sent = 0
+
+    def froze_ahead_of_the_group():
+        nonlocal sent
+        worker.process.send_signal(signal.SIGCONT)
+        for _ in range(3):
+            producer.produce(deployment.prefix + "tally.in", b"{}", partition=0)
+            assert consumer.poll(60).error() is None
+        sent += 3
+        worker.process.send_signal(signal.SIGSTOP)
+        return deployment.backlog("tally", "tally.in", 4) > 0
+
+    # Every record has its result by now, so any lag is the group's alone.
+    eventually(froze_ahead_of_the_group)
     worker.stop(signal.SIGKILL)
     consumer.close()
 
     worker = start_tally(deployment)
     deployment.send("tally.in", [{"last": True}])
-    totals = deployment.read_json("tally.totals", at_least=6)
-    assert [row.get("last") for row in totals] == [None] * 5 + [True]
+    totals = deployment.read_json("tally.totals", at_least=sent + 1)
+    assert [row.get("last") for row in totals] == [None] * sent + [True]
     assert worker.stop() == 0
     assert deployment.backlog("tally", "tally.in", 4) == 0
 
-    back = [TopicPartition(deployment.prefix + "tally.in", 0, 4)]
+    back = [TopicPartition(deployment.prefix + "tally.in", 0, sent - 1)]
     group = ConsumerGroupTopicPartitions(deployment.prefix + "siftstream-tally", back)
     deployment.admin.alter_consumer_group_offsets([group])[group.group_id].result()
     start_tally(deployment)
-    assert len(deployment.read("tally.totals", at_least=8)) == 8
+    assert len(deployment.read("tally.totals", at_least=sent + 3)) == sent + 3
 
 
 def test_a_state_topic_that_would_lose_data_is_refused(deployment, start_tally):
