@@ -55,11 +55,16 @@ def test_a_bomb_is_refused_for_its_expansion(tmp_path):
 
 
 def test_json_keeps_long_numbers_and_names_a_bad_line(tmp_path):
-    (tmp_path / "in.jsonl").write_text(f'{{"n": {10**30}}}\r\n\r\n{{oops\r\n')
+    (tmp_path / "in.jsonl").write_text(f'{{"n": {10**30}}}\r\n{{}}\r\n{{oops\r\n')
     objects = Source(tmp_path / "in.jsonl").objects()
     assert next(objects) == (1, {"n": 10**30})
     with pytest.raises(UserError, match="line 3"):
-        next(objects)
+        list(objects)
+
+
+def test_the_records_of_an_api_answer_are_its_list(tmp_path):
+    (tmp_path / "a").write_text('{"total": 2, "items": [{"text": "a"}, {"text": "b"}]}')
+    assert list(Source(tmp_path / "a").objects()) == [(1, {"text": "a"}), (2, {"text": "b"})]
 
 
 def test_a_stored_file_is_checked_for_kind_version_and_damage():

@@ -1,4 +1,5 @@
 import json
+from itertools import combinations
 
 import networkx
 import pytest
@@ -60,6 +61,7 @@ def read(tmp_path):
         ("1 2 1770000000\n2 3 1770000060\n", PLAIN),
         (";a;b;c\na;0;0,5;0\nb;0,5;0;2\nc;0;2;0\n", WEIGHTED),
         ("0 1 0 0\n1 0 1 0\n0 1 0 1\n0 0 1 0\n", [*PLAIN, ("3", "4", 1)]),
+        ("1 2 3 4\n2 1 3 4\n3 1 2 4\n4 1 2 3\n", [(*pair, 1) for pair in combinations("1234", 2)]),
         ("a;b\nb;a;c\nc;b\n", [("a", "b", 1), ("b", "c", 1)]),
         (
             '% a\n*Vertices 3\n1 "a" 0.1\n2 "b"\n3 c\n*Arcs :1 "x"\n1 2 0.5\n*Arcs :2\n2 3 2',

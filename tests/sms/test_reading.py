@@ -32,6 +32,7 @@ def read(tmp_path):
         ("folds.tsv", "".join(f"{n}\t{line}\n" for n, line in enumerate(TABBED.splitlines()))),
         ("excel.tsv", f'Label\tText\nham\t"Hi, are you in?"\nSPAM\t{QUOTED}\nham\tok\n'),
         ("spilt.csv", f"v1,v2,,\nham,Hi, are you in?,\nspam,{QUOTED},,\nham,ok,,\n"),
+        ("spaced.csv", f"ham, Hi, are you in?\nspam, {QUOTED}\nham, ok\n"),
         ("numbers.csv", f'Teks,label\n"Hi, are you in?",0\n{QUOTED},2\nok,0\n'),
         ("names.csv", f"Inbox\n\nArt;Inhalt\nham;Hi, are you in?\nSmishing;{QUOTED}\nham;ok\n"),
         ("target.csv", f'sms,target\n"Hi, are you in?",0\n{QUOTED},1\nok,0\n'),

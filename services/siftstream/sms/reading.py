@@ -228,7 +228,8 @@ def _table_entries(table: Table, layout: _Layout, source: Source) -> Iterator[_E
     }
     if layout.has_header and not (source.reading.text or find(header, _TEXT_NAMES)):
         note(f"{path}: took {header[first]!r} for the text; --text names another column")
-    separator = getattr(table.source_rows, "separator", ",")
+    rows = table.source_rows
+    separator = rows.separator + " " * rows.is_padded if isinstance(rows, Delimited) else ","
     may_spill, width, spilt = first >= max([*others, *more, layout.label or 0]), len(header), []
     # Messages are full of commas but seldom hold a tab, so a further tabbed column is just that.
     spill = width if separator == "\t" and not layout.has_header else first + 1

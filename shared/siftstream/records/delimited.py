@@ -34,7 +34,7 @@ class Delimited:
         # Spaces after a separator are otherwise kept, for texts that hold it without quotes.
         mark = re.escape(self.separator).encode()
         first = next((line for line in head.split(b"\n", 20) if re.search(mark, line)), b"")
-        self._is_padded = not re.search(mark + rb"\S", first) or bool(
+        self.is_padded = not re.search(mark + rb"\S", first) or bool(
             re.search(mark + rb' +"[^"]', head)
         )
         self.has_quoting = b'"' in utf8
@@ -72,7 +72,7 @@ class Delimited:
         return csv.reader(
             lines,
             delimiter=self.separator,
-            skipinitialspace=self._is_padded,
+            skipinitialspace=self.is_padded,
             strict=strict,
             quoting=csv.QUOTE_MINIMAL if self.has_quoting else csv.QUOTE_NONE,
         )

@@ -28,7 +28,11 @@ def key(name: str) -> str:
 
 def find(names: Iterable[str], wanted: Iterable[str]) -> str | None:
     """The first of the wanted names that is there, as it is spelt there."""
-    names = list(names)
+    return _find(tuple(names), tuple(wanted))
+
+
+@lru_cache(maxsize=1024)
+def _find(names: tuple[str, ...], wanted: tuple[str, ...]) -> str | None:
     spelt = {key(name): name for name in reversed(names)} | {name: name for name in names}
     return next((found for w in wanted if (found := spelt.get(w) or spelt.get(key(w)))), None)
 

@@ -51,6 +51,10 @@ def sheet_rows(content: bytes, path: Path, sheet: str | None) -> list[Row]:
 def arff_rows(text: str, path: Path) -> list[Row]:
     import arff
 
+    # liac-arff knows no dates; as strings, they are read like those of any table.
+    text = re.sub(
+        r"(?im)^(\s{0,9}@attribute\s+(?:'.*?'|\".*?\"|\S+)\s+)date\b.*", r"\1string", text
+    )
     with parsing(path, "ARFF"):
         table = arff.load(io.StringIO(text, newline=None))
     rows = [[name for name, _ in table["attributes"]], *table["data"]]

@@ -1,5 +1,6 @@
 """A user's file: its format, and its content as lines, rows, objects or one text."""
 
+import itertools
 import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property
@@ -12,7 +13,7 @@ import msgspec
 from siftstream.errors import UserError
 from siftstream.records import libraries
 from siftstream.records.delimited import Delimited, Row
-from siftstream.records.files import as_utf8, numbered_lines, read_bytes, suffix
+from siftstream.records.files import as_utf8, note, numbered_lines, read_bytes, suffix
 from siftstream.records.options import Reading
 from siftstream.records.tables import Table
 
@@ -43,6 +44,17 @@ _OPENINGS = {
     "html": _PROLOG + r"(?i:<html)\b|\s*(?i:<!doctype html)",
     "xml": r"\s*<\?xml|\s*<smses\b",
 }
+_WRAPPERS = (
+    "data",
+    "items",
+    "records",
+    "results",
+    "rows",
+    "messages",
+    "documents",
+    "edges",
+    "links",
+)
 _COMMENT = re.compile(rb"^(?:#|//|```).*", re.MULTILINE)
 _FENCE = re.compile(rb"(\s*)```[\w-]*[ \t]*([\r\n].*[\r\n])```\s*", re.DOTALL)
 
@@ -117,7 +129,7 @@ class Source:
                 for number, line in self.lines()
                 if line[0] == "{" or not _COMMENT.match(line.encode())
             )
-        for number, item in items:
+        for number, item in self._unwrapped(iter(items)):
             if type(item) is not dict:
                 raise UserError(f"{self.path}, record {number}: expected a JSON object")
             yield number, item
@@ -133,6 +145,16 @@ class Source:
         if self.format == "xlsx":
             return "\n".join("\t".join(cells) for _, cells in self.rows())
         return self.utf8.decode()
+
+    def _unwrapped(self, items: Iterator[tuple[int, Any]]) -> Iterable[tuple[int, Any]]:
+        """An API's answer is one object with the records in a list."""
+        top = list(itertools.islice(items, 2))
+        if len(top) == 1 and type(only := top[0][1]) is dict and not {"id", "text"} & only.keys():
+            for name in _WRAPPERS:
+                if type(inner := only.get(name)) is list and inner and type(inner[0]) is dict:
+                    note(f"{self.path}: read the list {name!r} only")
+                    return enumerate(inner, 1)
+        return itertools.chain(top, items)
 
     def _json(self, text: bytes | str, line: int | None = None) -> Any:
         # Unlike orjson, msgspec keeps an integer of any length exact.

@@ -1,5 +1,6 @@
 """Files of texts, for messages and documents: tables, lists of objects, or a text on each line."""
 
+import itertools
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -35,15 +36,13 @@ def _has_text_column(source: Source, text_names: Sequence[str]) -> bool:
 
 def one_column(source: Source, text_names: Sequence[str]) -> Iterator[tuple[int, str]]:
     """A text on each line, perhaps below a heading such as `text`; in CSV, perhaps in quotes."""
-    lines = source.lines()
-    first = next(source.lines(), (0, ""))[1]
-    has_heading = source.format != "lines" and find([first.strip('",;')], text_names)
-    if source.format == "csv" or (has_heading and re.search(rb'(?m)^"', source.utf8)):
+    lines, heading = source.lines(), _heading_line(source, text_names)
+    if source.format == "csv" or (heading and re.search(rb'(?m)^"', source.utf8)):
         rows = Delimited(source.utf8, source.path, _NO_SEPARATOR).checked()
         lines = ((line, _NO_SEPARATOR.join(cells)) for line, cells in rows)
-    if has_heading and (heading := next(lines, None)) and source.format != "csv":
-        note(f"{source.path}, line {heading[0]}: skipped {first!r} as a header; see --format lines")
-    return lines
+    if heading > (source.format == "csv"):
+        note(f"{source.path}: skipped up to line {heading} as a header; see --format lines")
+    return itertools.dropwhile(lambda numbered: numbered[0] <= heading, lines)
 
 
 def text_table(source: Source, text_names: Sequence[str]) -> Table | None:
@@ -51,8 +50,13 @@ def text_table(source: Source, text_names: Sequence[str]) -> Table | None:
     if source.format == "lines" or not source.content.strip():
         return None
     if source.format in ("csv", None):
-        first = next(source.lines(), (0, ""))[1].strip('",;')
         is_named = source.reading.text or _has_text_column(source, text_names)
-        if not is_named and (source.format is None or find([first], text_names)):
+        if not is_named and (source.format is None or _heading_line(source, text_names)):
             return None
     return source.table()
+
+
+def _heading_line(source: Source, text_names: Sequence[str]) -> int:
+    """The line that is just the name of a text column, or 0. In CSV, titles may come first."""
+    top = itertools.islice(source.lines(), {"csv": 4, None: 1}.get(source.format, 0))
+    return next((number for number, line in top if find([line.strip('",;')], text_names)), 0)

@@ -15,9 +15,9 @@ _CURRENCY = r"[A-Z]{0,3}[$£¥\u20a0-\u20c0]|[A-Z]{3} |(?:Rp|Rs|kr)\.?"
 _UNIT = r"[%$£¥\u20a0-\u20c0]|°[CF]?|[^\W\d]{1,7}[23]?(?:/\w{1,3})?"
 _AMOUNT = re.compile(rf"([-(]?)({_CURRENCY})? ?([-+(]?[\d.,][\d.,'’ ]*?)(-?)\)? ?({_UNIT})?\)?")
 _YEAR_LAST = re.compile(r"(\d\d?)([-/.]) ?(\d\d?)\2 ?(?:\d{4}|(?<!\.)\d\d)\b")
-_WHOLE_DATE = re.compile(
-    rf"\d{{4}}([-/.])\d\d?\1\d|{_YEAR_LAST.pattern.replace('2 ', '3 ')}"
-    r"|(?:[A-Za-z]+,? )?(?:\d\d?\w{0,2}[- ][A-Za-z]{3,9}|[A-Za-z]{3,9}\.? \d\d?\w{0,2}),?[- ]\d\d"
+_OTHER_DATE = re.compile(
+    r"\d{4}([-/.])\d\d?\1\d"
+    r"|(?:[A-Za-z]+,? )?(?:\d\d?\w{0,2}[-/ ][A-Za-z]{3,9}|[A-Za-z]{3,9}\.? \d\d?\w{0,2}),?[-/ ]\d\d"
 )
 # A count of seconds this large is over three thousand years, so it counts milliseconds.
 _LEAST_MILLISECONDS = 1e11
@@ -68,13 +68,17 @@ def date_orders(values: Iterable[object]) -> list[str]:
     dates = [match for v in values if isinstance(v, str) and (match := _YEAR_LAST.match(v))]
     if any(int(date[1]) > 12 or date[2] == "." for date in dates):
         return ["dmy"]
-    is_open = dates and all(int(date[3]) <= 12 for date in dates)
+    differ = any(int(date[1]) != int(date[3]) for date in dates)
+    is_open = differ and all(int(date[3]) <= 12 for date in dates)
     return ["dmy", "mdy"] if is_open else ["mdy"]
 
 
 def date_seconds(value: object, order: str = "mdy") -> float:
     """Since 1970, for a written date with or without a time of day, by default in UTC; or NaN."""
-    if not isinstance(value, str) or len(value) > 50 or not _WHOLE_DATE.match(value):
+    if not isinstance(value, str) or len(value) > 50:
+        return math.nan
+    # dateutil would find a date in `7` or `May`.
+    if not (_OTHER_DATE.match(value) or _YEAR_LAST.match(value)):
         return math.nan
     try:
         try:

@@ -1,32 +1,40 @@
 """Adjacency matrices and lists, which are told from edge lists by their shape."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from siftstream.errors import UserError
 from siftstream.records.delimited import Row
 from siftstream.records.values import is_number, number
 
+# A fraction, or NetworkX's dictionary.
+_WEIGHT = re.compile(r"\d*[.,]\d+$|\{")
+
 
 def is_matrix(rows: Sequence[list[str]]) -> bool:
     """The names down the side are those along the top, or a square has an empty diagonal."""
-    if len(rows) < 4 or len(rows[1]) < 4:
+    if len(rows) < 3 or len(rows[1]) < 3:
         return False
     if not all(is_number(cell) for row in rows[1:4] for cell in row[1:] if cell):
         return False
-    if len(rows[0]) == len(rows) and all(
+    if len(rows[0]) == len(rows) > 3 and all(
         row[n : n + 1] in (["0"], ["0.0"]) for n, row in enumerate(rows)
     ):
         return True
     top = rows[0][1 - len(rows[1]) :]
     side = [row[0] for row in rows[1:]]
-    return len(set(top)) == len(top) and side == top[: len(side)]
+    has_corner = len(rows[0]) < len(rows[1]) or not is_number(rows[0][0])
+    return has_corner and len(set(top)) == len(top) and side == top[: len(side)]
 
 
 def is_list(rows: Sequence[list[str]]) -> bool:
     """Each row starts with another node, and goes on with nodes where a weight would be."""
     rows = [list(filter(None, row)) for row in rows]
-    firsts, further = {row[0] for row in rows}, [cell for row in rows for cell in row[2:]]
-    if len(firsts) < len(rows) or not further or any(cell[0] == "{" for cell in further):
+    firsts, further = (
+        {row[0].removesuffix(":") for row in rows},
+        [cell for row in rows for cell in row[2:]],
+    )
+    if len(firsts) < len(rows) or not further or any(map(_WEIGHT.match, further)):
         return False
     widths, nodes = set(map(len, rows)), firsts.union(*(row[1:2] for row in rows))
     if max(widths) == 3 and any(map(is_number, further)):

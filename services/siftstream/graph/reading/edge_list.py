@@ -99,7 +99,7 @@ def _graph(rows: Iterable[Row], columns: Columns, file: Source) -> Graph:
             elif any(cells):
                 numbers[_lone_node(cells, columns)]
         except UserError as error:
-            raise UserError(f"line {line}: {error}") from None
+            raise UserError(f"line {line}: {error}; see --format and --weight") from None
     # Each name keeps the first of its spellings.
     spellings: dict[str, str] = {}
     nodes = numbering()

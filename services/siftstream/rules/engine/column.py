@@ -132,10 +132,8 @@ class Coder:
                 self.notes.append(
                     f"In {self.name!r}, NA is a code like {others[0]}; --missing NA makes it a gap"
                 )
-            elif "" in self._distinct and not all(map(written.is_number, others[:_FEW_VALUES])):
-                self.notes.append(
-                    f"In {self.name!r}, NA is a gap like the empty cells; --missing '' keeps it"
-                )
+            elif not any(written.is_number(written.amount(each)[0]) for each in others):
+                self.notes.append(f"In {self.name!r}, NA is read as a gap; --missing '' keeps it")
         return [cells.tidy(cell, marks) for cell in self._distinct]
 
     def _numbers(self, values: list[Value], decimal_mark: str) -> NDArray[np.float64]:
