@@ -154,8 +154,14 @@ def test_a_long_message_is_joined_across_binds(proxy):
     with bound(proxy.port) as first, bound(proxy.port) as second:
         assert first.ask(peers.part(2, "ze", 2, 2)) == 0
         assert second.ask(peers.part(2, "pri", 1, 2)) == 0x45
-        assert first.ask(peers.part(3, "x" * 249, 1, 255, 9)) == 0
-        assert first.ask(message(4, b"", MULTI, to=["1"] * 99, tlvs=tlv(0x424, b"x" * 60_000))) == 1
+
+
+def test_a_message_past_the_limits_is_refused(proxy):
+    with bound(proxy.port) as client:
+        assert client.ask(peers.part(3, "x" * 249, 1, 255, 9)) == 0
+        assert (
+            client.ask(message(4, b"", MULTI, to=["1"] * 99, tlvs=tlv(0x424, b"x" * 60_000))) == 1
+        )
 
 
 def test_messages_flow_when_the_filter_fails(proxy):
@@ -200,9 +206,10 @@ def test_a_client_that_never_binds_is_closed(proxy, monkeypatch):
 
 def test_a_client_that_has_sent_its_last_byte_still_gets_its_responses(proxy):
     with connect(proxy.port) as client:
-        client.send(bind(), message(2, "hello"))
+        client.send(bind(), *(message(n, "prize") for n in range(2, 2000)), message(2000, "hello"))
         client.socket.shutdown(socket.SHUT_WR)
-        assert [header(each)[1:] for each in iter(client.receive, None)] == [(0, 1), (0, 2)]
+        statuses = [header(each)[1] for each in iter(client.receive, None)]
+    assert statuses == [0, *[0x45] * 1998, 0]
 
 
 def test_stopping_waits_for_the_responses_under_way(centre, proxy):

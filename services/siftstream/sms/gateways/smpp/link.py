@@ -56,7 +56,9 @@ class Link:
                 self.note_failure(metrics.BAD_PDU, f"from the {side}: {turn.error}")
                 end.ignore()
             end.pace()
-        if not self.closed:
+        if any(turn.is_full for turn in turns):
+            self._wake(self)
+        elif not self.closed:
             self._close_if_over()
 
     def drain(self) -> None:

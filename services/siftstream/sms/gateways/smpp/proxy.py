@@ -97,7 +97,7 @@ class Proxy:
                 await asyncio.get_running_loop().create_connection(
                     lambda: link.centre, *self._settings.smpp_centre, ssl=self._centre_tls
                 )
-        except OSError as error:
+        except (OSError, UnicodeError) as error:
             link.note_failure(metrics.CENTRE_UNREACHABLE, str(error) or "no answer")
             link.close()
 

@@ -1,15 +1,18 @@
 """The proxy in a worker, on the worker's own filter."""
 
 import asyncio
+import logging
 import time
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, nullcontext, suppress
+from contextlib import asynccontextmanager, nullcontext
 
 from siftstream.errors import Unavailable
 from siftstream.runtime.runtime import UNREACHABLE, Runtime
 from siftstream.sms.gateways.smpp.proxy import Proxy
 from siftstream.sms.gateways.smpp.screen import Screen
 from siftstream.sms.topology import SmsTopology
+
+log = logging.getLogger(__name__)
 
 _START_SECONDS = 20
 
@@ -18,8 +21,10 @@ _START_SECONDS = 20
 async def serving(topology: SmsTopology, runtime: Runtime) -> AsyncIterator[None]:
     async with _proxy(topology, runtime).serving() if topology.smpp.smpp_port else nullcontext():
         yield
-    with suppress(Unavailable):
+    try:
         await topology.inline.flush(runtime)
+    except Unavailable as error:
+        log.error("the last inline verdicts are not recorded", extra={"cause": str(error)})
 
 
 def _proxy(topology: SmsTopology, runtime: Runtime) -> Proxy:

@@ -11,6 +11,9 @@ from siftstream.sms.gateways.smpp.short_message import ShortMessage
 
 # Characters in a message, with all its parts; and in its copies to all recipients.
 _MAX_LENGTH, _MAX_COPIES_LENGTH = 2**16, 2**21
+# A turn ends at this much work, so that one busy bind cannot hold up the others for long.
+# Work is counted in characters, of which each copy of a message is worth some more.
+_TURN_WORK, _WORK_A_COPY = 200_000, 300
 _BIND_RESPONSES = {command | smpp.RESPONSE for command in smpp.BINDS}
 
 
@@ -20,12 +23,17 @@ class Turn:
 
     from_centre: bool
     taken_bytes: int = 0
+    work: int = 0
     # For the other side, and for this one.
     onward: list[bytes] = field(default_factory=list)
     answers: list[bytes] = field(default_factory=list)
     # What must be judged, with its place in `onward`.
     messages: dict[ShortMessage, int] = field(default_factory=dict)
     error: smpp.BadPdu | None = None
+
+    @property
+    def is_full(self) -> bool:
+        return self.work >= _TURN_WORK
 
 
 class Session:
@@ -52,7 +60,7 @@ class Session:
         turn = Turn(from_centre)
         try:
             for command, pdu in smpp.split(stream):
-                if self._bind and not from_centre:
+                if turn.is_full or (self._bind and not from_centre):
                     break
                 turn.taken_bytes += len(pdu)
                 if command in smpp.WITH_A_MESSAGE:
@@ -96,6 +104,7 @@ class Session:
                 status = smpp.ESME_RINVMSGLEN
             else:
                 turn.messages[message] = len(turn.onward)
+                turn.work += (length + _WORK_A_COPY) * len(message.recipients)
         if status is None:
             turn.onward.append(pdu)
             self.unanswered[from_centre] += 1
