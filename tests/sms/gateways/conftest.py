@@ -23,5 +23,6 @@ def site(brokers, tmp_path_factory):
         worker.http.headers["Authorization"] = f"Bearer {TOKEN}"
         teach(worker)
         yield SimpleNamespace(
-            deployment=deployment, worker=worker, centre=centre, port=port, secrets=secrets
-        )
+            deployment=deployment, worker=worker, centre=centre, port=port, secrets=secrets,
+            environment=environment,
+        )  # fmt: skip

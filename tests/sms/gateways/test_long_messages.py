@@ -66,7 +66,16 @@ def test_the_policy_stops_the_first_part():
     judge = PrizeFilter()
     assert passes(judge, part("hello", 1, to=BLOCKED_NUMBER)) == [False]
     judge.screen.record_incomplete(61)
-    assert [record["fragment"] for record in judge.records] == [True]
+    assert [record["fragment"] for record in judge.records] == ["unscored"]
+
+
+def test_a_sender_who_leaves_spam_unfinished_has_its_fragments_scored_for_an_hour():
+    judge = PrizeFilter()
+    assert passes(judge, part("prize", 1)) == [True]
+    judge.screen.record_incomplete(60)
+    batch = part("prize", 1, reference=8), part("hello", 1, reference=9)
+    assert passes(judge, *batch, part("prize", 1, customer="b"), now=61) == [False, True, True]
+    assert passes(judge, part("prize", 1, reference=10), now=4000) == [True]
 
 
 def test_an_incomplete_message_is_recorded_and_still_remembered():

@@ -36,9 +36,16 @@ def on_stream(site, sender, count):
     return eventually(found)
 
 
+@pytest.fixture(scope="module")
+def front(site):
+    """A worker without the SMS lane, which must pass each webhook on unchanged."""
+    flags = "--lanes", "rules", "--partitions", 1
+    return site.deployment.start(*flags, environment=site.environment)
+
+
 @pytest.fixture
-def stranger(site):
-    with httpx.Client(base_url=site.worker.url, trust_env=False, timeout=60) as client:
+def stranger(front):
+    with httpx.Client(base_url=front.url, trust_env=False, timeout=60) as client:
         yield client
 
 
@@ -60,10 +67,10 @@ def test_kannel_sends_through_the_proxy_and_gets_its_receipts(site, tmp_path):
 
 
 @pytest.mark.parametrize("method", ["get", "post"])
-def test_the_manuals_kannel_recipe(site, tmp_path, method):
+def test_the_manuals_kannel_recipe(site, front, tmp_path, method):
     service, sender = recipe("group = sms-service", site.worker), f"44770090020{len(method)}"
     if method == "post":
-        post = f"{recipe('post-url', site.worker)}\n{recipe('send-sender', site.worker)}"
+        post = f"{recipe('post-url', front)}\n{recipe('send-sender', site.worker)}"
         service = "\n".join(post if "get-url" in line else line for line in service.split("\n"))
     smsbox = recipe("http-request-retry", site.worker)
     with Centre() as centre, kannel(tmp_path, centre.port, "direct", smsbox, service):

@@ -45,6 +45,7 @@ class Link:
         return turns
 
     def pass_on(self, turns: list[Turn], blocked: Blocked) -> None:
+        has_backlog = False
         for turn in turns:
             end = self.centre if turn.from_centre else self.client
             if blocked:
@@ -56,9 +57,11 @@ class Link:
                 self.note_failure(metrics.BAD_PDU, f"from the {side}: {turn.error}")
                 end.ignore()
             end.pace()
-        if any(turn.is_full for turn in turns):
-            self._wake(self)
-        elif not self.closed:
+            if turn.is_full:
+                self._wake(self)
+                # What an end has sent before it closed must still pass.
+                has_backlog |= end.at_eof
+        if not (self.closed or has_backlog):
             self._close_if_over()
 
     def drain(self) -> None:

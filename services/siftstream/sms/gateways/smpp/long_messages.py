@@ -14,6 +14,7 @@ from siftstream.sms.live.parts import joined_text
 QUIET_SECONDS = 60
 # Handsets keep parts for long, so a sender must gain nothing by waiting.
 _KEPT_SECONDS = 24 * 3600
+_DISTRUST_SECONDS, _MAX_DISTRUSTED = 3600, 50_000
 _MAX_BYTES = 128 * 2**20
 # What the objects of a message and of a part take, beside the text.
 _MESSAGE_BYTES, _PART_BYTES = 1200, 150
@@ -75,6 +76,7 @@ class LongMessages:
         self._recent: OrderedDict[Any, LongMessage] = OrderedDict()
         self._quiet: OrderedDict[Any, LongMessage] = OrderedDict()
         self._size = 0
+        self._distrusted: OrderedDict[tuple[str, str], float] = OrderedDict()
 
     def find(
         self, message: ShortMessage, part: Concatenation, recipient: str, now: float
@@ -111,6 +113,17 @@ class LongMessages:
             else:
                 self._size -= message.size
         return incomplete
+
+    def distrust(self, message: LongMessage, now: float) -> None:
+        """Its sender has left spam unfinished, which a handset may show all the same."""
+        sender = message.first.customer, message.first.sender
+        self._distrusted[sender] = now + _DISTRUST_SECONDS
+        self._distrusted.move_to_end(sender)
+        if len(self._distrusted) > _MAX_DISTRUSTED:
+            self._distrusted.popitem(last=False)
+
+    def is_distrusted(self, message: LongMessage, now: float) -> bool:
+        return self._distrusted.get((message.first.customer, message.first.sender), now) > now
 
     def _is_due(self, messages: OrderedDict[Any, LongMessage], before: float) -> bool:
         return self._size > _MAX_BYTES or next(iter(messages.values())).touched <= before

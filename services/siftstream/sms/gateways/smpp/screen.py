@@ -66,14 +66,16 @@ class Screen:
 
     def record_incomplete(self, now: float) -> None:
         """Their parts have passed, but history and the operator must still see them."""
+        incomplete = self._long_messages.expire(now)
+        metrics.INCOMPLETE.inc(len(incomplete))
         records = [
-            _record(long.first, long.recipient, joined_text(long.texts), not long.has_text)
-            | {"parts": long.total, "missing_parts": long.total - len(long.texts)}
-            for long in self._long_messages.expire(now)
+            _long_record(long, joined_text(long.texts))
+            | {"missing_parts": long.total - len(long.texts)}
+            for long in incomplete
         ]
-        metrics.INCOMPLETE.inc(len(records))
         try:
-            self._verdicts(records)
+            for long in itertools.compress(incomplete, self._verdicts(records)):
+                self._long_messages.distrust(long, now)
         except Exception as error:
             self._note_unjudged(len(records), error, now)
 
@@ -108,8 +110,13 @@ class Screen:
                     long.mark_judged()
                     finished.append(unfinished.pop(long))
         for long, parts in unfinished.items():
-            parts.trials = _readings(long) or [_fragment(parts)]
+            parts.trials = _readings(long) or [self._fragment(parts, now)]
         return [*finished, *unfinished.values()]
+
+    def _fragment(self, parts: _Parts, now: float) -> Fields:
+        text = joined_text({each.number: each.message.text for each in parts.arrivals})
+        scored = self._long_messages.is_distrusted(parts.long, now)
+        return _long_record(parts.long, text) | {"fragment": "scored" if scored else "unscored"}
 
     def _try_parts(self, gathered: Sequence[_Parts]) -> list[tuple[_Parts, Fields]]:
         """Those that get a verdict now, each with its record."""
@@ -152,22 +159,17 @@ def _record(message: ShortMessage, recipient: str, text: str, binary: bool) -> F
     return record
 
 
+def _long_record(long: LongMessage, text: str) -> Fields:
+    return _record(long.first, long.recipient, text, not long.has_text) | {"parts": long.total}
+
+
 def _readings(long: LongMessage) -> list[Fields]:
-    return [
-        _record(long.first, long.recipient, text, not long.has_text) | {"parts": long.total}
-        for text in long.readings()
-    ]
-
-
-def _fragment(parts: _Parts) -> Fields:
-    long, texts = parts.long, {each.number: each.message.text for each in parts.arrivals}
-    record = _record(long.first, long.recipient, joined_text(texts), not long.has_text)
-    return record | {"parts": long.total, "fragment": True}
+    return [_long_record(long, text) for text in long.readings()]
 
 
 def _messages(records: Sequence[Fields]) -> Messages:
-    # The model would misjudge a fragment, so like a binary message it meets only the policy.
-    unscored = ["binary" in record or "fragment" in record for record in records]
+    # The model may misjudge a fragment, so like a binary message it meets only the policy.
+    unscored = ["binary" in record or record.get("fragment") == "unscored" for record in records]
     return Messages.of(records, time.time(), binary=unscored)
 
 
