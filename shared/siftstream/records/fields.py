@@ -17,7 +17,10 @@ _ID_NAME = re.compile(r".+(?:[\s_-][iI][dD]|[a-z]I[dD])")
 _FOREIGN_ID = re.compile(
     "user|customer|client|account|author|owner|sender|recipient|source|parent|thread|group"
     "|conversation|session|category|topic|label|class|product|store|device|campaign"
+    "|project|team|org|company|tenant|agent|site|feed|channel|batch|region|country|status|type"
 )
+# Beyond the first column, only these are taken for a record's own.
+_OWN_ID = re.compile("ticket|issue|case|doc|article|post|message|review|record|row|item|order")
 
 
 @lru_cache(maxsize=4096)
@@ -56,10 +59,12 @@ def listed(names: Iterable[str]) -> str:
 
 
 def id_column(names: Iterable[str]) -> str | None:
-    """The first with a name like `ticket_id`. It holds the ids if its values all differ."""
-    return next(
-        (n for n in names if _ID_NAME.fullmatch(n) and not _FOREIGN_ID.search(key(n))), None
-    )
+    """A name like `ticket_id`. Its column holds the ids if its values all differ."""
+    for place, name in enumerate(names):
+        is_own = not _FOREIGN_ID.search(key(name)) and (place == 0 or _OWN_ID.match(key(name)))
+        if is_own and _ID_NAME.fullmatch(name):
+            return name
+    return None
 
 
 def fingerprint(records: Iterable[object]) -> str:

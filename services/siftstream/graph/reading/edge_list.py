@@ -15,7 +15,8 @@ from siftstream.errors import UserError
 from siftstream.graph.engine.graph import MAX_EDGES, Graph, check_size, numbering
 from siftstream.graph.engine.weights import checked_weight
 from siftstream.graph.reading import adjacency
-from siftstream.graph.reading.dialect import Columns, Dialect
+from siftstream.graph.reading.columns import Columns
+from siftstream.graph.reading.dialect import Dialect
 from siftstream.records.delimited import Row
 from siftstream.records.files import lines_of, note
 from siftstream.records.source import Source

@@ -20,31 +20,22 @@ from siftstream.records.source import Source
 from siftstream.records.tables import Table
 from siftstream.records.times import add_times
 from siftstream.sms.engine.limits import MAX_TEXT_CHARACTERS
+from siftstream.sms.reading.columns import (
+    LABEL_NAMES,
+    TEXT_NAMES,
+    Layout,
+    has_labels,
+    label_of,
+    layout_of,
+)
 
 MAX_MESSAGES = 5_000_000
-_TEXT_NAMES = (
-    *("text", "message", "body", "sms", "msg", "content", "smses", "messages", "texts"),
-    *("messagetext", "messagebody", "smstext", "teks", "v2"),
-)
-_LABEL_NAMES = ("label", "labels", "isspam", "spam", "v1")
-# These name a label only above labels: a target may as well be a phone number.
-_VAGUE_LABEL_NAMES = ("class", "category", "type", "target")
 _FIELD_NAMES = {
     "id": ("id", "messageid", "msgid", "smsid"),
     "sender": ("sender", "from", "address", "originator"),
     "recipient": ("recipient", "to"),
     "customer": ("customer",),
 }
-_LABEL_WORDS = {
-    **dict.fromkeys(("ham", "normal", "legit", "legitimate", "genuine", "notspam"), "ham"),
-    **dict.fromkeys(("nonspam", "nospam"), "ham"),
-    **dict.fromkeys(("spam", "smishing", "smish", "phishing", "fraud", "scam", "junk"), "spam"),
-    **dict.fromkeys(("promo", "promotion"), "spam"),
-}
-_LABEL_NUMBERS = {"0": "ham", "0.0": "ham", **dict.fromkeys(("1", "1.0", "2", "2.0"), "spam")}
-_LABELS = (
-    _LABEL_WORDS | _LABEL_NUMBERS | {"false": "ham", "no": "ham", "true": "spam", "yes": "spam"}
-)
 _SWALLOWED_ROW = re.compile(r"[\r\n](ham|spam)[,;|\t]|[,;|\t](ham|spam)[\r\n]", re.IGNORECASE)
 
 
@@ -102,7 +93,7 @@ def _messages(source: Source, labelled: bool, id_prefix: str = "") -> list[Messa
             raise UserError(
                 f"{path}, line {line}: a message may have {MAX_TEXT_CHARACTERS:,} characters"
             )
-        label = None if written is None else _label(str(written))
+        label = None if written is None else label_of(str(written))
         if labelled and label is None:
             found = "no label" if written in (None, "") else f"the label {str(written)[:30]!r}"
             raise UserError(f"{path}, line {line}: {found}; each message needs ham or spam")
@@ -117,22 +108,18 @@ def _messages(source: Source, labelled: bool, id_prefix: str = "") -> list[Messa
 def _entries(source: Source) -> Iterator[_Entry]:
     if source.format in ("json", "xml"):
         return _object_entries(source)
-    table = texts.text_table(source, _TEXT_NAMES)
+    table = texts.text_table(source, TEXT_NAMES)
     if table is None and source.format in ("csv", None):
         # Without its quotes, so that a table with a stray one is not taken for plain lines.
         with suppress(UserError):
-            table = source.table() if _has_labels(source.unquoted_table(), source.reading) else None
-    if table and (layout := _layout(table, source.reading)):
+            table = source.table() if has_labels(source.unquoted_table(), source.reading) else None
+    if table and (layout := layout_of(table, source.reading)):
         return _table_entries(_without_joined_rows(table, source), layout, source)
     if table and len(table.header) > 1:
         raise UserError(
             f"{source.path}: found no text among {listed(table.header)}; name it with --text"
         )
-    return ((line, line, text, None, {}) for line, text in texts.one_column(source, _TEXT_NAMES))
-
-
-def _label(written: str) -> str | None:
-    return _LABELS.get(key(written))
+    return ((line, line, text, None, {}) for line, text in texts.one_column(source, TEXT_NAMES))
 
 
 @lru_cache(maxsize=256)
@@ -150,8 +137,8 @@ def _object_entries(source: Source) -> Iterator[_Entry]:
     for place, (line, fields) in enumerate(source.objects(), 1):
         if (names := tuple(fields)) != known:
             known, renamed = names, _renamed(names, reading.id)
-            parts = columns(names, reading.text) if reading.text else [find(names, _TEXT_NAMES)]
-            label = column(names, reading.label, _LABEL_NAMES)
+            parts = columns(names, reading.text) if reading.text else [find(names, TEXT_NAMES)]
+            label = column(names, reading.label, LABEL_NAMES)
         text = [fields.pop(name or "", None) for name in parts]
         written = fields.pop(label, None) if label else None
         if renamed:
@@ -168,47 +155,6 @@ def _object_entries(source: Source) -> Iterator[_Entry]:
         )
 
 
-class _Layout(NamedTuple):
-    has_header: bool
-    text: list[int]
-    label: int | None
-
-
-def _layout(table: Table, reading: Reading) -> _Layout | None:
-    """Columns are known by their names or, failing that, by what they hold."""
-    header, rows = table.header, table.sample or [table.header]
-    cells = [[row[n] for row in rows if n < len(row)] for n in range(len(header))]
-    in_words = _label_column(cells, _LABEL_WORDS, len(rows) / 2)
-    is_data = in_words is not None and key(header[in_words]) in _LABEL_WORDS
-    named = column(header, reading.label, () if is_data else _LABEL_NAMES)
-    label = header.index(named) if named else in_words
-    text = columns(header, reading.text) if reading.text else [find(header, _TEXT_NAMES) or ""]
-    if reading.text or (all(text) and not is_data):
-        vague = find(header, _VAGUE_LABEL_NAMES)
-        if label is None and vague and all(map(_label, cells[header.index(vague)])):
-            label = header.index(vague)
-        return _Layout(True, list(map(header.index, text)), label)
-    if label is None:
-        label = _label_column(cells, _LABEL_NUMBERS, len(rows) * 0.9)
-    if label is None or len(header) < 2:
-        return None
-    others = (place for place in range(len(header)) if place != label)
-    longest = max(others, key=lambda place: sum(map(len, cells[place])))
-    return _Layout(not _label(header[label]), [longest], label)
-
-
-def _has_labels(table: Table, reading: Reading) -> bool:
-    layout, rows = _layout(table, reading), table.sample or [table.header]
-    if layout is None or (place := layout.label) is None:
-        return False
-    return 2 * sum(bool(_label(row[place])) for row in rows if place < len(row)) > len(rows)
-
-
-def _label_column(cells: list[list[str]], labels: dict[str, str], least: float) -> int | None:
-    counts = [sum(key(cell) in labels for cell in each) for each in cells]
-    return counts.index(max(counts)) if max(counts) > least else None
-
-
 def _without_joined_rows(table: Table, source: Source) -> Table:
     """Tab-separated messages are seldom quoted. Two stray quotes must not join their rows."""
     rows = table.source_rows
@@ -218,7 +164,7 @@ def _without_joined_rows(table: Table, source: Source) -> Table:
     return table
 
 
-def _table_entries(table: Table, layout: _Layout, source: Source) -> Iterator[_Entry]:
+def _table_entries(table: Table, layout: Layout, source: Source) -> Iterator[_Entry]:
     path, header, (first, *more) = source.path, table.header, layout.text
     renamed = _renamed(tuple(header), source.reading.id)
     others = {
@@ -226,7 +172,7 @@ def _table_entries(table: Table, layout: _Layout, source: Source) -> Iterator[_E
         for place, name in enumerate(header if layout.has_header else [])
         if name and place not in (*layout.text, layout.label)
     }
-    if layout.has_header and not (source.reading.text or find(header, _TEXT_NAMES)):
+    if layout.has_header and not (source.reading.text or find(header, TEXT_NAMES)):
         note(f"{path}: took {header[first]!r} for the text; --text names another column")
     rows = table.source_rows
     separator = rows.separator + " " * rows.is_padded if isinstance(rows, Delimited) else ","
