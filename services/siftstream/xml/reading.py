@@ -3,7 +3,7 @@
 import json
 import re
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,6 +12,7 @@ from siftstream.records.fields import column, find
 from siftstream.records.files import files_in, name_of, note_skipped, read_bytes, suffix
 from siftstream.records.options import Reading
 from siftstream.records.source import Numbered, Source
+from siftstream.records.times import add_times
 from siftstream.xml.engine.version import Version
 from siftstream.xml.records import keyed_record, parse_version
 from siftstream.xml.version_ids import with_version_ids
@@ -24,9 +25,12 @@ _OWN_FIELDS = ("id", "xml", "xml_base64", "collection", "version", "deleted", "t
 
 
 def read_versions(
-    paths: Sequence[Path], reading: Reading | None = None
+    paths: Sequence[Path], reading: Reading | None = None, timed: bool = False
 ) -> Iterator[tuple[str, Version]]:
-    """Each version, after words that tell a user where it is."""
+    """Each version, after words that tell a user where it is.
+
+    With `timed`, a field such as `date` gives a version its time.
+    """
     reading = reading or Reading()
     reading.columns("id", "text", "time")
     for path in paths:
@@ -35,16 +39,16 @@ def read_versions(
                 name = name_of(file.relative_to(path) if len(paths) == 1 else file)
                 yield name_of(file), Version(name, read_bytes(file))
         elif (source := Source(path, reading)).format == "json":
-            yield from _versions(_objects(source), source)
+            yield from _versions(_objects(source), source, timed)
         elif source.format in ("csv", "xlsx"):
-            yield from _versions(_rows(source), source)
+            yield from _versions(_rows(source), source, timed)
         else:
             yield name_of(path), Version(name_of(path), source.content)
 
 
 def keyed_records(path: Path, reading: Reading) -> Iterator[tuple[bytes, bytes]]:
     """For `send`. The versions of a history get ids, by which a resent one is known."""
-    found = list(read_versions([path], reading))
+    found = list(read_versions([path], reading, timed=True))
     versions = [version for _, version in found]
     if not path.is_dir() and [where for where, _ in found] != [name_of(path)]:
         return map(
@@ -93,9 +97,14 @@ def _objects(source: Source) -> Iterator[Numbered]:
     return source.objects()
 
 
-def _versions(records: Iterator[Numbered], source: Source) -> Iterator[tuple[str, Version]]:
+def _versions(
+    records: Iterable[Numbered], source: Source, timed: bool
+) -> Iterator[tuple[str, Version]]:
     reading = source.reading
-    given = {"id": reading.id, "xml": reading.text, "time": reading.time}
+    if timed:
+        records = list(records)
+        add_times([fields for _, fields in records], source.path, reading)
+    given = {"id": reading.id, "xml": reading.text, "time": None if timed else reading.time}
     for number, fields in records:
         where = f"{source.path}, record {number}"
         try:

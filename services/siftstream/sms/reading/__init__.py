@@ -6,14 +6,14 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgspec
 
 from siftstream.errors import UserError
 from siftstream.records import texts
 from siftstream.records.delimited import Delimited
-from siftstream.records.fields import column, columns, find, fingerprint, key, listed
+from siftstream.records.fields import column, columns, find, fingerprint, listed
 from siftstream.records.files import note
 from siftstream.records.options import Reading
 from siftstream.records.source import Source
