@@ -34,6 +34,14 @@ Paths = Annotated[
     list[Path],
     typer.Argument(metavar="PATH...", help="XML files, folders, or JSON Lines of versions."),
 ]
+KeyFlag = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--key",
+        metavar="ELEMENT=FIELDS",
+        help="Match repeated elements by this key, such as product=@sku, and not by one found.",
+    ),
+]
 
 
 @app.command()
@@ -77,9 +85,10 @@ def diff(
     out: Annotated[
         Path | None, typer.Option(metavar="DELTA", help="Also save the delta, for `patch`.")
     ] = None,
+    keys: KeyFlag = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Show the inserts, deletes and updates between two files."""
+    """Show the inserts, deletes, updates and moves between two files."""
     from siftstream.xml.engine.delta import diff_documents
     from siftstream.xml.engine.document import checked
 
@@ -88,10 +97,10 @@ def diff(
         content = read_bytes(path, MAX_BYTES)
         with _about(path):
             documents.append(checked(content))
-    found = diff_documents(*documents)
+    found = diff_documents(documents[0], documents[1], keys or ())
     if out:
         write_file(out, found.delta().to_bytes())
-    print_changes((each._asdict() for each in found.each_change()), found.identical, as_json)
+    print_changes((each.describe() for each in found.each_change()), found.identical, as_json)
 
 
 @app.command()
@@ -102,6 +111,7 @@ def patch(
     changes: Annotated[
         bool, typer.Option("--changes", help="Show what the delta does, in place of its result.")
     ] = False,
+    keys: KeyFlag = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Apply a delta, and write the document's bytes to standard output."""
@@ -113,8 +123,8 @@ def patch(
     with _about(file):
         result = (loaded.inverse() if reverse else loaded).apply(content)
     if changes:
-        found = diff(content, result)
-        print_changes((each._asdict() for each in found.each_change()), found.identical, as_json)
+        found = diff(content, result, keys or ())
+        print_changes((each.describe() for each in found.each_change()), found.identical, as_json)
     else:
         sys.stdout.buffer.write(result)
 

@@ -3,23 +3,25 @@
 import lzma
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import Annotated
+from typing import Annotated, Any
 
 import msgspec
 
 from siftstream.errors import UserError
 from siftstream.formats import Format
+from siftstream.xml.engine.charsets import UTF8
 from siftstream.xml.engine.comparison import compare
 from siftstream.xml.engine.document import Document, checked, tree_of
 from siftstream.xml.engine.edits import run_script
-from siftstream.xml.engine.source import UTF8, Source, charset
+from siftstream.xml.engine.source import Source, charset
 from siftstream.xml.engine.version import Version
 
-ARCHIVE = Format("xml-archive", 1)
+ARCHIVE = Format("xml-archive", 2)
 MAX_PAYLOAD_BYTES, MAX_RECORDS = 2**28, 5_000_000
 # Position bits help with aligned data, which text is not.
 _FILTERS = [{"id": lzma.FILTER_LZMA2, "preset": 6, "pb": 0, "dict_size": 2**25, "nice_len": 273}]
 _DELETION = ""
+_NO_DETAILS = None, None, None
 _SIGNS_OF_DAMAGE = (
     lzma.LZMAError, msgspec.DecodeError, ValueError, IndexError, StopIteration, RecursionError,
 )  # fmt: skip
@@ -36,6 +38,8 @@ class _Chain(msgspec.Struct, array_like=True):
     steps: Annotated[list[int], _BOUNDED] = []
     encodings: Annotated[list[str], _BOUNDED] = []
     scripts: Annotated[list[bytes], _BOUNDED] = []
+    # The time, metadata and version id of each record that has any, by its place in the chain.
+    details: dict[int, tuple[float | None, dict[str, Any] | None, str | None]] = {}
 
 
 class _Contents(msgspec.Struct, array_like=True):
@@ -64,6 +68,8 @@ class Packer:
         key = version.collection, version.id
         held = self._documents.setdefault(key, _Open(_Chain(*key)))
         self._order.append(key)
+        if (details := (version.time, version.metadata, version.version_id)) != _NO_DETAILS:
+            held.chain.details[len(held.chain.steps)] = details
         if document:
             self._extend(
                 held, document, held.number + 1 if version.version is None else version.version
@@ -87,7 +93,8 @@ class Packer:
     def _extend(self, held: _Open, document: Document, number: int) -> None:
         held.chain.steps.append(number - held.number)
         held.chain.encodings.append(document.source.encoding)
-        held.chain.scripts.append(compare(tree_of(held.text), document.tree).edits.forward())
+        comparison = compare(tree_of(held.text), document.tree)
+        held.chain.scripts.append(comparison.forward(held.text, document.source.text))
         held.number, held.text, held.root = number, document.source.text, document.root()
 
 
@@ -115,16 +122,19 @@ def unpack(archive: bytes) -> Iterator[Version]:
             reader.decompress(packed, MAX_PAYLOAD_BYTES), type=_Contents
         )
         documents = [_Open(chain) for chain in contents.chains]
-        records = [zip(c.steps, c.encodings, c.scripts, strict=True) for c in contents.chains]
+        records = [
+            enumerate(zip(c.steps, c.encodings, c.scripts, strict=True)) for c in contents.chains
+        ]
         for place in contents.order:
-            held, (step, encoding, script) = documents[place], next(records[place])
+            held, (row, (step, encoding, script)) = documents[place], next(records[place])
+            details = held.chain.details.get(row, _NO_DETAILS)
             held.number += step
             if encoding == _DELETION:
-                yield Version(held.chain.id, None, held.chain.collection)
+                yield Version(held.chain.id, None, held.chain.collection, None, *details)
                 continue
             held.text = run_script(script, held.text)
             source = Source(held.text, charset(encoding))
             xml = held.text.decode() if encoding == UTF8 else source.original()
-            yield Version(held.chain.id, xml, held.chain.collection, held.number)
+            yield Version(held.chain.id, xml, held.chain.collection, held.number, *details)
     except _SIGNS_OF_DAMAGE as error:
         raise UserError("the archive is damaged: it cannot be decoded") from error

@@ -10,9 +10,9 @@ import numpy as np
 from siftstream.xml.engine import forest, splits
 from siftstream.xml.engine.distances import Distances
 from siftstream.xml.engine.features import Bag
-from siftstream.xml.engine.forest import NONE, SCALE
+from siftstream.xml.engine.forest import SCALE
 from siftstream.xml.engine.ids import ClusterIds, Move, Part
-from siftstream.xml.engine.primitives import Ints, Longs
+from siftstream.xml.engine.primitives import NONE, Ints, Longs
 from siftstream.xml.engine.profiles import check_level
 
 _NO_OVERLAPS = np.empty(0, np.int32)
@@ -34,7 +34,6 @@ class Clusters:
         check_level(level)
         self.ids = ClusterIds()
         self._level = round(level * SCALE)
-        self._distances = Distances()
         self._vertices: list[_Vertex] = []
         self._by_fingerprint: dict[int, _Vertex] = {}
         self._by_document: dict[str, _Vertex] = {}
@@ -42,9 +41,12 @@ class Clusters:
         self._labels: Longs = np.empty(0, np.int64)
         # The number of documents at each vertex.
         self._weights: Longs = np.empty(0, np.int64)
-        for document, bag in bags:
-            self._enter(document, self._by_fingerprint.get(bag.fingerprint) or self._add(bag))
+        self._distances = Distances(self._distinct(bags))
         if self._vertices:
+            self._parents = np.full(self._distances.capacity, NONE, np.int32)
+            self._labels = np.full(self._distances.capacity, _UNLABELLED)
+            self._weights = np.zeros(self._distances.capacity, np.int64)
+            self._weights[: len(self._vertices)] = [len(it.documents) for it in self._vertices]
             self._connect()
 
     def of(self, document: str) -> int:
@@ -63,16 +65,17 @@ class Clusters:
                 return
 
     def nearest(self, document: str, limit: int) -> list[tuple[str, float]]:
+        """At least `limit` documents if there are so many, and all that tie with the last."""
         row = self._distances.of(self._by_document[document].number)
         cutoff = min(np.partition(row, limit)[limit], 1) if limit < len(row) else 1
         close = np.flatnonzero(row <= cutoff)
-        found = (
-            (other, float(row[vertex]))
-            for vertex in close[row[close].argsort(kind="stable")]
+        close = close[row[close].argsort(kind="stable")]
+        return [
+            (other, distance)
+            for vertex, distance in zip(close.tolist(), row[close].tolist(), strict=True)
             for other in reversed(self._vertices[vertex].documents)
             if other != document
-        )
-        return list(islice(found, limit))
+        ]
 
     def move(self, document: str, bag: Bag | None) -> Move:
         """Give a document its new bag; None removes it."""
@@ -117,6 +120,14 @@ class Clusters:
         self._labels = labels[self._labels]
         self.ids.reanchored = set(self.ids.anchors.values()) ^ set(anchors)
 
+    def _distinct(self, bags: Iterable[tuple[str, Bag]]) -> Iterator[Bag]:
+        for document, bag in bags:
+            if not (vertex := self._by_fingerprint.get(bag.fingerprint)):
+                vertex = self._new_vertex(bag)
+                yield bag
+            vertex.documents[document] = None
+            self._by_document[document] = vertex
+
     def _connect(self) -> None:
         """Cluster all vertices at once, which spares measuring each against all the others."""
         held, count = self._distances.postings, len(self._vertices)
@@ -136,15 +147,18 @@ class Clusters:
 
     def _add(self, bag: Bag) -> _Vertex:
         if not self._distances.has_room(bag):
-            self._renumber(self._distances.make_room(bag))
+            self._renumber(self._distances.make_room(len(bag.features)))
+        self._distances.add(bag)
+        return self._new_vertex(bag)
+
+    def _new_vertex(self, bag: Bag) -> _Vertex:
         vertex = _Vertex(len(self._vertices), bag.fingerprint, {})
         self._vertices.append(vertex)
         self._by_fingerprint[bag.fingerprint] = vertex
-        self._distances.add(bag)
         return vertex
 
     def _renumber(self, alive: Longs) -> None:
-        spare = len(self._distances.postings.sizes) - len(alive)
+        spare = self._distances.capacity - len(alive)
         # The extra last place maps NONE to itself.
         numbers = np.full(len(self._parents) + 1, NONE, np.int32)
         numbers[alive] = np.arange(len(alive))

@@ -1,13 +1,20 @@
 """The whole lane in memory, for use from Python."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from datetime import datetime
+from itertools import chain, islice
+from math import floor
 from typing import Any
 
-from siftstream.xml.engine import history
+import orjson
+from siftstream.collections.metadata import own_time
+
+from siftstream.xml.engine import history, timeline
 from siftstream.xml.engine.delta import Diff, diff_documents
 from siftstream.xml.engine.document import coded
-from siftstream.xml.engine.profiles import DEFAULT_LEVEL, DEFAULT_PROFILE
+from siftstream.xml.engine.paths import parse_path
+from siftstream.xml.engine.profiles import DEFAULT_LEVEL, DEFAULT_PROFILE, Keys
 from siftstream.xml.engine.shelf import Shelf
 from siftstream.xml.engine.source import Source
 from siftstream.xml.engine.tracker import Tracker
@@ -30,22 +37,45 @@ class Collection:
         profile: str = DEFAULT_PROFILE,
         level: float = DEFAULT_LEVEL,
         clock: Callable[[], float] = time.time,
+        keys: Keys = (),
     ) -> None:
         self._shelf = Shelf()
-        self._tracker = Tracker(profile, level, self._shelf)
+        self._tracker = Tracker(profile, level, self._shelf, keys=keys)
         self._records: dict[str, list[bytes]] = {}
+        # The document and number of each version, as they came.
+        self._log: dict[tuple[str, int], None] = {}
         self._clock = clock
 
-    def put(self, document: str, xml: bytes | str) -> dict[str, Any] | None:
+    def __repr__(self) -> str:
+        sizes = (f"{name}={size:,}" for name, size in self._tracker.summary().items())
+        return f"<Collection {' '.join(sizes)}>"
+
+    def put(
+        self,
+        document: str,
+        xml: bytes | str,
+        time: float | str | datetime | None = None,
+        metadata: Mapping[str, Any] | None = None,
+    ) -> dict[str, Any] | None:
         """Add a version, and return its `xml.changes` event; None if it repeats the current one."""
-        accepted = self._tracker.put(document, xml, int(self._clock()))
-        if accepted:
-            self._records.setdefault(document, []).append(accepted.record)
-        return accepted.event if accepted else None
+        seconds = own_time({"time": time.isoformat() if isinstance(time, datetime) else time})
+        seconds = self._clock() if seconds is None else seconds
+        stored = orjson.dumps(dict(metadata), default=str) if metadata else b""
+        if not (accepted := self._tracker.put(document, xml, floor(seconds), stored)):
+            return None
+        self._records.setdefault(document, []).append(accepted.record)
+        self._log[document, accepted.event["version"]] = None
+        return accepted.event
 
     def delete(self, document: str) -> dict[str, Any]:
-        self._records.pop(document, None)
-        return self._tracker.delete(document)
+        event = self._tracker.delete(document)
+        for number in range(1, len(self._records.pop(document)) + 1):
+            del self._log[document, number]
+        return event
+
+    def members(self) -> list[dict[str, Any]]:
+        """A row for each document, with its cluster and its current version's metadata."""
+        return self._tracker.members(None, len(self._records))
 
     def clusters(self) -> dict[str, int]:
         return {name: self._tracker.clusters.of(name) for name in self._tracker.heads}
@@ -53,7 +83,7 @@ class Collection:
     def nearest(self, document: str, limit: int = 10) -> list[dict[str, Any]]:
         return self._tracker.nearest(document, limit)
 
-    def history(self, document: str) -> list[dict[str, int]]:
+    def history(self, document: str) -> list[dict[str, Any]]:
         self._tracker.head(document)
         numbered = enumerate(self._records[document], 1)
         return [history.read_entry(record).describe(version) for version, record in numbered]
@@ -65,7 +95,25 @@ class Collection:
         return self._source(document, version).original()
 
     def diff(self, document: str, old: int, new: int) -> Diff:
-        return diff_documents(*(coded(self._source(document, n)) for n in (old, new)))
+        before, after = (coded(self._source(document, n)) for n in (old, new))
+        return diff_documents(before, after, self._tracker.keys)
+
+    def values(self, document: str, path: str) -> list[dict[str, Any]]:
+        """What a path leads to in each version, oldest first."""
+        numbers = range(1, self._tracker.head(document).version + 1)
+        return timeline.path_values(self._run(document, numbers), parse_path(path))[::-1]
+
+    def changes(self, path: str = "", limit: int = 100) -> list[dict[str, Any]]:
+        """The latest changes at or below a path in any document, newest first."""
+        steps = parse_path(path) if path else []
+        runs = (self._run(name, range(n, n + 1)) for name, n in reversed(self._log) if n > 1)
+        found = (timeline.changes_at(run, steps, self._tracker.keys) for run in runs)
+        return list(islice(chain.from_iterable(found), limit))
+
+    def _run(self, document: str, numbers: range) -> timeline.Run:
+        records = self._records[document]
+        wanted = [records[n - 1] for n in timeline.records_for(numbers, len(records))]
+        return timeline.Run(document, numbers, self._tracker.current(document), wanted)
 
     def _source(self, document: str, version: int) -> Source:
         way = self._tracker.way_to(document, version)

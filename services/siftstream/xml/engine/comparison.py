@@ -1,95 +1,194 @@
-"""Compares two coded trees: the inserts, deletes and updates, and the edits that make them."""
+"""Compares two coded trees: the inserts, deletes, updates and moves, and the bytes that stay."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from siftstream.kernels import kernel
-from siftstream.xml.engine.alignment import align
-from siftstream.xml.engine.coding import CLOSE, FILLER, VALUE, same_bytes
-from siftstream.xml.engine.edits import Edits, find_edits
-from siftstream.xml.engine.primitives import SALT, Bytes, Ints, Longs, helper
-from siftstream.xml.engine.tree import AFTER, ENTRY, KIND, LENGTH, START, Tree, said
+from siftstream.xml.engine.alignment import REPARENTED, STAYED, Alignment, align
+from siftstream.xml.engine.coding import ATTRIBUTE, CLOSE, FILLER, NAMESPACE, VALUE, same_bytes
+from siftstream.xml.engine.edits import write_script
+from siftstream.xml.engine.given_keys import NO_KEYS
+from siftstream.xml.engine.namespaces import declared, is_declared, namespaces
+from siftstream.xml.engine.primitives import NONE, SALT, Bytes, Ints, Longs, helper, wide, zeros
+from siftstream.xml.engine.tree import AFTER, ENTRY, KIND, LENGTH, START, Tree, span_of
 
-INSERT, DELETE, UPDATE = range(3)
+INSERT, DELETE, UPDATE, MOVE = range(4)
+# Columns of `Comparison.operations`. For a delete the new piece is the one before the gap; for an
+# insert the old piece means nothing.
+OPERATION, OLD_PIECE, NEW_PIECE = range(3)
 _CARRIAGE_RETURN = 13
 
 
 class Tally(NamedTuple):
-    """The operations of a delta; an insert or delete takes a whole subtree."""
+    """The operations of a delta; an insert, delete or move takes a whole subtree."""
 
     inserts: int
     deletes: int
     updates: int
-    # The nodes that they touch.
+    # The nodes that those three touch.
     size: int
+    moves: int = 0
+
+    @property
+    def changes(self) -> int:
+        return self.inserts + self.deletes + self.updates + self.moves
 
 
 class Comparison(NamedTuple):
     old: Tree
     new: Tree
-    # Rows of: the operation, its old piece and its new one. For a delete the new piece is the one
-    # before the gap; for an insert the old piece means nothing.
-    operations: Ints
     tally: Tally
-    edits: Edits
-    # For each old piece, the new piece that has the same bytes, or -1.
+    operations: Ints
+    # For each old piece, the new piece that has the same bytes, or NONE; and the other way round.
     unchanged: Ints
+    origins: Ints
+    # For each piece, the pieces of its key's values.
+    old_keys: Ints
+    new_keys: Ints
+    has_reparented: bool
+
+    def forward(self, old_text: bytes, new_text: bytes) -> bytes:
+        """A script that makes the new text of the old one."""
+        return write_script(self.old, old_text, self.new, new_text, self.origins)
+
+    def backward(self, old_text: bytes, new_text: bytes) -> bytes:
+        return write_script(self.new, new_text, self.old, old_text, self.unchanged)
 
 
-def compare(old: Tree, new: Tree) -> Comparison:
-    operations, tally, edits, unchanged = _compare(old, new, SALT)
-    return Comparison(old, new, operations, Tally(*tally), Edits(*edits), unchanged)
+def compare(old: Tree, new: Tree, keys: Longs = NO_KEYS) -> Comparison:
+    tally, *rest = _compare(old, new, keys, SALT)
+    return Comparison(old, new, Tally(*tally), *rest)
+
+
+_Found = tuple[tuple[int, int, int, int, int], Ints, Ints, Ints, Ints, Ints, bool]
 
 
 @kernel
-def _compare(
-    old: Tree, new: Tree, salt: int
-) -> tuple[Ints, tuple[int, int, int, int], tuple[Longs, Bytes, Bytes], Ints]:
+def _compare(old: Tree, new: Tree, keys: Longs, salt: int) -> _Found:
+    found = align(old, new, keys, salt)
+    unchanged, origins = _unchanged(old, new, found.partners)
+    operations, size = _operations(old, new, found, unchanged)
+    if _touches_names(old, new, operations):
+        operations, dropped = _without_prefix_changes(old, new, found.partners, operations, salt)
+        size -= dropped
+    counts, has_reparented = zeros(wide(MOVE + 1)), False
+    for row in range(len(operations)):
+        counts[operations[row, OPERATION]] += 1
+        if operations[row, OPERATION] == MOVE:
+            has_reparented |= found.moves[operations[row, OLD_PIECE]] == REPARENTED
+    tally = counts[INSERT], counts[DELETE], counts[UPDATE], size, counts[MOVE]
+    old_keys, new_keys = found.lists.old_keys, found.lists.new_keys
+    return tally, operations, unchanged, origins, old_keys, new_keys, has_reparented
+
+
+@kernel
+def _unchanged(old: Tree, new: Tree, partners: Ints) -> tuple[Ints, Ints]:
+    """Hashes only guide the alignment. Bytes decide what is unchanged, once for each entry."""
     old_coded, old_pieces, old_entries, _ = old
-    new_coded, new_pieces, new_entries, _ = new
-    partners = align(old, new, salt)
-    operations = np.empty((len(old_pieces) + len(new_pieces), 3), np.int32)
-    has_partner = np.zeros(len(new_pieces), np.int32)
-    # Hashes only guide the alignment. Bytes decide what is unchanged, once for each entry.
-    twins = np.full(len(old_entries), -1, np.int32)
-    count = deletes = size = last = deleted_until = 0
+    new_coded, new_pieces, new_entries, new_digests = new
+    unchanged = np.full(len(partners), NONE, np.int32)
+    origins = np.full(len(new_digests), NONE, np.int32)
+    twins = np.full(len(old_entries), NONE, np.int32)
     for piece in range(len(partners)):
-        partner, kind = partners[piece], old_pieces[piece, KIND]
-        if partner < 0:
-            size += _is_node(kind)
-            if piece >= deleted_until and _is_node(kind):
-                operations[count, 0], operations[count, 1] = DELETE, piece
-                operations[count, 2] = last
-                count, deletes, deleted_until = count + 1, deletes + 1, old_pieces[piece, AFTER]
+        partner = wide(partners[piece])
+        if partner == NONE:
             continue
-        has_partner[partner], last = 1, partner
         mine, other = old_pieces[piece, ENTRY], new_pieces[partner, ENTRY]
-        if twins[mine] == other:
-            continue
         at, length = old_entries[mine, START], old_entries[mine, LENGTH]
         to, other_length = new_entries[other, START], new_entries[other, LENGTH]
-        if length == other_length and same_bytes(old_coded, at, new_coded, to, length):
+        if twins[mine] != other:
+            if length != other_length or not same_bytes(old_coded, at, new_coded, to, length):
+                continue
             twins[mine] = other
+        unchanged[piece], origins[partner] = partner, piece
+    return unchanged, origins
+
+
+@kernel
+def _operations(old: Tree, new: Tree, found: Alignment, unchanged: Ints) -> tuple[Ints, int]:
+    """Also gives the number of nodes that they touch."""
+    partners, moves, origins, _ = found
+    operations = np.empty((2 * len(partners) + len(origins), 3), np.int32)
+    count = size = last = until = wide(0)
+    for piece in range(len(partners)):
+        partner, kind = wide(partners[piece]), old.pieces[piece, KIND]
+        if partner == NONE:
+            size += _is_node(kind)
+            if piece >= until and _is_node(kind):
+                count = _add(operations, count, wide(DELETE), piece, last)
+                until = wide(old.pieces[piece, AFTER])
             continue
-        partners[piece] = -1
-        if kind != CLOSE and kind != FILLER:
-            at, end = said(old_coded, at, at + length, kind)
-            to, stop = said(new_coded, to, to + other_length, kind)
-            if _differ(old_coded[at:end], new_coded[to:stop]):
-                operations[count, 0], operations[count, 1] = UPDATE, piece
-                operations[count, 2] = partner
-                count, size = count + 1, size + 1
-    updates, inserted_until = count - deletes, 0
-    for piece in range(len(new_pieces) - 1):
-        if not has_partner[piece] and _is_node(new_pieces[piece, KIND]):
+        last = partner
+        if moves[piece] != STAYED:
+            count = _add(operations, count, wide(MOVE), piece, partner)
+        if unchanged[piece] == NONE and kind != CLOSE and kind != FILLER:
+            (at, end), (to, stop) = span_of(old, piece), span_of(new, partner)
+            if _differ(old.coded[at:end], new.coded[to:stop]):
+                count, size = _add(operations, count, wide(UPDATE), piece, partner), size + 1
+    until = wide(0)
+    for piece in range(len(origins)):
+        if origins[piece] == NONE and _is_node(new.pieces[piece, KIND]):
             size += 1
-            if piece >= inserted_until:
-                operations[count, 0], operations[count, 1] = INSERT, len(partners)
-                operations[count, 2] = piece
-                count, inserted_until = count + 1, new_pieces[piece, AFTER]
-    tally = count - deletes - updates, deletes, updates, size
-    return operations[:count], tally, find_edits(old, new, partners), partners
+            if piece >= until:
+                count = _add(operations, count, wide(INSERT), len(partners), piece)
+                until = wide(new.pieces[piece, AFTER])
+    return operations[:count], size
+
+
+@helper
+def _add(operations: Ints, row: int, operation: int, old_piece: int, new_piece: int) -> int:
+    operations[row, OPERATION], operations[row, OLD_PIECE] = operation, old_piece
+    operations[row, NEW_PIECE] = new_piece
+    return row + 1
+
+
+@helper
+def _touches_names(old: Tree, new: Tree, operations: Ints) -> bool:
+    for row in range(len(operations)):
+        kind = _kind(old, new, operations[row])
+        if kind == NAMESPACE or (kind <= ATTRIBUTE and operations[row, OPERATION] == UPDATE):
+            return True
+    return False
+
+
+@helper
+def _kind(old: Tree, new: Tree, row: Ints) -> int:
+    """Of the node that an operation is on; a declaration's value counts as the declaration."""
+    pieces, piece = (
+        (new.pieces, row[NEW_PIECE]) if row[OPERATION] == INSERT else (old.pieces, row[OLD_PIECE])
+    )
+    is_uri = pieces[piece, KIND] == VALUE and pieces[piece - 1, KIND] == NAMESPACE
+    return wide(NAMESPACE if is_uri else pieces[piece, KIND])
+
+
+@kernel
+def _without_prefix_changes(
+    old: Tree, new: Tree, partners: Ints, operations: Ints, salt: int
+) -> tuple[Ints, int]:
+    """Drop new prefixes of the same namespace, and their declarations. Also gives how many."""
+    old_spaces, new_spaces = namespaces(old, salt), namespaces(new, salt)
+    in_old, in_new = declared(old, old_spaces, salt), declared(new, new_spaces, salt)
+    # If a name has changed its namespace, the declarations are what shows it.
+    is_rebound = False
+    for piece in range(len(partners)):
+        if old.pieces[piece, KIND] <= ATTRIBUTE and partners[piece] != NONE:
+            is_rebound |= old_spaces[piece] != new_spaces[partners[piece]]
+    count = wide(0)
+    for row in operations:
+        operation, piece, partner = wide(row[OPERATION]), wide(row[OLD_PIECE]), wide(row[NEW_PIECE])
+        kind, is_formatting = _kind(old, new, row), False
+        if kind <= ATTRIBUTE and operation == UPDATE:
+            is_formatting = old_spaces[piece] == new_spaces[partner]
+        elif kind == NAMESPACE and not is_rebound:
+            # An update is on the value, which follows the declaration.
+            back = operation == UPDATE and old.pieces[piece, KIND] == VALUE
+            is_formatting = (
+                operation == INSERT or is_declared(in_new, old_spaces[piece - back], salt)
+            ) and (operation == DELETE or is_declared(in_old, new_spaces[partner - back], salt))
+        if not is_formatting:
+            count = _add(operations, count, operation, piece, partner)
+    return operations[:count], len(operations) - count
 
 
 @helper

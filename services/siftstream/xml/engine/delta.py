@@ -10,13 +10,16 @@ import msgspec
 from siftstream.errors import UserError
 from siftstream.formats import Format
 from siftstream.xml.engine.changes import Change, changes
+from siftstream.xml.engine.charsets import decode
 from siftstream.xml.engine.comparison import Comparison, Tally, compare
 from siftstream.xml.engine.document import Document, checked, succeeding
 from siftstream.xml.engine.edits import run_script
+from siftstream.xml.engine.given_keys import key_table
+from siftstream.xml.engine.profiles import Keys
 from siftstream.xml.engine.source import Source, charset
 from siftstream.xml.engine.squeeze import squeeze, unsqueeze
 
-DELTA = Format("xml-delta", 1)
+DELTA = Format("xml-delta", 2)
 
 
 class _Side(NamedTuple):
@@ -34,6 +37,9 @@ class Delta:
     _old: _Side
     _new: _Side
 
+    def __repr__(self) -> str:
+        return f"<Delta from {self._old.digest[:4].hex()} to {self._new.digest[:4].hex()}>"
+
     def inverse(self) -> "Delta":
         return Delta(self._new, self._old)
 
@@ -44,7 +50,7 @@ class Delta:
                 raise UserError("the document is already what this delta would make of it")
             raise UserError("the delta was made for another document, or another version of it")
         try:
-            text = content.decode(charset(self._old.encoding)).encode()
+            text = decode(content, charset(self._old.encoding)).encode()
             result = Source(
                 run_script(self._new.script, text), charset(self._new.encoding)
             ).original()
@@ -82,24 +88,29 @@ class Diff:
     def identical(self) -> bool:
         return self._old == self._new
 
-    def changes(self, limit: int | None = None) -> list[Change]:
-        """Inserts, deletes and updates. A change of formatting is in the delta, but not here."""
-        return list(self.each_change(limit))
+    def __repr__(self) -> str:
+        counts = (f"{name}={count:,}" for name, count in self.tally._asdict().items())
+        return f"<Diff {' '.join(counts)}>"
 
-    def each_change(self, limit: int | None = None) -> Iterator[Change]:
+    def changes(self, limit: int | None = None, offset: int = 0) -> list[Change]:
+        """Inserts, deletes and updates, then moves. Formatting is in the delta, but not here."""
+        return list(self.each_change(limit, offset))
+
+    def each_change(self, limit: int | None = None, offset: int = 0) -> Iterator[Change]:
         """`changes` one at a time, for when there are millions."""
-        return changes(self._comparison, limit)
+        return changes(self._comparison, limit, offset)
 
     def delta(self) -> Delta:
-        old, new, edits = self._old, self._new, self._comparison.edits
+        old, new, compared = self._old, self._new, self._comparison
         return Delta(
-            _Side(_digest(old.original()), old.encoding, edits.backward()),
-            _Side(_digest(new.original()), new.encoding, edits.forward()),
+            _Side(_digest(old.original()), old.encoding, compared.backward(old.text, new.text)),
+            _Side(_digest(new.original()), new.encoding, compared.forward(old.text, new.text)),
         )
 
 
-def diff(old: bytes | str, new: bytes | str) -> Diff:
-    """
+def diff(old: bytes | str, new: bytes | str, keys: Keys = ()) -> Diff:
+    """`keys`, such as "product=@sku", take the place of those that would be found.
+
     >>> difference = diff('<a n="1"/>', '<a n="2"/>')
     >>> difference.changes()
     [Change(op='update', path='/a/@n', old='1', new='2')]
@@ -107,12 +118,12 @@ def diff(old: bytes | str, new: bytes | str) -> Diff:
     b'<a n="1"/>'
     """
     before = checked(old)
-    after, comparison = succeeding(before.tree, new)
+    after, comparison = succeeding(before.tree, new, key_table(keys))
     return Diff(before.source, after.source, comparison)
 
 
-def diff_documents(old: Document, new: Document) -> Diff:
-    return Diff(old.source, new.source, compare(old.tree, new.tree))
+def diff_documents(old: Document, new: Document, keys: Keys = ()) -> Diff:
+    return Diff(old.source, new.source, compare(old.tree, new.tree, key_table(keys)))
 
 
 def _digest(content: bytes) -> bytes:

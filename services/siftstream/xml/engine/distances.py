@@ -1,5 +1,7 @@
 """Jaccard distances between a collection's bags, each updated from the old ones and the delta."""
 
+from collections.abc import Iterable
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -12,13 +14,19 @@ _KEPT_OVERLAPS = 2**22
 
 
 class Distances:
-    def __init__(self) -> None:
-        self.postings = postings.allocate(0, 0, 0)
-        self.vertices = 0
+    def __init__(self, bags: Iterable[Bag]) -> None:
+        """The bags become the first vertices."""
+        self.postings, self.vertices = postings.gathered(bags)
         self._features = self._entries = 0
         # Vertex v's row, if it is kept, is at v modulo the number of rows.
         self._rows: Ints = np.zeros((1, 0), np.int32)
         self._owners: Longs = np.full(1, -1)
+        if self.vertices:
+            self.make_room(0)
+
+    @property
+    def capacity(self) -> int:
+        return len(self.postings.sizes)
 
     def has_room(self, bag: Bag) -> bool:
         held, incoming = self.postings, len(bag.features)
@@ -28,13 +36,13 @@ class Distances:
             and held.bounds[self.vertices] + incoming <= len(held.bags)
         )
 
-    def make_room(self, bag: Bag) -> Longs:
-        """Drop dead vertices. Returns the old numbers of the others, in their new order."""
+    def make_room(self, incoming: int) -> Longs:
+        """For a bag of that length. Drops dead vertices, and gives the others' old numbers."""
         alive = np.flatnonzero(self.postings.sizes)
         self.postings, self._features, self._entries = postings.compacted(
-            self.postings, alive, len(bag.features)
+            self.postings, alive, incoming
         )
-        capacity = len(self.postings.sizes)
+        capacity = self.capacity
         rows = np.zeros((max(1, min(capacity, _KEPT_OVERLAPS // capacity)), capacity), np.int32)
         owners = np.full(len(rows), -1)
         for vertex in np.flatnonzero(self._owners[alive % len(self._rows)] == alive).tolist():

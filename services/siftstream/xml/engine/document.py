@@ -7,7 +7,9 @@ from siftstream.formats import Format
 from siftstream.xml.engine import coding, wellformed
 from siftstream.xml.engine.comparison import Comparison, compare
 from siftstream.xml.engine.features import Bag, bag_of
+from siftstream.xml.engine.given_keys import NO_KEYS
 from siftstream.xml.engine.outline import outline
+from siftstream.xml.engine.primitives import Longs
 from siftstream.xml.engine.source import Source, read_source
 from siftstream.xml.engine.tree import KIND, OFFSET, Tree, read_tree, span_of
 
@@ -51,18 +53,27 @@ def checked(xml: bytes | str) -> Document:
     return coded(source)
 
 
-def succeeding(old: Tree, xml: bytes | str) -> tuple[Document, Comparison]:
+def succeeding(old: Tree, xml: bytes | str, keys: Longs = NO_KEYS) -> tuple[Document, Comparison]:
     """Check a version and compare it with an earlier one, which was checked. Raises `BadXml`."""
     source = read_source(xml)
     try:
         document = coded(source)
-        comparison = compare(old, document.tree)
-        wellformed.check(outline(old, document.tree, comparison.unchanged).tobytes())
+        comparison = compare(old, document.tree, keys)
+        wellformed.check(_unproven(document, comparison))
     except UserError:
         # Only the whole text has the true line and column.
         document = checked(xml)
-        comparison = compare(old, document.tree)
+        comparison = compare(old, document.tree, keys)
     return document, comparison
+
+
+def _unproven(document: Document, comparison: Comparison) -> bytes:
+    # Under another parent, an element may have lost the declaration of a prefix.
+    if comparison.has_reparented or not len(comparison.unchanged):
+        return document.source.text
+    return outline(
+        comparison.old, document.tree, comparison.unchanged, comparison.origins
+    ).tobytes()
 
 
 def compress(xml: bytes | str) -> bytes:

@@ -1,6 +1,9 @@
-"""The byte-exact side of a delta: what to keep, cut and put in, and the inverse of that."""
+"""The byte-exact side of a delta: a script that makes one text of another.
 
-from typing import NamedTuple
+A script is the length of all the bytes that it adds, those bytes, and three numbers for each step:
+bytes to keep, to skip, and to add. What is left of the text is then kept. A skip past the end goes
+on from the start, and so a part that has moved is kept and not added again.
+"""
 
 import numpy as np
 
@@ -8,31 +11,23 @@ from siftstream.errors import UserError
 from siftstream.kernels import kernel
 from siftstream.xml.engine.coding import copy_bytes
 from siftstream.xml.engine.primitives import (
+    NONE,
     Bytes,
     Ints,
-    Longs,
     read_number,
     view,
     wide,
     write_number,
 )
 from siftstream.xml.engine.source import MAX_TEXT_BYTES
-from siftstream.xml.engine.tree import OFFSET, Tree, spell
+from siftstream.xml.engine.tree import OFFSET, Tree
+
+_NUMBER_BYTES = 5
 
 
-class Edits(NamedTuple):
-    # Rows of: bytes to keep, then bytes to cut, then bytes to put in.
-    steps: Longs
-    cut: Bytes
-    put: Bytes
-
-    def forward(self) -> bytes:
-        """A script that makes the new text of the old one."""
-        return _script(self.steps, self.put, 1).tobytes()
-
-    def backward(self) -> bytes:
-        """The inverse, in which cutting and putting in change places."""
-        return _script(self.steps, self.cut, 2).tobytes()
+def write_script(source: Tree, text: bytes, target: Tree, result: bytes, origins: Ints) -> bytes:
+    """`origins` has, for each piece of the target, a source piece with the same bytes, or NONE."""
+    return _script(source.pieces, view(text), target.pieces, view(result), origins).tobytes()
 
 
 def run_script(script: bytes, text: bytes) -> bytes:
@@ -45,51 +40,36 @@ def run_script(script: bytes, text: bytes) -> bytes:
 
 
 @kernel
-def find_edits(old: Tree, new: Tree, unchanged: Ints) -> tuple[Longs, Bytes, Bytes]:
-    """`unchanged` has, for each old piece, the new piece with the same bytes, or -1."""
-    old_coded, old_pieces, old_entries, _ = old
-    new_coded, new_pieces, new_entries, _ = new
-    steps = np.empty((len(old_pieces), 3), np.int64)
-    cut, put = (
-        np.empty(old_pieces[-1, OFFSET], np.uint8),
-        np.empty(new_pieces[-1, OFFSET], np.uint8),
-    )
-    count = cut_end = put_end = done = old_from = new_from = wide(0)
-    for piece in range(len(old_pieces)):
-        partner = wide(unchanged[piece] if piece < len(unchanged) else len(new_pieces) - 1)
-        # An attribute that moved may have its partner behind us.
-        if partner < new_from:
+def _script(source: Ints, text: Bytes, target: Ints, result: Bytes, origins: Ints) -> Bytes:
+    added = np.empty(len(result), np.uint8)
+    steps = np.empty(3 * _NUMBER_BYTES * len(target), np.uint8)
+    # Bytes are being kept from `kept` to `read` in the text, and up to `written` in the result.
+    kept = read = written = added_end = steps_end = wide(0)
+    for piece in range(len(target)):
+        origin = origins[piece] if piece < len(origins) else len(source) - 1
+        if origin == NONE:
             continue
-        if piece > old_from or partner > new_from:
-            cut_stop = spell(old_coded, old_pieces, old_entries, old_from, piece, cut, cut_end)
-            put_stop = spell(new_coded, new_pieces, new_entries, new_from, partner, put, put_end)
-            while (
-                cut_stop > cut_end and put_stop > put_end and cut[cut_stop - 1] == put[put_stop - 1]
-            ):
-                cut_stop, put_stop = cut_stop - 1, put_stop - 1
-            shared, most = 0, min(cut_stop - cut_end, put_stop - put_end)
-            while shared < most and cut[cut_end + shared] == put[put_end + shared]:
-                shared += 1
-            cuts, puts = cut_stop - cut_end - shared, put_stop - put_end - shared
-            cut_end = copy_bytes(cut, cut_end + shared, cut, cut_end, cuts)
-            put_end = copy_bytes(put, put_end + shared, put, put_end, puts)
-            start = old_pieces[old_from, OFFSET] + shared
-            steps[count, 0], steps[count, 1], steps[count, 2] = start - done, cuts, puts
-            count, done = count + 1, start + cuts
-        old_from, new_from = piece + 1, partner + 1
-    return steps[:count], cut[:cut_end], put[:put_end]
-
-
-@kernel
-def _script(steps: Longs, added: Bytes, cut_column: int) -> Bytes:
-    """The length of the added bytes, those bytes, and then three numbers for each step."""
-    out = np.empty(len(added) + 15 * len(steps) + 5, np.uint8)
-    at = copy_bytes(added, wide(0), out, write_number(out, wide(0), len(added)), len(added))
-    for row in range(len(steps)):
-        at = write_number(out, at, steps[row, 0])
-        at = write_number(out, at, steps[row, cut_column])
-        at = write_number(out, at, steps[row, 3 - cut_column])
-    return out[:at]
+        start, to = wide(source[origin, OFFSET]), wide(target[piece, OFFSET])
+        if start != read or to != written:
+            # Keep what the gap has in common at both ends, but make no skip forward a longer one.
+            low, high = (read, start) if start >= read else (wide(0), len(text))
+            resume, stop = start, to
+            while resume > low and stop > written and text[resume - 1] == result[stop - 1]:
+                resume, stop = resume - 1, stop - 1
+            high = resume if start >= read else high
+            while read < high and written < stop and text[read] == result[written]:
+                read, written = read + 1, written + 1
+            if resume != read or stop > written:
+                steps_end = write_number(steps, steps_end, read - kept)
+                steps_end = write_number(steps, steps_end, (resume - read) % (len(text) + 1))
+                steps_end = write_number(steps, steps_end, stop - written)
+                added_end = copy_bytes(result, written, added, added_end, stop - written)
+                kept = resume
+        length = target[piece + 1, OFFSET] - to if piece < len(origins) else 0
+        read, written = start + length, to + length
+    out = np.empty(_NUMBER_BYTES + added_end + steps_end, np.uint8)
+    at = copy_bytes(added, wide(0), out, write_number(out, wide(0), added_end), added_end)
+    return out[: copy_bytes(steps, wide(0), out, at, steps_end)]
 
 
 @kernel
@@ -102,13 +82,14 @@ def _run(script: Bytes, text: Bytes, out: Bytes) -> int:
         return -1
     while at < len(script):
         keep, at = read_number(script, at)
-        cut, at = read_number(script, at)
+        skip, at = read_number(script, at)
         put, at = read_number(script, at)
-        if min(keep, cut, put) < 0 or read + keep + cut > len(text) or added + put > added_end:
+        if min(keep, skip, put) < 0 or read + keep > len(text) or added + put > added_end:
             return -1
         if len(out):
             copy_bytes(script, added, out, copy_bytes(text, read, out, written, keep), put)
-        read, added, written = read + keep + cut, added + put, written + keep + put
+        read = (read + keep + skip) % (len(text) + 1)
+        added, written = added + put, written + keep + put
     if len(out):
         copy_bytes(text, read, out, written, len(text) - read)
     return written + len(text) - read

@@ -1,5 +1,6 @@
 """What distances are measured on: a bag of hashed features, taken from the coded tree."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +17,20 @@ class Bag(NamedTuple):
     counts: Longs
     # Equal for equal bags, whatever their order.
     fingerprint: int
+
+    def packed(self) -> bytes:
+        """For a bag whose counts are all 1."""
+        return self.features.tobytes() + self.fingerprint.to_bytes(8, "little", signed=True)
+
+    @staticmethod
+    def unpacked(packed: bytes) -> "Bag":
+        numbers = np.frombuffer(packed, "<i8")
+        return Bag(numbers[:-1], _ones(len(numbers) - 1), numbers.item(-1))
+
+
+@lru_cache(1024)
+def _ones(length: int) -> Longs:
+    return np.ones(length, np.int64)
 
 
 def bag_of(tree: Tree, by_content: bool) -> Bag:

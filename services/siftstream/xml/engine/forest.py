@@ -4,11 +4,10 @@ import numpy as np
 
 from siftstream.kernels import kernel
 from siftstream.xml.engine.postings import Postings, mark, marked_overlap
-from siftstream.xml.engine.primitives import Ints, Longs, helper, slot_of, table_size, wide
+from siftstream.xml.engine.primitives import NONE, Ints, Longs, helper, slot_of, table_size, wide
 
 # Levels are in millionths, so that whether two bags are linked is decided in integers.
 SCALE = 1_000_000
-NONE = -1
 _ANCESTORS_TRIED = _EARLIER_TRIED = 8
 
 

@@ -2,26 +2,29 @@
 
 import builtins
 from collections.abc import Sequence
+from typing import Any
 
 import msgspec
+import orjson
 
 from siftstream.errors import UserError
 from siftstream.formats import Format
+from siftstream.xml.engine.charsets import UTF8
 from siftstream.xml.engine.comparison import Comparison
 from siftstream.xml.engine.edits import run_script
-from siftstream.xml.engine.source import UTF8, Source, charset
+from siftstream.xml.engine.source import Source, charset
 from siftstream.xml.engine.squeeze import squeeze, unsqueeze
 
-HISTORY = Format("xml-history", 1)
+HISTORY = Format("xml-history", 2)
 # Every so many records hold a whole version, so that no read goes through more than these.
 WHOLE_EVERY = 64
 
 _SCRIPT, _SQUEEZED_SCRIPT, _WHOLE = range(3)
 _WORTH_SQUEEZING_BYTES = 48
-_SHOWN = ("time", "bytes", "cluster", "inserts", "deletes", "updates", "size")
+_SHOWN = ("time", "bytes", "cluster", "inserts", "deletes", "updates", "moves", "size")
 
 
-class Entry(msgspec.Struct, array_like=True):
+class Entry(msgspec.Struct, array_like=True, omit_defaults=True):
     time: int
     bytes: int
     cluster: int
@@ -33,26 +36,30 @@ class Entry(msgspec.Struct, array_like=True):
     way_back: builtins.bytes = b""
     # None for UTF-8.
     previous_encoding: str | None = None
+    moves: int = 0
+    # A JSON object, or nothing.
+    metadata: builtins.bytes = b""
 
-    def describe(self, version: int) -> dict[str, int]:
-        return {"version": version} | {name: getattr(self, name) for name in _SHOWN}
+    def describe(self, version: int) -> dict[str, Any]:
+        shown = {name: getattr(self, name) for name in _SHOWN}
+        return {"version": version} | shown | {"metadata": read_metadata(self.metadata)}
 
 
 _decode = msgspec.msgpack.Decoder(Entry).decode
 
 
 def write_entry(
-    entry: Entry, version: int, comparison: Comparison, text: bytes, previous_encoding: str
+    entry: Entry, version: int, comparison: Comparison, text: bytes, previous: Source
 ) -> bytes:
     if version % WHOLE_EVERY == 0:
-        entry.packing, entry.way_back = _WHOLE, squeeze(comparison.old.text())
+        entry.packing, entry.way_back = _WHOLE, squeeze(previous.text)
     elif version > 1:
-        entry.way_back = script = comparison.edits.backward()
+        entry.way_back = script = comparison.backward(previous.text, text)
         if len(script) > _WORTH_SQUEEZING_BYTES:
             squeezed = squeeze(script, text, level=6)
             if len(squeezed) < len(script):
                 entry.packing, entry.way_back = _SQUEEZED_SCRIPT, squeezed
-    entry.previous_encoding = None if previous_encoding == UTF8 else previous_encoding
+    entry.previous_encoding = None if previous.encoding == UTF8 else previous.encoding
     return bytes([HISTORY.version]) + msgspec.msgpack.encode(entry)
 
 
@@ -62,6 +69,10 @@ def read_entry(record: bytes) -> Entry:
         return _decode(memoryview(record)[1:])
     except (msgspec.DecodeError, IndexError, UnicodeError, RecursionError):
         raise UserError("a history record is damaged: it cannot be decoded") from None
+
+
+def read_metadata(stored: bytes) -> dict[str, Any]:
+    return orjson.loads(stored) if stored else {}
 
 
 def way_to(version: int, current: int) -> range:

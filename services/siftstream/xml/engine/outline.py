@@ -24,13 +24,9 @@ _STAND_IN = view(b"<a/>")
 
 
 @kernel
-def outline(old: Tree, new: Tree, unchanged: Ints) -> Bytes:
-    """`unchanged` has, for each old piece, the new piece with the same bytes, or -1."""
+def outline(old: Tree, new: Tree, unchanged: Ints, origins: Ints) -> Bytes:
+    """For each old piece and each new one, the arrays have the other with the same bytes, or -1."""
     old_pieces, pieces = old.pieces, new.pieces
-    origins = np.full(len(pieces) - 1, -1, np.int32)
-    for piece in range(len(unchanged)):
-        if unchanged[piece] >= 0:
-            origins[unchanged[piece]] = piece
     comparable = _context_holds(old_pieces, unchanged) and _context_holds(pieces, origins)
     out = np.empty(pieces[-1, OFFSET], np.uint8)
     at = piece = depth = wide(0)

@@ -3,12 +3,23 @@
 Each distinct bag is a vertex. Vertices are only appended; `compacted` drops those that died.
 """
 
+from array import array
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 
 from siftstream.kernels import kernel
-from siftstream.xml.engine.primitives import SALT, Ints, Longs, helper, slot_of, table_size
+from siftstream.xml.engine.features import Bag
+from siftstream.xml.engine.primitives import (
+    SALT,
+    Ints,
+    Longs,
+    helper,
+    numbered,
+    slot_of,
+    table_size,
+)
 
 # Columns of `Postings.lists`.
 FIRST, FILLED, ROOM = range(3)
@@ -40,6 +51,27 @@ def allocate(vertices: int, features: int, rows: int) -> Postings:
         np.zeros(vertices, np.int64),
         np.zeros(slots, np.int32),
     )
+
+
+def gathered(bags: Iterable[Bag]) -> tuple[Postings, int]:
+    """Many bags at once, and their number. Nothing is posted, so it serves only `compacted`."""
+    features, counts, bounds = array("q"), array("q"), [0]
+    for bag in bags:
+        features.frombytes(bag.features.tobytes())
+        counts.frombytes(bag.counts.tobytes())
+        bounds.append(len(features))
+    vertices, held = len(bounds) - 1, allocate(0, 0, len(features))
+    if not vertices:
+        return held, 0
+    hashes = np.frombuffer(features, np.int64)
+    slots, distinct = numbered(hashes, SALT)
+    held.bags[:, 0], held.bags[:, 1] = slots, counts
+    by_slot = np.empty(distinct, np.int64)
+    by_slot[slots] = hashes
+    sizes, marks = np.add.reduceat(counts, bounds[:-1]), np.zeros(distinct, np.int32)
+    return held._replace(
+        features=by_slot, bounds=np.array(bounds), sizes=sizes, marks=marks
+    ), vertices
 
 
 def compacted(old: Postings, alive: Longs, incoming: int) -> tuple[Postings, int, int]:

@@ -12,6 +12,9 @@ from siftstream.kernels import kernel
 Bytes = NDArray[np.uint8]
 Ints = NDArray[np.int32]
 Longs = NDArray[np.int64]
+Floats = NDArray[np.float64]
+
+NONE = -1
 
 # Decides where a key lands in a table and never a result, so no input can be made to pile up.
 SALT = secrets.randbits(62)
@@ -62,6 +65,45 @@ def slot_of(table: Longs, size: int, key: int, salt: int) -> int:
     while table[slot] != 0 and table[slot] != key:
         slot = (slot + 1) & (size - 1)
     return slot
+
+
+@kernel
+def numbered(hashes: Longs, salt: int) -> tuple[Longs, int]:
+    """Number the distinct hashes from 0, as they first appear. Also gives how many there are."""
+    size = table_size(len(hashes))
+    table, known = np.zeros(size, np.int64), np.empty(size, np.int64)
+    numbers, count = np.empty(len(hashes), np.int64), 0
+    for place in range(len(hashes)):
+        slot = slot_of(table, size, hashes[place] | 1, salt)
+        if table[slot] == 0:
+            table[slot], known[slot] = hashes[place] | 1, count
+            count += 1
+        numbers[place] = known[slot]
+    return numbers, count
+
+
+@kernel
+def nones(length: int) -> Longs:
+    return np.full(length, NONE, np.int64)
+
+
+@kernel
+def zeros(length: int) -> Longs:
+    return np.zeros(length, np.int64)
+
+
+@kernel
+def grouped(numbers: Longs, count: int) -> tuple[Longs, Longs]:
+    """The places in `numbers`, sorted by their number, and where each number's places start."""
+    starts, places = zeros(count + 2), zeros(len(numbers))
+    for number in numbers:
+        starts[number + 2] += 1
+    for number in range(count):
+        starts[number + 2] += starts[number + 1]
+    for place in range(len(numbers)):
+        places[starts[numbers[place] + 1]] = place
+        starts[numbers[place] + 1] += 1
+    return places, starts
 
 
 @helper

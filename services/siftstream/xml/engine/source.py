@@ -5,11 +5,12 @@ import re
 from typing import NamedTuple
 
 from siftstream.errors import UserError
+from siftstream.xml.engine import charsets
+from siftstream.xml.engine.charsets import UTF8
 
 MAX_BYTES = 16 * 2**20
 # No encoding grows more than threefold as UTF-8.
 MAX_TEXT_BYTES = 3 * MAX_BYTES
-UTF8 = "utf-8"
 
 # XML 1.0, appendix F: the first bytes tell the family of the encoding, the declaration the rest.
 _FIRST_BYTES = {
@@ -24,8 +25,6 @@ _FIRST_BYTES = {
 }
 _WIDE = re.compile(b"|".join(map(re.escape, _FIRST_BYTES)))
 _DECLARED = re.compile(rb"<\?xml\s[^>]{0,200}?encoding\s*=\s*[\"']([A-Za-z][\w.-]{0,40})[\"']")
-# Python has these as codecs, but they are no character sets, and some take quadratic time.
-_NOT_CHARSETS = ("idna", "punycode", "raw-unicode-escape", "unicode-escape", "undefined")
 
 
 class BadXml(UserError):
@@ -41,7 +40,11 @@ class Source(NamedTuple):
     encoding: str = UTF8
 
     def original(self) -> bytes:
-        return self.text if self.encoding == UTF8 else self.text.decode().encode(self.encoding)
+        return (
+            self.text
+            if self.encoding == UTF8
+            else charsets.encode(self.text.decode(), self.encoding)
+        )
 
 
 def read_source(xml: bytes | str) -> Source:
@@ -51,16 +54,27 @@ def read_source(xml: bytes | str) -> Source:
         raise BadXml("too_large", f"{len(content):,} bytes of XML; the limit is {MAX_BYTES:,}")
     if not content:
         raise BadXml("ill_formed", "line 1, column 1: the document is empty")
-    encoding = _encoding_of(xml) if isinstance(xml, bytes) else UTF8
+    faults = []
+    for encoding in _encodings_of(xml) if isinstance(xml, bytes) else [UTF8]:
+        try:
+            return _decoded(content, encoding)
+        except BadXml as fault:
+            faults.append(fault)
+    raise faults[0]
+
+
+def _decoded(content: bytes, encoding: str) -> Source:
     if encoding == UTF8:
         return Source(content)
     try:
-        source = Source(content.decode(encoding).encode(), encoding)
+        source = Source(charsets.decode(content, encoding).encode(), encoding)
         if source.original() == content:
             # ASCII is the same version whether it came as text or as bytes.
             return Source(content) if source.text == content else source
     except UnicodeDecodeError as error:
-        before = content[: error.start].decode(encoding, "replace").encode(errors="replace")
+        before = charsets.decode(content[: error.start], encoding, "replace").encode(
+            errors="replace"
+        )
         raise BadXml("ill_formed", f"{place(before)}: these bytes are not {encoding}") from None
     except UnicodeError:
         pass
@@ -73,21 +87,23 @@ def place(before: bytes) -> str:
     return f"line {line}, column {len(last.decode(errors='replace')) + 1}"
 
 
-def charset(name: str) -> str:
-    """Python's name for an encoding."""
-    try:
-        known = codecs.lookup(name).name
-        if known not in _NOT_CHARSETS and "<".encode(known):
-            return known
-    except (LookupError, ValueError):
-        pass
-    raise BadXml("encoding", f"the encoding {name[:40]!r} is unknown")
+def charset(stored: str) -> str:
+    """An encoding's name from a stored record, checked."""
+    if not charsets.is_known(stored):
+        raise _unknown(stored)
+    return stored
 
 
-def _encoding_of(content: bytes) -> str:
+def _encodings_of(content: bytes) -> list[str]:
     if wide := _WIDE.match(content):
-        return _FIRST_BYTES[wide[0]]
-    declared = _DECLARED.match(content)
-    name = charset(declared[1].decode()) if declared else UTF8
+        return [_FIRST_BYTES[wide[0]]]
+    if not (declared := _DECLARED.match(content)):
+        return [UTF8]
+    if not (names := charsets.readings(declared[1].decode())):
+        raise _unknown(declared[1].decode())
     # .NET declares UTF-16 in what it then saves as UTF-8; real UTF-16 would not have matched.
-    return UTF8 if name.startswith(("utf-16", "utf-32")) else name
+    return [UTF8] if names[0].startswith(("utf-16", "utf-32")) else names
+
+
+def _unknown(name: str) -> BadXml:
+    return BadXml("encoding", f"the encoding {name[:40]!r} is unknown")

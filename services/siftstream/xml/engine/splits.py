@@ -1,21 +1,65 @@
 """Mends a tree that lost an inner vertex, or proves that its cluster has split.
 
-Every edge between fragments has an end outside the largest one, so only the others are searched,
-and each only until it reaches the largest. Proving a split would still compare two halves pair by
-pair. Three things avoid that: a fragment sees only the postings of other fragments; its vertices
-that agree on the features found there are searched once; and the longest lists are left out, as
-long as they alone could not make a link.
+The tree has fallen into fragments. Every link between two of them has an end outside the largest,
+so only the others are searched, and each only until it reaches the largest. Proving a split would
+still compare two halves pair by pair. Three things avoid that: a fragment sees only the postings of
+other fragments; its vertices that agree on the features found there are searched once; and the
+longest lists are left out, as long as they alone could not make a link.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 
 from siftstream.kernels import kernel
-from siftstream.xml.engine.forest import NONE, SCALE, hang, is_linked
+from siftstream.xml.engine.forest import SCALE, hang, is_linked
 from siftstream.xml.engine.postings import FILLED, FIRST, ROOM, Postings, mark, marked_overlap
-from siftstream.xml.engine.primitives import Ints, Longs, helper, mix, slot_of, table_size, wide
+from siftstream.xml.engine.primitives import (
+    NONE,
+    Ints,
+    Longs,
+    grouped,
+    helper,
+    mix,
+    nones,
+    slot_of,
+    table_size,
+    wide,
+    zeros,
+)
 
-# Below this many vertices, filtering the postings costs more than it saves.
-_LARGE_FRAGMENT = 8
+# A fragment's first vertices see all postings: a link is mostly found before filtering would pay.
+_UNFILTERED = 8
+# Columns of a bag's rows, and of a posting list's entries.
+_SLOT = _VERTEX = 0
+_COUNT = 1
+# Filtered lists never grow, so this column is free to say which fragment a list was filtered for.
+_FILTERED_FOR = ROOM
+
+
+class _Cluster(NamedTuple):
+    """The cluster that is being mended. Each array has a place for every vertex."""
+
+    # The spanning trees, which every link that is found extends.
+    parents: Ints
+    # A union-find structure of the parts that are known to hang together.
+    leaders: Longs
+    # Each vertex's leader before the search; NONE for those of other clusters.
+    fragments: Longs
+    largest_fragment: int
+    smallest_bag: int
+    level: int
+
+
+class _Scratch(NamedTuple):
+    """Allocated once for all fragments, since there may be as many of those as vertices."""
+
+    # The searched vertex's overlap with each other; zero between searches.
+    overlaps: Longs
+    # The vertices whose overlap is not zero.
+    touched: Longs
+    # As `Postings.lists`, but without a fragment's own vertices.
+    filtered_lists: Ints
 
 
 @kernel
@@ -26,150 +70,173 @@ def mend(
 
     If there are `overlaps`, they are those of the last member, which is in no tree yet.
     """
-    sizes = postings.sizes
-    leaders = np.empty(len(parents), np.int64)
-    leaders[:] = NONE
+    sizes, leaders, newest = postings.sizes, nones(len(parents)), members[-1]
     for vertex in members:
         if parents[vertex] == gone:
             parents[vertex] = NONE
         leaders[vertex] = vertex if parents[vertex] == NONE else parents[vertex]
-    newest = members[-1]
-    for vertex in members[: len(members) if len(overlaps) else 0]:
-        if is_linked(wide(overlaps[vertex]), sizes[vertex], sizes[newest], level):
-            _join(parents, leaders, vertex, newest)
-
-    # List the members fragment by fragment.
-    fragments, ends = leaders.copy(), np.zeros(len(parents), np.int64)
-    largest, smallest_bag = _leader(leaders, newest), sizes[newest]
-    for vertex in members:
-        fragment = fragments[vertex] = _leader(leaders, vertex)
-        ends[fragment] += 1
-        largest = fragment if ends[fragment] > ends[largest] else largest
-        smallest_bag = min(smallest_bag, sizes[vertex])
-    if ends[largest] < len(members):
-        listed, at = np.empty(len(members), np.int64), 0
+    if len(overlaps):
+        # A changed document is often the very link that its old version was.
         for vertex in members:
-            at, ends[vertex] = at + ends[vertex], at
-        for vertex in members:
-            listed[ends[fragments[vertex]]] = vertex
-            ends[fragments[vertex]] += 1
-        tallies, touched = np.zeros(len(parents), np.int64), np.empty(len(parents) + 1, np.int64)
-        at, cut_lists = 0, np.zeros_like(postings.lists[:0])
-        while at < len(listed):
-            own = fragments[listed[at]]
-            stop = ends[own]
-            if stop - at > _LARGE_FRAGMENT and own != largest and not len(cut_lists):
-                cut_lists = np.zeros(postings.lists.shape, np.int32)
-            forest = parents, leaders, fragments, tallies, touched
-            _search(postings, forest, cut_lists, listed[at:stop], largest, smallest_bag, level)
-            at = stop
-    parts = np.empty(len(members), np.int64)
-    for place in range(len(members)):
-        parts[place] = _leader(leaders, members[place])
-    return parts
+            if is_linked(wide(overlaps[vertex]), sizes[vertex], sizes[newest], level):
+                _join(parents, leaders, vertex, newest)
+    _search_fragments(postings, parents, leaders, members, level)
+    return _leaders_of(leaders, members)
 
 
 @kernel
-def _search(
-    postings: Postings,
-    forest: tuple[Ints, Longs, Longs, Longs, Longs],
-    cut_lists: Ints,
-    fragment: Longs,
-    largest: int,
-    smallest_bag: int,
-    level: int,
+def _search_fragments(
+    postings: Postings, parents: Ints, leaders: Longs, members: Longs, level: int
 ) -> None:
+    vertices, fragment_of = len(parents), _leaders_of(leaders, members)
+    places, starts = grouped(fragment_of, vertices)
+    fragments, largest, smallest_bag = nones(vertices), fragment_of[0], postings.sizes[members[0]]
+    for place in range(len(members)):
+        fragment = fragments[members[place]] = fragment_of[place]
+        smallest_bag = min(smallest_bag, postings.sizes[members[place]])
+        if starts[fragment + 1] - starts[fragment] > starts[largest + 1] - starts[largest]:
+            largest = fragment
+    cluster = _Cluster(parents, leaders, fragments, largest, smallest_bag, level)
+    scratch = _Scratch(zeros(vertices), zeros(vertices + 1), postings.lists[:0])
+    for fragment in members:
+        own = places[starts[fragment] : starts[fragment + 1]]
+        if fragment != largest and len(own):
+            # This table is as large as all features, and most searches need none.
+            if len(own) > _UNFILTERED and not len(scratch.filtered_lists):
+                filtered = np.zeros(postings.lists.shape, np.int32)
+                scratch = _Scratch(scratch.overlaps, scratch.touched, filtered)
+            _search(postings, cluster, scratch, members[own])
+
+
+@kernel
+def _search(postings: Postings, cluster: _Cluster, scratch: _Scratch, fragment: Longs) -> None:
     """Join a fragment to all that it is linked to, or stop once it is one with the largest."""
-    _, lists, entries, bounds, bags, sizes, marks = postings
-    parents, leaders, fragments, tallies, touched = forest
+    _, lists, entries, bounds, bags, sizes, _ = postings
     size = table_size(len(fragment))
-    outlines, searched_size = np.zeros(size, np.int64), np.empty(size, np.int64)
+    signatures, smallest_searched = zeros(size), zeros(size)
     for place in range(len(fragment)):
         vertex = fragment[place]
-        if _leader(leaders, vertex) == _leader(leaders, largest):
+        if _leader(cluster.leaders, vertex) == _leader(cluster.leaders, cluster.largest_fragment):
             return
-        if place == _LARGE_FRAGMENT:
-            lists = cut_lists
-            entries = _entries_outside(postings, fragments, fragment[place:], lists)
-        bag, outline = bags[bounds[vertex] : bounds[vertex + 1]], 0
-        for row in range(len(bag)):
-            if lists[bag[row, 0], FILLED]:
-                outline ^= mix(wide(bag[row, 0]), wide(bag[row, 1]))
-        slot = slot_of(outlines, size, outline | 1, wide(0))
-        if outlines[slot] and searched_size[slot] <= sizes[vertex]:
+        if place == _UNFILTERED:
+            lists = scratch.filtered_lists
+            entries = _filter_postings(postings, cluster.fragments, fragment[place:], lists)
+        bag = bags[bounds[vertex] : bounds[vertex + 1]]
+        # Of two bags with the same overlaps, the smaller has all the links that the larger has.
+        signature = _signature(lists, bag)
+        slot = slot_of(signatures, size, signature, wide(0))
+        if signatures[slot] and smallest_searched[slot] <= sizes[vertex]:
             continue
-        outlines[slot], searched_size[slot] = outline | 1, sizes[vertex]
-
-        # The most overlap that cannot link this bag to any other.
-        alike = SCALE - level
-        harmless = max(
-            alike * sizes[vertex] // SCALE,
-            alike * (sizes[vertex] + smallest_bag) // (SCALE + alike),
-        )
-        count, left_out = _tally(lists, entries, bag, harmless, tallies, touched)
-        mark(marks, bag, True)
-        for other in touched[:count]:
-            overlap = min(tallies[other] + left_out, sizes[other])
-            tallies[other] = 0
-            if (
-                not is_linked(overlap, sizes[vertex], sizes[other], level)
-                or fragments[other] == NONE
-                or _leader(leaders, other) == _leader(leaders, vertex)
-            ):
-                continue
-            if left_out:
-                overlap = marked_overlap(marks, bags[bounds[other] : bounds[other + 1]])
-            if is_linked(overlap, sizes[vertex], sizes[other], level):
-                _join(parents, leaders, vertex, other)
-        mark(marks, bag, False)
+        signatures[slot], smallest_searched[slot] = signature, sizes[vertex]
+        harmless = _harmless_overlap(sizes[vertex], cluster.smallest_bag, cluster.level)
+        touched, left_out = _add_overlaps(lists, entries, bag, harmless, scratch)
+        _join_linked(postings, cluster, scratch, vertex, touched, left_out)
 
 
 @helper
-def _tally(
-    lists: Ints, entries: Ints, bag: Ints, harmless: int, tallies: Longs, touched: Longs
+def _signature(lists: Ints, bag: Ints) -> int:
+    """A hash of the part of a bag that can overlap with any in `lists`; never 0."""
+    signature = 0
+    for row in range(len(bag)):
+        if lists[bag[row, _SLOT], FILLED]:
+            signature ^= mix(wide(bag[row, _SLOT]), wide(bag[row, _COUNT]))
+    return signature | 1
+
+
+@helper
+def _harmless_overlap(size: int, smallest_bag: int, level: int) -> int:
+    """The most overlap that cannot link a bag of this size to any other.
+
+    A link needs overlap / union above 1 - level. The union is at least this bag, and at least
+    this bag and the smallest less their overlap.
+    """
+    likeness = SCALE - level
+    return max(likeness * size // SCALE, likeness * (size + smallest_bag) // (SCALE + likeness))
+
+
+@helper
+def _add_overlaps(
+    lists: Ints, entries: Ints, bag: Ints, harmless: int, scratch: _Scratch
 ) -> tuple[int, int]:
-    """Add up overlaps. Returns how many vertices were touched, and the weight left out."""
+    """Returns how many vertices were touched, and the weight of the features left out."""
     total = 0
     for row in range(len(bag)):
-        total += lists[bag[row, 0], FILLED]
-    # Whatever is left to tally must then be checked bag against bag, so it has to be little.
-    longest, left_out = total // (2 * len(bag) * len(bag)), 0
+        total += lists[bag[row, _SLOT], FILLED]
+    # Whatever is touched must then be checked bag against bag, so it has to be little.
+    longest_read, left_out = total // (2 * len(bag) * len(bag)), 0
     for row in range(len(bag)):
-        left_out += bag[row, 1] if lists[bag[row, 0], FILLED] > longest else 0
+        if lists[bag[row, _SLOT], FILLED] > longest_read:
+            left_out += bag[row, _COUNT]
     if left_out > harmless:
-        longest, left_out = total, 0
-    count = 0
+        longest_read, left_out = total, 0
+    overlaps, touched, count = scratch.overlaps, scratch.touched, 0
     for row in range(len(bag)):
-        start, filled = lists[bag[row, 0], FIRST], lists[bag[row, 0], FILLED]
-        for at in range(start, start + filled if filled <= longest else start):
-            other = np.uint32(entries[np.uint32(at), 0])
+        first, length = lists[bag[row, _SLOT], FIRST], lists[bag[row, _SLOT], FILLED]
+        if length > longest_read:
+            continue
+        for at in range(first, first + length):
+            # Unsigned places spare a test for negative ones, and counting this way a branch.
+            other = np.uint32(entries[np.uint32(at), _VERTEX])
             touched[count] = other
-            count += tallies[other] == 0
-            tallies[other] += min(bag[row, 1], entries[np.uint32(at), 1])
+            count += overlaps[other] == 0
+            overlaps[other] += min(bag[row, _COUNT], entries[np.uint32(at), _COUNT])
     return count, left_out
 
 
+@helper
+def _join_linked(
+    postings: Postings, cluster: _Cluster, scratch: _Scratch, vertex: int, count: int, left_out: int
+) -> None:
+    """Join a vertex to those that it touched and is linked to, and clear their overlaps."""
+    _, _, _, bounds, bags, sizes, marks = postings
+    parents, leaders, fragments, _, _, level = cluster
+    bag = bags[bounds[vertex] : bounds[vertex + 1]]
+    mark(marks, bag, True)
+    for other in scratch.touched[:count]:
+        # An upper bound, and exact if nothing was left out.
+        overlap = min(scratch.overlaps[other] + left_out, sizes[other])
+        scratch.overlaps[other] = 0
+        if (
+            not is_linked(overlap, sizes[vertex], sizes[other], level)
+            or fragments[other] == NONE
+            or _leader(leaders, other) == _leader(leaders, vertex)
+        ):
+            continue
+        if left_out:
+            overlap = marked_overlap(marks, bags[bounds[other] : bounds[other + 1]])
+        if is_linked(overlap, sizes[vertex], sizes[other], level):
+            _join(parents, leaders, vertex, other)
+    mark(marks, bag, False)
+
+
 @kernel
-def _entries_outside(
-    postings: Postings, fragments: Longs, vertices: Longs, kept_lists: Ints
-) -> Ints:
-    """Cut the lists of these vertices' features down to the cluster's other fragments."""
+def _filter_postings(postings: Postings, fragments: Longs, vertices: Longs, filtered: Ints) -> Ints:
+    """Cut these vertices' lists down to the cluster's other fragments. Returns their entries."""
     _, lists, entries, bounds, bags, _, _ = postings
-    kept = np.empty(entries.shape, np.int32)
-    own, used = fragments[vertices[0]], 0
+    kept, used = np.empty(entries.shape, np.int32), 0
+    own = fragments[vertices[0]]
+    # From 1, since 0 is a list that was never filtered.
+    stamp = own + 1
     for vertex in vertices:
-        for row in range(bounds[vertex], bounds[vertex + 1]):
-            slot = bags[row, 0]
-            # All fragments share `kept_lists`, so each signs the rows that it has filled.
-            if kept_lists[slot, ROOM] == own + 1:
+        for slot in bags[bounds[vertex] : bounds[vertex + 1], _SLOT]:
+            if filtered[slot, _FILTERED_FOR] == stamp:
                 continue
-            kept_lists[slot, FIRST], kept_lists[slot, ROOM] = used, own + 1
+            filtered[slot, FIRST], filtered[slot, _FILTERED_FOR] = used, stamp
             for at in range(lists[slot, FIRST], lists[slot, FIRST] + lists[slot, FILLED]):
-                if fragments[entries[at, 0]] != NONE and fragments[entries[at, 0]] != own:
-                    kept[used, 0], kept[used, 1] = entries[at, 0], entries[at, 1]
+                other, count = entries[at, _VERTEX], entries[at, _COUNT]
+                if fragments[other] != NONE and fragments[other] != own:
+                    kept[used, _VERTEX], kept[used, _COUNT] = other, count
                     used += 1
-            kept_lists[slot, FILLED] = used - kept_lists[slot, FIRST]
+            filtered[slot, FILLED] = used - filtered[slot, FIRST]
     return kept
+
+
+@kernel
+def _leaders_of(leaders: Longs, vertices: Longs) -> Longs:
+    found = zeros(len(vertices))
+    for place in range(len(vertices)):
+        found[place] = _leader(leaders, vertices[place])
+    return found
 
 
 @helper

@@ -1,22 +1,28 @@
 """A collection's current versions and clusters. Each version leaves a record for its history."""
 
+import builtins
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from siftstream.errors import UserError
-from siftstream.xml.engine import history
+from siftstream.xml.engine import events, history, neighbours
+from siftstream.xml.engine.charsets import UTF8
 from siftstream.xml.engine.clusters import Clusters
-from siftstream.xml.engine.document import coded, succeeding, tree_of
+from siftstream.xml.engine.document import Document, coded, succeeding, tree_of
 from siftstream.xml.engine.features import Bag
-from siftstream.xml.engine.ids import Move
-from siftstream.xml.engine.profiles import is_by_content
+from siftstream.xml.engine.given_keys import key_table
+from siftstream.xml.engine.profiles import Keys, is_by_content
 from siftstream.xml.engine.shelf import LARGEST_BASE_BYTES, Shelf
-from siftstream.xml.engine.source import UTF8, Source
+from siftstream.xml.engine.source import Source
 
 _BASES_TRIED = 8
+# Beyond those asked for, so many of the likeliest neighbours are compared by their content.
+_RUNNERS_UP, _RUNNERS_UP_BYTES = 32, 2**22
 _SAMPLE, _ROOTS_COUNTED = 5, 50
 
 
@@ -32,7 +38,12 @@ class Head:
     version: int
     encoding: str
     bytes: int
+    time: int | None = None
+    metadata: builtins.bytes = b""
+    # These spare a restart from reading the text. `names` is the packed bag, if by structure.
     root: str = ""
+    sketch: builtins.bytes = b""
+    names: builtins.bytes = b""
 
 
 class Accepted(NamedTuple):
@@ -42,48 +53,57 @@ class Accepted(NamedTuple):
 
 class Tracker:
     def __init__(
-        self, profile: str, level: float, shelf: Shelf, heads: dict[str, Head] | None = None
+        self,
+        profile: str,
+        level: float,
+        shelf: Shelf,
+        heads: dict[str, Head] | None = None,
+        keys: Keys = (),
     ) -> None:
         """`heads` are documents to take back, whose texts are on the shelf."""
         self.heads = heads or {}
         self._by_content = is_by_content(profile)
         self._shelf = shelf
+        self.keys, self._key_table = keys, key_table(keys)
         self._versions = sum(head.version for head in self.heads.values())
         self._bytes = sum(head.bytes for head in self.heads.values())
         self.clusters = Clusters(level, self._shelved_bags())
 
-    def put(self, name: str, xml: bytes | str, time: int) -> Accepted | None:
+    def put(self, name: str, xml: bytes | str, time: int, metadata: bytes = b"") -> Accepted | None:
         """None for a repeat of the current version. `BadXml` leaves everything as it was."""
         head = self.heads.get(name)
-        document, comparison = succeeding(
-            self._shelf.tree(head.serial) if head else tree_of(b""), xml
-        )
-        source = document.source
-        if head and head.encoding == source.encoding and not len(comparison.edits.steps):
+        tree = self._shelf.tree(head.serial) if head else tree_of(b"")
+        document, comparison = succeeding(tree, xml, self._key_table)
+        source, previous = document.source, Source(tree.text(), head.encoding if head else UTF8)
+        if source.original() == previous.original():
             return None
-        move = self.clusters.move(name, document.bag(self._by_content))
-        size = len(source.text if isinstance(xml, str) else xml)
+        bag = document.bag(self._by_content)
+        move = self.clusters.move(name, bag)
+        size, tally = len(source.text if isinstance(xml, str) else xml), comparison.tally
         if head:
-            self._shelf.replace(head.serial, source.text, document.tree, comparison.edits.forward())
+            script = comparison.forward(previous.text, source.text)
+            self._shelf.replace(head.serial, source.text, document.tree, script)
         else:
             serial = self._shelf.add(source.text, document.tree, self._similar(name, size))
             head = self.heads[name] = Head(serial, 0, UTF8, 0)
-        entry = history.Entry(time, size, move.cluster or 0, *comparison.tally)
-        record = history.write_entry(
-            entry, head.version + 1, comparison, source.text, head.encoding
-        )
+        entry = history.Entry(time, size, move.cluster or 0, metadata=metadata, **tally._asdict())
+        record = history.write_entry(entry, head.version + 1, comparison, source.text, previous)
         self._versions, self._bytes = self._versions + 1, self._bytes + size - head.bytes
-        head.version, head.encoding = head.version + 1, source.encoding
-        head.bytes, head.root = size, document.root()
-        change = {"bytes": size, "delta_bytes": len(entry.way_back)} | comparison.tally._asdict()
-        return Accepted(_event(name, head.version, move) | change, record)
+        head.version, head.encoding, head.bytes = head.version + 1, source.encoding, size
+        head.time, head.metadata = time, metadata
+        self._note(head, document, bag)
+        event = events.cluster_fields(name, head.version, move)
+        event |= {"time": time, "metadata": history.read_metadata(metadata)}
+        event |= {"bytes": size, "delta_bytes": len(entry.way_back)}
+        return Accepted(event | events.change_fields(comparison), record)
 
     def delete(self, name: str) -> dict[str, Any]:
         head = self.head(name)
         del self.heads[name]
         self._versions, self._bytes = self._versions - head.version, self._bytes - head.bytes
         self._shelf.remove(head.serial)
-        return _event(name, head.version, self.clusters.move(name, None)) | {"deleted": True}
+        move = self.clusters.move(name, None)
+        return events.cluster_fields(name, head.version, move) | {"deleted": True}
 
     def head(self, name: str) -> Head:
         if name not in self.heads:
@@ -107,49 +127,72 @@ class Tracker:
     def families(self, limit: int, offset: int = 0) -> list[dict[str, Any]]:
         """The clusters, largest first, each with its commonest root element and a few members."""
         ranked = sorted(self.clusters.ids.sizes.items(), key=lambda item: (-item[1], item[0]))
-        rows = []
-        for cluster, size in ranked[offset : offset + limit]:
-            some = list(islice(self.clusters.members(cluster), _ROOTS_COUNTED))
-            root = Counter(self.heads[name].root for name in some).most_common(1)[0][0]
-            rows.append({"cluster": cluster, "size": size, "root": root, "sample": some[:_SAMPLE]})
-        return rows
+        return [self.family(cluster) for cluster, _ in ranked[offset : offset + limit]]
 
-    def members(self, cluster: int | None, limit: int, offset: int = 0) -> list[dict[str, Any]]:
-        if cluster is not None and cluster not in self.clusters.ids.sizes:
-            raise NotFound("there is no such cluster")
-        names = sorted(self.heads if cluster is None else self.clusters.members(cluster))
-        return [
+    def family(self, cluster: int) -> dict[str, Any]:
+        some = list(islice(self._members(cluster), _ROOTS_COUNTED))
+        root = Counter(self.heads[name].root for name in some).most_common(1)[0][0]
+        size = self.clusters.ids.sizes[cluster]
+        return {"cluster": cluster, "size": size, "root": root, "sample": some[:_SAMPLE]}
+
+    def members(
+        self, cluster: int | None, limit: int, offset: int = 0, search: str = ""
+    ) -> list[dict[str, Any]]:
+        """In the order of their ids, which must contain `search` in any case."""
+        names, part = self.heads if cluster is None else self._members(cluster), search.casefold()
+        found = sorted(name for name in names if part in name.casefold())
+        return [self.member(name) for name in found[offset : offset + limit]]
+
+    def member(self, name: str) -> dict[str, Any]:
+        head = self.heads[name]
+        return (
             {"id": name, "cluster": self.clusters.of(name), "version": head.version}
-            | {"bytes": head.bytes, "root": head.root}
-            for name in names[offset : offset + limit]
-            for head in [self.heads[name]]
-        ]
+            | {"bytes": head.bytes, "root": head.root, "time": head.time}
+            | {"metadata": history.read_metadata(head.metadata)}
+        )
 
     def nearest(self, name: str, limit: int) -> list[dict[str, Any]]:
-        self.head(name)
-        return [
-            {"id": other, "distance": distance, "cluster": self.clusters.of(other)}
-            for other, distance in self.clusters.nearest(name, limit)
-        ]
+        """By the profile's distance, and where that is equal by the distance of their content."""
+        own = coded(self.current(name))
+        bag, rows = own.bag(by_content=True), []
+        for other, distance in self._likeliest(name, limit):
+            document = coded(self.current(other))
+            rows.append(
+                {"id": other, "distance": distance, "cluster": self.clusters.of(other)}
+                | {"content_distance": neighbours.distance(bag, document.bag(by_content=True))}
+                | {"identical": document.source == own.source}
+            )
+        rows.sort(key=lambda row: (row["distance"], row["content_distance"], not row["identical"]))
+        return rows[:limit]
+
+    def _likeliest(self, name: str, limit: int) -> list[tuple[str, float]]:
+        own, close = self.heads[name], self.clusters.nearest(name, limit)
+        heads = [self.heads[other] for other, _ in close]
+        agreement = neighbours.agreement(own.sketch, [head.sketch for head in heads])
+        size_gaps = [abs(head.bytes - own.bytes) for head in heads]
+        order = np.lexsort((size_gaps, -agreement, [distance for _, distance in close]))
+        count = limit + min(_RUNNERS_UP, _RUNNERS_UP_BYTES // own.bytes)
+        return [close[place] for place in order[:count]]
+
+    def _members(self, cluster: int) -> Iterator[str]:
+        if cluster not in self.clusters.ids.sizes:
+            raise NotFound("there is no such cluster")
+        return self.clusters.members(cluster)
+
+    def _note(self, head: Head, document: Document, bag: Bag) -> None:
+        head.root, head.sketch = document.root(), neighbours.sketch_of(document.tree)
+        head.names = b"" if self._by_content else bag.packed()
 
     def _shelved_bags(self) -> Iterator[tuple[str, Bag]]:
         for name, head in self.heads.items():
-            document = coded(self.current(name))
-            head.root = document.root()
-            yield name, document.bag(self._by_content)
+            if head.names and not self._by_content:
+                yield name, Bag.unpacked(head.names)
+            else:
+                document = coded(self.current(name))
+                self._note(head, document, bag := document.bag(self._by_content))
+                yield name, bag
 
     def _similar(self, name: str, size: int) -> Iterator[int]:
         for names in self.clusters.beside(name, _BASES_TRIED):
             near = sorted(map(self.heads.__getitem__, names), key=lambda h: abs(h.bytes - size))
             yield from (head.serial for head in near if head.bytes <= LARGEST_BASE_BYTES)
-
-
-def _event(name: str, version: int, move: Move) -> dict[str, Any]:
-    return {
-        "id": name,
-        "version": version,
-        "cluster": move.cluster,
-        "previous_cluster": move.previous_cluster,
-        "merges": list(move.merges),
-        "splits": [{"cluster": cluster, "documents": count} for cluster, count in move.splits],
-    }

@@ -212,6 +212,13 @@ def name_key(tree: Tree, piece: int) -> int:
     """A hash of a node's kind and, if it has one, of its name with the prefix."""
     kind = wide(max(tree.pieces[piece, KIND], EMPTY))
     if kind > NAMESPACE:
-        return kind
+        return mix(kind, wide(0))
     at, end = span_of(tree, piece)
     return hash_bytes(tree.coded, at, end, mix(kind, end - at))
+
+
+@helper
+def local_name(tree: Tree, piece: int) -> int:
+    """As `name_key`, but without the prefix."""
+    kind = wide(max(tree.pieces[piece, KIND], EMPTY))
+    return mix(kind, tree.entries[tree.pieces[piece, ENTRY], MEANING] if kind <= NAMESPACE else 0)

@@ -1,4 +1,7 @@
-"""A text or an attribute value as a parser would read it, hashed."""
+"""A text or an attribute value as a parser would read it."""
+
+import html
+import re
 
 import numpy as np
 
@@ -15,6 +18,19 @@ _NAMED = np.array(
     ]
 )
 _FNV_PRIME = np.uint64(0x100000001B3)
+_ESCAPE = re.compile(r"<!\[CDATA\[(.*?)]]>|&#(x?)(\w+);|&(lt|gt|amp|quot|apos);", re.DOTALL)
+
+
+def parsed_value(written: str, is_attribute: bool) -> str:
+    """With references resolved, CDATA unwrapped and line ends as XML has them."""
+    written = re.sub(r"\r\n?", "\n", written)
+    return _ESCAPE.sub(_unescaped, re.sub(r"[\n\t]", " ", written) if is_attribute else written)
+
+
+def _unescaped(escape: re.Match[str]) -> str:
+    if escape[3]:
+        return chr(int(escape[3], 16 if escape[2] else 10))
+    return html.unescape(escape[0]) if escape[4] else escape[1]
 
 
 @helper

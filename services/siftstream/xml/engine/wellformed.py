@@ -52,6 +52,11 @@ def check(text: bytes) -> None:
         raise BadXml("ill_formed", f"line {failure.lineno}, column {failure.offset}: not XML")
 
 
+def parse(text: bytes) -> Any:
+    """The root of a checked version."""
+    return etree.fromstring(text, _parser(None, resolve_entities=False))
+
+
 class _Rewriter:
     """Writes elements, attributes and text again, and gives up early on too much of them."""
 
@@ -59,8 +64,8 @@ class _Rewriter:
         self._written = bytearray()
 
     def start(self, tag: str, attributes: Mapping[str, str]) -> None:
-        listed = (f' {_local(name)}="{escape(value)}"' for name, value in attributes.items())
-        self._write(f"<{_local(tag)}{''.join(listed)}>")
+        listed = (f' {local(name)}="{escape(value)}"' for name, value in attributes.items())
+        self._write(f"<{local(tag)}{''.join(listed)}>")
 
     def end(self, _: str) -> None:
         self._write("</>")
@@ -83,7 +88,7 @@ class _Rewriter:
             raise BadXml("too_large", f"its entities expand to over {2 * MAX_BYTES:,} bytes")
 
 
-def _local(name: str) -> str:
+def local(name: str) -> str:
     return name.rpartition("}")[2]
 
 
