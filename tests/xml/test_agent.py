@@ -1,7 +1,10 @@
+import json
 import signal
 import zlib
 
 from siftstream.xml.engine.history import WHOLE_EVERY
+from siftstream.xml.library import RECENT_VERSIONS
+from siftstream.xml.recent import START
 from tests.support.deployment import eventually, json_lines, siftstream
 from tests.xml.samples import ENCODED, named, record
 
@@ -15,6 +18,50 @@ def get(worker, route, **query):
 def answer(worker, route, **query):
     """A collection may be on its way to another worker."""
     return eventually(lambda: (r := get(worker, route, **query)).status_code != 503 and r)
+
+
+def catalogue(*prices):
+    products = (f'<p no="{n}" sku="B-{n}"><price>{p}</price></p>' for n, p in enumerate(prices))
+    return f"<c>{''.join(products)}</c>"
+
+
+def follow_a_catalogue(deployment, worker, file):
+    def shop(route, **query):
+        return answer(worker, route, collection="shop", **query).json()
+
+    settings = worker.http.post("/v1/xml/settings?collection=shop", json={"keys": "p=@no"})
+    assert settings.json()["settings"]["keys"] == "p=@no"
+    assert worker.http.post("/v1/xml/settings", json={"keys": "@no"}).status_code == 400
+    prices = [(1, 2, 3), (4, 5, 6), (1, 2, 3)] + [(1, 2, n) for n in range(4, RECENT_VERSIONS + 9)]
+    rows = [record(n % 2, catalogue(*each), by="Ana") for each in prices for n in range(2)]
+    file.write_text("\n".join(map(json.dumps, rows)))
+    for _ in range(2):
+        deployment.run("send", "xml.versions", file, "--collection", "shop")
+    file.unlink()
+    deployment.send("xml.versions", [record(name, "<c/>", collection="shop") for name in "01"])
+    for name in "01":
+        assert eventually(lambda name=name: shop("text", id=name).get("xml") == "<c/>")
+        assert shop("text", id=name)["version"] == len(prices) + 1
+
+    pages = [shop("diff", id="0", new=2, limit=2, offset=offset) for offset in (0, 2)]
+    assert [(page["total"], page["metadata"]) for page in pages] == [(3, {"by": "Ana"})] * 2
+    assert [change["path"] for page in pages for change in page["changes"]] == [
+        f"/c/p[@no='{n}']/price/text()" for n in range(3)
+    ]
+    found, page = [], {"next": START}
+    while page["next"]:
+        page = shop("changes", path="p[@sku='B-2']/price", limit=150, cursor=page["next"])
+        found += [(row["id"], row["new"]) for row in page["changes"]]
+    for name in "01":
+        assert [new for each, new in found if each == name] == [str(p[2]) for p in prices[:0:-1]]
+    first = shop("changes", limit=2)
+    second = shop("changes", limit=2, cursor=first["next"])
+    assert first["changes"] + second["changes"] == shop("changes", limit=4)["changes"]
+
+    again = [{"id": "0", "deleted": True}, record("0", "<again/>")]
+    deployment.send("xml.versions", [each | {"collection": "shop"} for each in again])
+    assert eventually(lambda: shop("text", id="0").get("xml") == "<again/>")
+    assert shop("history", id="0")[0]["generation"] != pages[0]["generation"]
 
 
 def test_versions_survive_a_crash_and_any_worker_answers(deployment, tmp_path):
@@ -31,7 +78,7 @@ def test_versions_survive_a_crash_and_any_worker_answers(deployment, tmp_path):
             record("left", named("a", "b")),
             record("right 1", named("x", "y")),
             record("right 2", named("x", "y", "z")),
-            record("link", named("a", "b", "x", "y")),
+            record("link", named("a", "b", "x", "y"), time="1970-01-02", by="Ana"),
             record("large", large, collection="large"),
             {"id": "no content"},
         ],
@@ -41,7 +88,8 @@ def test_versions_survive_a_crash_and_any_worker_answers(deployment, tmp_path):
     assert [e for e in events if e["id"] == "link"] == [
         {"collection": "default", "id": "link", "version": 1, "cluster": 3}
         | {"previous_cluster": None, "merges": [2], "splits": [], "bytes": 19, "delta_bytes": 0}
-        | {"inserts": 1, "deletes": 0, "updates": 0, "size": 4}
+        | {"inserts": 1, "deletes": 0, "updates": 0, "moves": 0, "size": 4}
+        | {"changes": [], "omitted": 0, "time": 86400, "metadata": {"by": "Ana"}}
     ]
     letters = {letter["cause"]: letter for letter in deployment.dead_letters(at_least=2)}
     assert letters.keys() == {"ill_formed", "missing_field"}
@@ -93,6 +141,21 @@ def test_versions_survive_a_crash_and_any_worker_answers(deployment, tmp_path):
         {"op": "update", "path": "/count/@n", "old": "1", "new": "65"}
     ]
     assert json_lines(ask("nearest", "right 1", "--limit", 1))[0]["id"] == "right 2"
+
+    assert [row["values"] for row in json_lines(ask("values", ODD_ID, "/count/@n"))] == [
+        [str(n)] for n in reversed(range(len(counted)))
+    ]
+    assert [row["new"] for row in json_lines(ask("recent", "@n", "--limit", 2))] == ["69", "68"]
+    assert [row["id"] for row in json_lines(ask("members", "--search", "GHT"))] == [
+        "right 1",
+        "right 2",
+    ]
+    assert get(worker, "cluster", cluster=4).json()["sample"] == ["left"]
+    assert get(worker, "cluster", cluster=99).status_code == 404
+    assert get(worker, "values", id="left", path="a[").status_code == 400
+    download = get(worker, "version", id=ODD_ID, version=2).headers["Content-Disposition"]
+    assert download.endswith("owner_repo_a_b_%C3%A9-v2.xml")
+    follow_a_catalogue(deployment, worker, tmp_path / "history.jsonl")
 
     (tmp_path / "sent.xml").write_bytes(menus[0])
     deployment.run("send", "xml.versions", tmp_path)

@@ -42,8 +42,8 @@ def test_pack_and_unpack(tmp_path):
     rows = [
         record("a", "\ufeff<a>1\u2028\r\n</a>", version=1),
         record("b", ENCODED["utf-16"], version=1, collection="menus"),
-        record("a", "<a>2</a>", version=2),
+        record("a", "<a>2</a>", version=2, time=86400, author="Ana"),
     ]
-    lines = "\n".join(json.dumps(row | {"family": "unused"}, ensure_ascii=False) for row in rows)
+    lines = "\n".join(json.dumps(row, ensure_ascii=False) for row in rows)
     siftstream("xml", "pack", "-", "--out", tmp_path / "archive", input=lines)
     assert json_lines(siftstream("xml", "unpack", tmp_path / "archive").stdout) == rows

@@ -27,6 +27,7 @@ def test_patch_and_reverse_patch_are_byte_exact():
         there = xml.diff(old, new)
         operations = [change.op for change in there.changes()]
         assert there.tally[:3] == tuple(map(operations.count, ["insert", "delete", "update"]))
+        assert there.tally.moves == operations.count("move")
         if not operations:
             assert len(set(xml.cluster({"a": old, "b": new}, "content", 1e-6).values())) == 1
 
@@ -58,8 +59,8 @@ def test_deltas_cross_encodings():
             "<l>\n <i><k>a</k><v>1</v></i>\n <i><k>c</k><v>3</v></i>\n</l>",
             "<l><i><k>a</k><v>1</v></i>\n <i><k>b</k><v>2</v></i>\n <i><k>c</k><v>4</v></i></l>",
             [
-                ("insert", "/l/i[2]", None, "<i><k>b</k><v>2</v></i>"),
-                ("update", "/l/i[3]/v/text()", "3", "4"),
+                ("insert", "/l/i[k='b']", None, "<i><k>b</k><v>2</v></i>"),
+                ("update", "/l/i[k='c']/v/text()", "3", "4"),
             ],
         ),
         (
@@ -84,7 +85,7 @@ def test_a_long_list_gives_only_what_changed():
     changed = [row.replace("open", "shut") if n % 100 == 1 else row for n, row in enumerate(rows)]
     del changed[::1000]
     found = xml.diff(f"<t>{''.join(rows)}</t>", f"<t>{''.join(changed)}</t>")
-    assert found.tally == (0, 20, 200, 20 * 4 + 200)
+    assert found.tally == (0, 20, 200, 20 * 4 + 200, 0)
 
 
 def test_a_delta_fits_one_document_only():
@@ -135,6 +136,7 @@ def test_an_archive_gives_back_every_record_in_order():
             for n, name in enumerate(["utf-16", "latin-1"])
         ),
         xml.Version("a", "<a>1</a>", version=9),
+        xml.Version("c", "<c/>", version=1, time=7.5, metadata={"by": ["Ana"]}, version_id="f3"),
         xml.Version("a", None),
         xml.Version("a", "<b/>"),
     ]

@@ -56,7 +56,7 @@ def test_the_coded_form_is_smaller_and_gives_the_text_back():
         ("<a>\0</a>", "ill_formed", "line 1, column 4"),
         ("<a>\ud800</a>", "ill_formed", "line 1, column 4"),
         (b"<a>\n caf\xe9</a>", "ill_formed", "line 2, column 5"),
-        (b'<?xml version="1.0" encoding="ascii"?>\n<a>\xe9</a>', "ill_formed", "line 2, column 4"),
+        (b'<?xml version="1.0" encoding="ascii"?>\n<a>\x81</a>', "ill_formed", "line 2, column 4"),
         (b'<?xml version="1.0" encoding="rot13"?><a/>', "encoding", "'rot13' is unknown"),
         ("<a>" * 257 + "</a>" * 257, "too_deep", "line 1, column 769"),
         ("<a>" * 5000 + "</a>" * 5000, "too_deep", "nested"),
@@ -85,6 +85,29 @@ def test_odd_but_usable_xml_is_kept(content):
     collection = xml.Collection("content")
     collection.put("a", content)
     assert collection.version("a") == (content if isinstance(content, bytes) else content.encode())
+
+
+@pytest.mark.parametrize(
+    ("label", "written", "text"),
+    [
+        ("gb2312", b"\xd6\xec\xe9F", "朱镕"),
+        ("GBK", "𐍈".encode("gb18030"), "𐍈"),
+        ("Windows-31J", b"\x87\x40\xfb\xfc\x8b\xb4", "①髙橋"),
+        ("Shift_JIS", b"\xee\xe0", "髙"),
+        ("windows-874", b"\xe4\xb7\xc2", "ไทย"),
+        ("ISO-8859-1", b"\x80", "€"),
+        ("ISO-8859-1", b"\x81", "\x81"),
+        ("cp437", b"\x82", "é"),
+    ],
+)
+def test_declared_encodings_are_read_as_browsers_read_them(label, written, text):
+    old, new = (
+        f'<?xml version="1.0" encoding="{label}"?><a>'.encode() + v + b"</a>"
+        for v in (b"x", written)
+    )
+    found = xml.diff(old, new)
+    assert found.changes() == [("update", "/a/text()", "x", text)]
+    assert (found.delta().apply(old), found.delta().inverse().apply(new)) == (new, old)
 
 
 def test_entities_that_explode_are_refused():

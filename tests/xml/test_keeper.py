@@ -2,8 +2,11 @@ import random
 
 import pytest
 
+from siftstream import xml
 from siftstream.collections import tombstones
 from siftstream.xml.engine import history
+from siftstream.xml.records import version_fields
+from siftstream.xml.version_ids import with_version_ids
 from tests.xml.partition import Partition
 from tests.xml.samples import named, record
 
@@ -20,10 +23,10 @@ def test_restarts_change_no_event_and_deleting_all_erases_all():
                 kept.pop(key, None)
                 continue
             start = chance.randrange(25)
-            xml = filler + named(*(f"n{start + chance.randrange(5)}" for _ in range(4)))
-            batch.append(record(key[1], xml, collection=key[0]))
-            if kept.setdefault(key, [])[-1:] != [xml]:
-                kept[key].append(xml)
+            text = filler + named(*(f"n{start + chance.randrange(5)}" for _ in range(4)))
+            batch.append(record(key[1], text, collection=key[0]))
+            if kept.setdefault(key, [])[-1:] != [text]:
+                kept[key].append(text)
         assert shaken.send(*batch) == [event for each in batch for event in calm.send(each)]
         shaken.restart()
     assert len(kept["a", "d0"]) > history.WHOLE_EVERY
@@ -62,3 +65,44 @@ def test_a_replay_neither_overwrites_nor_revives(remembered, monkeypatch):
     *events, first, second, third = partition.send(*letters)
     assert [(event["id"], event["version"]) for event in events] == [("idle", 2), ("new", 1)]
     assert {first, second, third} == {"superseded"}
+
+
+def file_of(*texts, saved=0, **fields):
+    versions = [xml.Version("d", text and f"<{text}/>", **fields) for text in texts]
+    return [version_fields(version) for version in with_version_ids(versions, saved)]
+
+
+@pytest.mark.parametrize("fields", [{}, {"time": 5}])
+@pytest.mark.parametrize("texts", [["a", "b", "a"], ["a", None, "a", "b"], ["a", "b", None]])
+def test_a_file_sent_again_changes_nothing(texts, fields):
+    partition = Partition()
+    assert len(partition.send(*file_of(*texts, **fields))) == len(texts)
+    partition.restart()
+    assert partition.send(*file_of(*texts, **fields)) == []
+    assert len(partition.send(*file_of(*texts, "c", "a", **fields))) == 2
+    partition.send({"id": "d", "deleted": True})
+    assert len(partition.send(*file_of(*texts, **fields))) == len(texts)
+
+
+def test_a_snapshot_that_goes_back_is_a_new_version():
+    partition = Partition()
+    days = [file_of(text, saved=day) for day, text in enumerate("aba")]
+    assert [partition.send(*day)[0]["version"] for day in days] == [1, 2, 3]
+    assert partition.send(*days[1]) == []
+
+
+def test_a_longer_history_with_a_deletion_loses_no_document():
+    partition = Partition()
+    partition.send(*file_of("b", time=5))
+    partition.send(*file_of("a", None, "b", time=5))
+    assert partition.version("default", "d", 1) == "<b/>"
+
+
+def test_time_and_metadata_outlast_a_restart():
+    partition = Partition()
+    sent = record("d", "<a/>", time="2026-01-02T01:00+01:00", by="Ana", metadata={"id": 3})
+    (event,) = partition.send(sent)
+    partition.restart()
+    for row in event, *partition.keeper.describe("default", ["d"]):
+        assert (row["time"], row["metadata"]) == (1767312000, {"by": "Ana", "id": 3})
+    assert partition.send(record("d", "<b/>", note="x" * 2**16)) == ["too_large"]

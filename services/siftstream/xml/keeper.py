@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from math import floor
 from typing import Any
 
 from siftstream.collections.base import BaseKeeper
@@ -18,6 +19,7 @@ from siftstream.xml.engine.source import BadXml
 from siftstream.xml.engine.tracker import Head, Tracker
 from siftstream.xml.engine.version import Version
 from siftstream.xml.records import parse_version
+from siftstream.xml.seen import Seen
 from siftstream.xml.settings import Settings
 from siftstream.xml.state import StoredDocument
 from siftstream.xml.topics import HISTORY, XML_CHANGES
@@ -25,7 +27,7 @@ from siftstream.xml.topics import HISTORY, XML_CHANGES
 # A document's record has the offsets of its latest versions; full pages are written once.
 _PAGE = 32
 # Memory for a document, and for each byte of its current version, by profile.
-_DOCUMENT_BYTES, _BYTES_A_BYTE = 1500, {"structure": 0.3, "content": 1.5}
+_DOCUMENT_BYTES, _BYTES_A_BYTE = 2000, {"structure": 0.3, "content": 1.5}
 _SIGNS_OF_DAMAGE = LookupError, OverflowError, RecursionError, SyntaxError, UnicodeError
 
 
@@ -43,7 +45,7 @@ class Keeper(BaseKeeper[Tracker, XmlSettings]):
         super().__init__("xml", defaults(settings), keepers)
         # By the document's serial number.
         self.trails: dict[int, Trail] = {}
-        self._shelf, self._batch = Shelf(), _Batch()
+        self._shelf, self._seen, self._batch = Shelf(), Seen({}), _Batch()
         self._unloaded_heads: dict[str, dict[str, Head]] = {}
 
     def load(self, stored: dict[bytes, bytes], /) -> None:
@@ -55,12 +57,14 @@ class Keeper(BaseKeeper[Tracker, XmlSettings]):
     def _restore(self, stored: dict[bytes, bytes]) -> None:
         items = state.read(stored, state.TEXT, Item)
         self._shelf = Shelf({key: item for (key,), item in items.items()})
+        self._seen = Seen(stored)
         pages = state.read(stored, state.OFFSETS, list[int])
         heads: dict[str, dict[str, Head]] = {}
         anchors: dict[str, dict[str, int]] = {}
-        for (serial,), kept in sorted(state.read(stored, state.DOCUMENT, StoredDocument).items()):
-            head = Head(serial, kept.version, kept.encoding, kept.bytes)
-            heads.setdefault(kept.collection, {})[kept.id] = head
+        documents = state.read(stored, state.DOCUMENT, StoredDocument)
+        for serial in sorted(serial for (serial,) in documents):
+            kept = documents[serial,]
+            heads.setdefault(kept.collection, {})[kept.id] = kept.head(serial)
             trail = self.trails[serial] = Trail(kept.partition, kept.stamp)
             for page in range(kept.version // _PAGE):
                 trail.offsets.extend(pages[serial, page])
@@ -68,34 +72,22 @@ class Keeper(BaseKeeper[Tracker, XmlSettings]):
             if kept.anchor_of:
                 anchors.setdefault(kept.collection, {})[kept.id] = kept.anchor_of
         next_ids = state.read(stored, state.COLLECTION, int)
-        for name, documents in sorted(heads.items(), key=lambda each: len(each[1])):
-            size = self._size(name, len(documents), sum(h.bytes for h in documents.values()))
+        for name, held in sorted(heads.items(), key=lambda each: len(each[1])):
+            size = self._size(name, len(held), sum(head.bytes for head in held.values()))
             if self.admit(name, size):
-                self._tracker(name, documents).clusters.rename(anchors[name], next_ids[name,])
+                self._tracker(name, held).clusters.rename(anchors[name], next_ids[name,])
             else:
-                self._unloaded_heads[name] = documents
+                self._unloaded_heads[name] = held
 
     def apply(self, records: Sequence[Forwarded], out: Output) -> None:
-        batch = self._batch
         for record in records:
-            stamp = Stamp.of(record)
             try:
-                version = parse_version(parse_object(record.value))
-                head = self._tracker(version.collection).heads.get(version.id)
-                if record.replayed:
-                    held = self.trails[head.serial].stamp if head else None
-                    self.check_replay(record, version.id, held)
-                if head is None and version.xml is not None:
-                    self.check_room(record)
-                if version.xml is None:
-                    self._delete(version, stamp, batch, out)
-                else:
-                    self._put(version, version.xml, stamp, batch, out)
+                self._take(record, self._batch, out)
             except BadXml as error:
                 out.reject(record, Refused(error.cause, str(error)))
             except Refused as refusal:
                 out.reject(record, refusal)
-            batch.touched.setdefault(record.route, set())
+            self._batch.touched.setdefault(record.route, set())
 
     def reconfigure(self, name: str, out: Output) -> None:
         old = self.collections.pop(name)
@@ -115,6 +107,7 @@ class Keeper(BaseKeeper[Tracker, XmlSettings]):
             event = {"id": document, "version": head.version, "previous_cluster": cluster}
             event |= {"cluster": None, "merges": [], "splits": [], "deleted": True}
             self._announce(Version(document, None, name), event, self._batch, out)
+        self._seen.drop(name, out)
         self._batch.touched.setdefault(name, set())
 
     def size_of(self, name: str) -> int:
@@ -128,16 +121,7 @@ class Keeper(BaseKeeper[Tracker, XmlSettings]):
         return self.collections[name].heads
 
     def describe(self, name: str, ids: Sequence[str]) -> Iterator[dict[str, Any]]:
-        tracker = self.collections[name]
-        for document in ids:
-            head = tracker.heads[document]
-            yield {
-                "id": document,
-                "cluster": tracker.clusters.of(document),
-                "time": self.trails[head.serial].stamp.timestamp / 1000,
-                "metadata": {},
-                "version": head.version,
-            }
+        return map(self.collections[name].member, ids)
 
     def save(self, out: Output) -> None:
         batch, self._batch = self._batch, _Batch()
@@ -156,15 +140,35 @@ class Keeper(BaseKeeper[Tracker, XmlSettings]):
     def _tracker(self, collection: str, heads: dict[str, Head] | None = None) -> Tracker:
         if collection not in self.collections:
             chosen = self.settings_of(collection)
-            self.collections[collection] = Tracker(chosen.profile, chosen.level, self._shelf, heads)
+            self.collections[collection] = Tracker(
+                chosen.profile, chosen.level, self._shelf, heads, chosen.keys
+            )
         return self.collections[collection]
+
+    def _take(self, record: Forwarded, batch: "_Batch", out: Output) -> None:
+        version, stamp = parse_version(parse_object(record.value)), Stamp.of(record)
+        if version in self._seen:
+            batch.counts["repeat"] += 1
+            return
+        head = self._tracker(version.collection).heads.get(version.id)
+        if record.replayed:
+            self.check_replay(record, version.id, self.trails[head.serial].stamp if head else None)
+        if version.xml is None:
+            self._delete(version, stamp, batch, out)
+        else:
+            if head is None:
+                self.check_room(record)
+            self._put(version, version.xml, stamp, batch, out)
+        self._seen.add(version, out)
 
     def _put(
         self, version: Version, xml: bytes | str, stamp: Stamp, batch: "_Batch", out: Output
     ) -> None:
         tracker = self._tracker(version.collection)
-        seconds = stamp.timestamp // 1000 if stamp.timestamp > 0 else int(out.now)
-        accepted = tracker.put(version.id, xml, seconds)
+        sent = stamp.timestamp / 1000 if stamp.timestamp > 0 else out.now
+        seconds = floor(sent if version.time is None else version.time)
+        metadata = json_value(version.metadata) if version.metadata else b""
+        accepted = tracker.put(version.id, xml, seconds, metadata)
         head = tracker.heads[version.id]
         trail = self.trails.setdefault(head.serial, Trail(out.partition, stamp))
         trail.stamp = stamp
@@ -238,6 +242,7 @@ class Keeper(BaseKeeper[Tracker, XmlSettings]):
                     cluster if tracker.clusters.ids.anchors[cluster] == name else 0,
                     trail.stamp, trail.partition,
                     trail.offsets[head.version // _PAGE * _PAGE :].tolist(),
+                    head.time, head.metadata, head.root, head.sketch, head.names,
                 )  # fmt: skip
                 out.put(state.key(state.DOCUMENT, head.serial), state.value(kept))
 

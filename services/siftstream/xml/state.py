@@ -1,29 +1,33 @@
 """What the lane keeps on its state topic. A key is a letter and a list; a value has a version."""
 
-from typing import Any, NamedTuple
+import builtins
+from typing import Any
 
 import msgspec
 
 from siftstream.collections.tombstones import Stamp
 from siftstream.errors import UserError
 from siftstream.formats import Format
+from siftstream.xml.engine.tracker import Head
 
-STATE = Format("xml-state", 1)
+STATE = Format("xml-state", 2)
 
 # The letter, with the rest of the key and the value:
 COLLECTION = b"c"  # name: the next cluster id
 DOCUMENT = b"d"  # serial number: `StoredDocument`
 TEXT = b"t"  # key on the shelf: its item
 OFFSETS = b"o"  # serial number and page: where a full page of versions is on the history topic
+SEEN = b"v"  # collection, and hashes of a document's id and of a version id: nothing
 _KEYS: dict[bytes, Any] = {
     COLLECTION: tuple[str],
     DOCUMENT: tuple[int],
     TEXT: tuple[int],
     OFFSETS: tuple[int, int],
+    SEEN: tuple[str, bytes, bytes],
 }
 
 
-class StoredDocument(NamedTuple):
+class StoredDocument(msgspec.Struct, array_like=True, gc=False):
     collection: str
     id: str
     version: int
@@ -35,6 +39,19 @@ class StoredDocument(NamedTuple):
     # Where the versions after the last full page are on the history topic.
     partition: int
     offsets: list[int]
+    # Format 1 ends here. The rest is as in `Head`.
+    time: int | None = None
+    metadata: builtins.bytes = b""
+    root: str = ""
+    sketch: builtins.bytes = b""
+    names: builtins.bytes = b""
+
+    def head(self, serial: int) -> Head:
+        time = self.stamp.timestamp // 1000 if self.time is None else self.time
+        return Head(
+            serial, self.version, self.encoding, self.bytes,
+            time, self.metadata, self.root, self.sketch, self.names,
+        )  # fmt: skip
 
 
 def key(letter: bytes, *rest: object) -> bytes:

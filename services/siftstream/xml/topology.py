@@ -12,6 +12,9 @@ from siftstream.runtime import (
 from siftstream.xml import metrics
 from siftstream.xml.collection_settings import defaults
 from siftstream.xml.engine.collection import Collection
+from siftstream.xml.engine.given_keys import key_table
+from siftstream.xml.engine.grouping import cluster
+from siftstream.xml.engine.words import changed_words
 from siftstream.xml.keeper import Keeper
 from siftstream.xml.records import parse_version
 from siftstream.xml.settings import Settings
@@ -56,8 +59,11 @@ def build(settings: Settings) -> CollectionTopology:
 
 @cache
 def warm_up() -> None:
-    """Load the kernels that one record does not reach: of a split, an old version and a diff."""
+    """Load the kernels that one record does not reach: such as of a split or of an old version."""
     collection = Collection()
     for name, xml in ("a", "<a/>"), ("b", "<b/>"), ("link", "<a><b/></a>"), ("link", "<c/>"):
         collection.put(name, xml)
     collection.diff("link", 1, 2).changes()
+    changed_words("a b", "a c")
+    key_table("a=@b")
+    cluster(["<a/>"])

@@ -16,10 +16,12 @@ def with_version_ids(versions: Sequence[Version], saved: float) -> Iterator[Vers
     """
     totals = Counter((version.collection, version.id) for version in versions)
     latest: dict[tuple[str, str], str] = {}
+    deletions: dict[tuple[str, str], str] = {}
     occurrences = Counter[str]()
     for version in versions:
         document = version.collection, version.id
-        name = _digest(version)
+        # What follows a deletion must never pass for a version that the deletion erased.
+        name = _digest(version, deletions.get(document))
         if version.time is not None or version.version is not None:
             occurrences[name] += 1
             name = _digest(name, occurrences[name])
@@ -31,6 +33,8 @@ def with_version_ids(versions: Sequence[Version], saved: float) -> Iterator[Vers
         # A deletion with an id keeps the ids before it, and so would bar other files' versions.
         is_bare_deletion = version.xml is None and document not in latest
         latest[document] = name
+        if version.xml is None:
+            deletions[document] = name
         yield (
             version if version.version_id or is_bare_deletion else version._replace(version_id=name)
         )

@@ -8,8 +8,10 @@ from math import floor
 from typing import Any
 
 import orjson
-from siftstream.collections.metadata import own_time
 
+from siftstream.collections.metadata import own_time
+from siftstream.errors import UserError
+from siftstream.records.frames import Library, to_frame
 from siftstream.xml.engine import history, timeline
 from siftstream.xml.engine.delta import Diff, diff_documents
 from siftstream.xml.engine.document import coded
@@ -59,6 +61,8 @@ class Collection:
     ) -> dict[str, Any] | None:
         """Add a version, and return its `xml.changes` event; None if it repeats the current one."""
         seconds = own_time({"time": time.isoformat() if isinstance(time, datetime) else time})
+        if seconds is None and time is not None:
+            raise UserError(f"give a time in ISO 8601 or in seconds since 1970, unlike {time!r}")
         seconds = self._clock() if seconds is None else seconds
         stored = orjson.dumps(dict(metadata), default=str) if metadata else b""
         if not (accepted := self._tracker.put(document, xml, floor(seconds), stored)):
@@ -76,6 +80,12 @@ class Collection:
     def members(self) -> list[dict[str, Any]]:
         """A row for each document, with its cluster and its current version's metadata."""
         return self._tracker.members(None, len(self._records))
+
+    def to_frame(self, library: Library | None = None) -> Any:
+        """`members` as a data frame, with a column for each field of the metadata."""
+        rows = [row.pop("metadata") | row for row in self.members()]
+        names = dict.fromkeys(chain(("id", "cluster"), *rows))
+        return to_frame({name: [row.get(name) for row in rows] for name in names}, library)
 
     def clusters(self) -> dict[str, int]:
         return {name: self._tracker.clusters.of(name) for name in self._tracker.heads}

@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from hashlib import sha256
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import msgspec
 
 from siftstream.errors import UserError
 from siftstream.formats import Format
+from siftstream.records.frames import Library, to_frame
 from siftstream.xml.engine.changes import Change, changes
 from siftstream.xml.engine.charsets import decode
 from siftstream.xml.engine.comparison import Comparison, Tally, compare
@@ -99,6 +100,11 @@ class Diff:
     def each_change(self, limit: int | None = None, offset: int = 0) -> Iterator[Change]:
         """`changes` one at a time, for when there are millions."""
         return changes(self._comparison, limit, offset)
+
+    def to_frame(self, library: Library | None = None) -> Any:
+        rows = self.changes()
+        columns = {name: [row[n] for row in rows] for n, name in enumerate(Change._fields)}
+        return to_frame(columns, library)
 
     def delta(self) -> Delta:
         old, new, compared = self._old, self._new, self._comparison

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from typing import Any
 
 import msgspec
-import orjson
 
+from siftstream.collections.metadata import metadata_fields
 from siftstream.errors import UserError
 from siftstream.formats import Format
 from siftstream.xml.engine.charsets import UTF8
@@ -22,6 +22,10 @@ WHOLE_EVERY = 64
 _SCRIPT, _SQUEEZED_SCRIPT, _WHOLE = range(3)
 _WORTH_SQUEEZING_BYTES = 48
 _SHOWN = ("time", "bytes", "cluster", "inserts", "deletes", "updates", "moves", "size")
+
+
+class NotFound(UserError):
+    pass
 
 
 class Entry(msgspec.Struct, array_like=True, omit_defaults=True):
@@ -42,7 +46,7 @@ class Entry(msgspec.Struct, array_like=True, omit_defaults=True):
 
     def describe(self, version: int) -> dict[str, Any]:
         shown = {name: getattr(self, name) for name in _SHOWN}
-        return {"version": version} | shown | {"metadata": read_metadata(self.metadata)}
+        return {"version": version} | shown | {"metadata": metadata_fields(self.metadata)}
 
 
 _decode = msgspec.msgpack.Decoder(Entry).decode
@@ -71,12 +75,10 @@ def read_entry(record: bytes) -> Entry:
         raise UserError("a history record is damaged: it cannot be decoded") from None
 
 
-def read_metadata(stored: bytes) -> dict[str, Any]:
-    return orjson.loads(stored) if stored else {}
-
-
 def way_to(version: int, current: int) -> range:
     """The records that `rewind` needs."""
+    if not 1 <= version <= current:
+        raise NotFound(f"there is no version {version}; the document has 1 to {current}")
     return range(version + 1, min(current, (version // WHOLE_EVERY + 1) * WHOLE_EVERY) + 1)
 
 

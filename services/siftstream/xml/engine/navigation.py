@@ -18,7 +18,7 @@ class Navigator:
     def __init__(self, text: bytes) -> None:
         self._text = text
         self._lists: dict[tuple[Any, str], list[Any]] = {}
-        self._indexes: dict[tuple[Any, str, str], dict[str, list[Any]]] = {}
+        self._indexes: dict[tuple[Any, ...], dict[str, list[Any]]] = {}
         self._selected: dict[tuple[Step, ...], set[Any]] = {}
 
     def values(self, steps: Sequence[Step]) -> list[str]:
@@ -61,24 +61,26 @@ class Navigator:
             self._lists[parent, step.name] = self._children(parent, step)
         found = self._lists[parent, step.name]
         for number, (field, value) in enumerate(step.predicates):
-            if not field:
-                found = found[int(value) - 1 : int(value)]
-            elif number:
-                found = [node for node in found if value in self._field(node, field)]
-            else:
-                found = self._index(parent, step.name, field).get(value, [])
+            key = parent, step.name, step.prefix, step.predicates[:number], field
+            if key not in self._indexes:
+                self._indexes[key] = self._index(found, step, field)
+            found = self._indexes[key].get(value, [])
         return found
 
-    def _index(self, parent: Any, name: str, field: str) -> dict[str, list[Any]]:
-        if (parent, name, field) not in self._indexes:
-            index = self._indexes[parent, name, field] = defaultdict(list)
-            for node in self._lists[parent, name]:
-                for value in self._field(node, field):
-                    index[value].append(node)
-        return self._indexes[parent, name, field]
+    def _index(self, nodes: list[Any], step: Step, field: str) -> dict[str, list[Any]]:
+        if not field:
+            # Siblings with another prefix have places of their own.
+            alike = [node for node in nodes if getattr(node, "prefix", None) == step.prefix]
+            counted = alike if alike and step.name != "*" else nodes
+            return {str(place): [node] for place, node in enumerate(counted, 1)}
+        index = defaultdict(list)
+        for node in nodes:
+            for value in self._field(node, field):
+                index[value].append(node)
+        return index
 
     def _field(self, node: Any, field: str) -> set[str]:
-        steps = [Step(name, (), False) for name in field.split("/") if name != "."]
+        steps = [Step(name) for name in field.split("/") if name != "."]
         return set(map(_string, self._walk([node], steps)))
 
     def _children(self, parent: Any, step: Step) -> list[Any]:

@@ -20,9 +20,10 @@ class Step(NamedTuple):
     # Without its prefix: `price`, `@sku`, `text()` or `*`.
     name: str
     # Fields with their values; a position has no field.
-    predicates: tuple[tuple[str, str], ...]
+    predicates: tuple[tuple[str, str], ...] = ()
     # Whether it follows `//`.
-    at_any_depth: bool
+    at_any_depth: bool = False
+    prefix: str | None = None
 
 
 def literal(value: str) -> str:
@@ -46,7 +47,9 @@ def parse_path(path: str) -> list[Step]:
             (_local(field), position or "".join(s[1:-1] for s in re.findall(_STRING, value)))
             for position, field, value in _PREDICATE.findall(step[3])
         )
-        steps.append(Step(_local(step[2]), predicates, step[1] == "//"))
+        steps.append(
+            Step(_local(step[2]), predicates, step[1] == "//", step[2].rpartition(":")[0] or None)
+        )
         at = step.end()
     return steps
 

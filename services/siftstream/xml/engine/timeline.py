@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
+from siftstream.collections.metadata import metadata_fields
 from siftstream.xml.engine import history
 from siftstream.xml.engine.delta import diff_documents
 from siftstream.xml.engine.document import coded
@@ -36,7 +37,9 @@ def path_values(run: Run, steps: Sequence[Step]) -> list[dict[str, Any]]:
 
 def changes_at(run: Run, steps: Sequence[Step], keys: Keys) -> Iterator[dict[str, Any]]:
     """The changes at or below a path, newest version first. A first version has none."""
-    narrowed = max((n for n, step in enumerate(steps, 1) if step.predicates), default=0)
+    # Names are enough to judge by after the last element that has a predicate.
+    narrowing = (n for n, step in enumerate(steps, 1) if step.predicates and step.name[-1] != ")")
+    narrowed = max(narrowing, default=0)
     for facts, old, new in _revisions(run):
         if facts["version"] == 1:
             return
@@ -53,7 +56,7 @@ def _revisions(run: Run) -> Iterator[tuple[dict[str, Any], Source, Source]]:
     new = history.rewind(run.current, run.records[len(run.numbers) :])
     for number in reversed(run.numbers):
         record = run.records[number - run.numbers.start]
-        old, entry = history.rewind(new, [record]), history.read_entry(record)
+        old, entry = history.rewind(new, [record] if number > 1 else []), history.read_entry(record)
         facts = {"version": number, "time": entry.time}
-        yield facts | {"metadata": history.read_metadata(entry.metadata)}, old, new
+        yield facts | {"metadata": metadata_fields(entry.metadata)}, old, new
         new = old

@@ -9,13 +9,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from siftstream.errors import UserError
+from siftstream.collections.metadata import metadata_fields
 from siftstream.xml.engine import events, history, neighbours
 from siftstream.xml.engine.charsets import UTF8
 from siftstream.xml.engine.clusters import Clusters
 from siftstream.xml.engine.document import Document, coded, succeeding, tree_of
 from siftstream.xml.engine.features import Bag
 from siftstream.xml.engine.given_keys import key_table
+from siftstream.xml.engine.history import NotFound
 from siftstream.xml.engine.profiles import Keys, is_by_content
 from siftstream.xml.engine.shelf import LARGEST_BASE_BYTES, Shelf
 from siftstream.xml.engine.source import Source
@@ -26,10 +27,6 @@ _RUNNERS_UP, _RUNNERS_UP_BYTES = 32, 2**22
 _SAMPLE, _ROOTS_COUNTED = 5, 50
 
 
-class NotFound(UserError):
-    pass
-
-
 @dataclass(slots=True)
 class Head:
     """What is known of a document besides its text."""
@@ -38,7 +35,7 @@ class Head:
     version: int
     encoding: str
     bytes: int
-    time: int | None = None
+    time: int = 0
     metadata: builtins.bytes = b""
     # These spare a restart from reading the text. `names` is the packed bag, if by structure.
     root: str = ""
@@ -93,7 +90,7 @@ class Tracker:
         head.time, head.metadata = time, metadata
         self._note(head, document, bag)
         event = events.cluster_fields(name, head.version, move)
-        event |= {"time": time, "metadata": history.read_metadata(metadata)}
+        event |= {"time": time, "metadata": metadata_fields(metadata)}
         event |= {"bytes": size, "delta_bytes": len(entry.way_back)}
         return Accepted(event | events.change_fields(comparison), record)
 
@@ -115,10 +112,7 @@ class Tracker:
         return Source(self._shelf.text(head.serial), head.encoding)
 
     def way_to(self, name: str, version: int) -> range:
-        current = self.head(name).version
-        if not 1 <= version <= current:
-            raise NotFound(f"there is no version {version}; the document has 1 to {current}")
-        return history.way_to(version, current)
+        return history.way_to(version, self.head(name).version)
 
     def summary(self) -> dict[str, int]:
         sizes = {"documents": len(self.heads), "versions": self._versions}
@@ -148,7 +142,7 @@ class Tracker:
         return (
             {"id": name, "cluster": self.clusters.of(name), "version": head.version}
             | {"bytes": head.bytes, "root": head.root, "time": head.time}
-            | {"metadata": history.read_metadata(head.metadata)}
+            | {"metadata": metadata_fields(head.metadata)}
         )
 
     def nearest(self, name: str, limit: int) -> list[dict[str, Any]]:
