@@ -66,7 +66,8 @@ def check_each_change(profile, documents):
         overlaps = np.minimum(rows, rows[:, [place]]).sum(axis=0)
         unions = sizes[: len(places)] + sizes[place] - overlaps
         linked[place, : len(places)] = linked[: len(places), place] = 5 * overlaps > unions
-        found = {places[row["id"]]: row["distance"] for row in collection.nearest(name, documents)}
+        nearest = collection._tracker.clusters.nearest(name, documents)
+        found = {places[other]: distance for other, distance in nearest}
         assert [found.get(other, 0) for other in range(len(places))] == list(1 - overlaps / unions)
         expected = connected_components(linked[: len(places), : len(places)])[1].tolist()
         labels = list(collection.clusters().values())

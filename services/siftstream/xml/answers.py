@@ -34,13 +34,13 @@ class XmlMember(BaseModel):
 
 
 class XmlNeighbour(BaseModel):
-    """`distance` is by the collection's profile. `identical` is about bytes."""
+    """`distance` is by the collection's profile. The last two are null past 32 MiB of neighbours."""
 
     id: str
     distance: float
     cluster: int
-    content_distance: float
-    identical: bool
+    content_distance: float | None
+    identical: bool | None
 
 
 class _Revision(BaseModel):
@@ -86,7 +86,7 @@ class XmlChange(BaseModel):
 
 
 class XmlDiff(BaseModel):
-    """The counts are of all changes, whatever the page. `time` and `metadata` are those of `new`."""
+    """The counts are of all pages. `time` and `metadata` are those of version `new`."""
 
     id: str
     generation: Generation

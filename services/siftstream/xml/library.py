@@ -6,6 +6,7 @@ from array import array
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from typing import NamedTuple, TypeVar
 
@@ -73,10 +74,10 @@ class Library:
         return await self._ask_keeper(collection, lambda tracker, _: question(tracker))
 
     async def document(self, collection: str, document: str) -> Held:
-        return await self._ask_keeper(collection, lambda *held: _held(*held, document))
+        return await self._ask_keeper(collection, partial(_held, document=document))
 
     async def recent(self, collection: str, latest_offset: int) -> Recent:
-        return await self._ask_keeper(collection, lambda *held: _recent(*held, latest_offset))
+        return await self._ask_keeper(collection, partial(_recent, latest_offset=latest_offset))
 
     async def version(self, held: Held, number: int) -> Source:
         try:

@@ -56,7 +56,7 @@ def members(
 ) -> None:
     """List the documents in one of the service's clusters."""
     query = {"collection": collection, "cluster": cluster, "search": search}
-    _print_versions(service.pages("/v1/xml/members", 50_000, **query), as_json)
+    _print_versions(service.pages("/v1/xml/members", 50_000, None, **query), as_json)
 
 
 @app.command()

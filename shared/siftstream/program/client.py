@@ -22,7 +22,7 @@ class Service:
     url: str = setting("http://127.0.0.1:6066", "Any worker's HTTP address.")
     token: str = secret("The operator's token, if the worker has one.")
 
-    def request(self, method: str, path: str, body: object = None, **query: object) -> bytes:
+    def request(self, method: str, path: str, /, body: object = None, **query: object) -> bytes:
         """Send `body` as JSON, and the query's values that are not None."""
         from urllib.error import HTTPError
         from urllib.request import Request, urlopen
@@ -51,7 +51,7 @@ class Service:
             ) from error
         return content
 
-    def get(self, path: str, **query: object) -> Any:
+    def get(self, path: str, /, **query: object) -> Any:
         return orjson.loads(self.request("GET", path, **query))
 
     def post(self, path: str, body: object = None, **query: object) -> Any:

@@ -57,8 +57,8 @@ class Comparison(NamedTuple):
 
 
 def compare(old: Tree, new: Tree, keys: Longs = NO_KEYS) -> Comparison:
-    tally, *rest = _compare(old, new, keys, SALT)
-    return Comparison(old, new, Tally(*tally), *rest)
+    found = _compare(old, new, keys, SALT)
+    return Comparison(old, new, Tally(*found[0]), *found[1:])
 
 
 _Found = tuple[tuple[int, int, int, int, int], Ints, Ints, Ints, Ints, Ints, bool]

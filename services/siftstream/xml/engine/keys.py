@@ -163,7 +163,7 @@ def _combined_score(
     hashes = _hashes(fields, table, parts)
     if _distinct_share(fields, hashes, salt) < _DISTINCT_IF_COMBINED:
         return 0.0
-    return trusted * _evidence(fields, hashes, np.bool_(False), marks, salt)
+    return trusted * _evidence(fields, hashes, False, marks, salt)
 
 
 @kernel
@@ -200,7 +200,7 @@ def _distinct_share(fields: Fields, hashes: Longs, salt: int) -> float:
 def _evidence(fields: Fields, hashes: Longs, is_rank: bool, marks: Longs, salt: int) -> float:
     """How much the items that this key pairs have in common."""
     mates, evidence = nones(fields.items), 0.0
-    pair_equals(hashes[: fields.items], fields.olds, mates, np.bool_(True), salt)
+    pair_equals(hashes[: fields.items], fields.olds, mates, True, salt)
     for item in range(fields.olds):
         if mates[item] != NONE:
             shared = shared_weight(fields, item, mates[item], marks)

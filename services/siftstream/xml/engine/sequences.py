@@ -6,7 +6,7 @@ The items are numbered through, the old ones first. `mates` has each one's partn
 import numpy as np
 
 from siftstream.kernels import kernel
-from siftstream.xml.engine.primitives import NONE, Longs, helper, mix, nones, numbered, zeros
+from siftstream.xml.engine.primitives import NONE, Ints, Longs, helper, mix, nones, numbered, zeros
 
 # Myers' method takes time and memory by the square of this.
 _MOST_EDITS = 512
@@ -52,7 +52,7 @@ def pair_common_subsequence(symbols: Longs, olds: int, mates: Longs) -> None:
 
 
 @helper
-def _after_edit(reach: Longs, edits: int, deletions: int) -> tuple[int, int]:
+def _after_edit(reach: Ints, edits: int, deletions: int) -> tuple[int, int]:
     """How far the better last edit leads, and the deletions before it."""
     by_insertion = reach[edits - 1, deletions] if deletions < edits else 0
     if deletions and reach[edits - 1, deletions - 1] >= by_insertion:
@@ -61,7 +61,7 @@ def _after_edit(reach: Longs, edits: int, deletions: int) -> tuple[int, int]:
 
 
 @helper
-def _pair_path(reach: Longs, last: int, deletions: int, olds: int, mates: Longs) -> None:
+def _pair_path(reach: Ints, last: int, deletions: int, olds: int, mates: Longs) -> None:
     for edits in range(last, -1, -1):
         start, earlier = _after_edit(reach, edits, deletions)
         for old in range(start, reach[edits, deletions]):
@@ -98,7 +98,7 @@ def pair_in_gaps(hashes: Longs, olds: int, mates: Longs, salt: int) -> None:
     for item in range(len(hashes)):
         gap = kept[item] + (0 if item == olds else gap)
         placed[item] = mix(hashes[item], gap) if hashes[item] else 0
-    pair_equals(placed, olds, mates, np.bool_(False), salt)
+    pair_equals(placed, olds, mates, False, salt)
 
 
 @helper

@@ -75,9 +75,9 @@ def pair_attributes(old: Tree, new: Tree, nodes: Longs, olds: int, salt: int) ->
         names[item] = name_key(old, nodes[item])
     for item in range(olds, len(nodes)):
         names[item] = name_key(new, nodes[item])
-    pair_equals(names, olds, mates, np.bool_(False), salt)
+    pair_equals(names, olds, mates, False, salt)
     if both_have_free(mates, olds):
-        pair_equals(local_names(old, new, nodes, olds), olds, mates, np.bool_(False), salt)
+        pair_equals(local_names(old, new, nodes, olds), olds, mates, False, salt)
     return mates
 
 
@@ -85,8 +85,8 @@ def pair_attributes(old: Tree, new: Tree, nodes: Longs, olds: int, salt: int) ->
 def pair_roots(old: Tree, new: Tree, nodes: Longs, olds: int, salt: int) -> Longs:
     """The root, which is in no list whatever its name, and what stands around it."""
     mates, names = nones(len(nodes)), local_names(old, new, nodes, olds)
-    pair_equals(_digests(old, new, nodes, olds), olds, mates, np.bool_(False), salt)
-    pair_equals(names, olds, mates, np.bool_(True), salt)
+    pair_equals(_digests(old, new, nodes, olds), olds, mates, False, salt)
+    pair_equals(names, olds, mates, True, salt)
     pair_in_gaps(names, olds, mates, salt)
     return mates
 
@@ -136,9 +136,9 @@ def _digests(old: Tree, new: Tree, nodes: Longs, olds: int) -> Longs:
 def _pair_equal(old: Tree, new: Tree, nodes: Longs, olds: int, salt: int) -> Longs:
     """Of equal nodes that repeat, those are paired that need not move."""
     mates, digests = nones(len(nodes)), _digests(old, new, nodes, olds)
-    pair_equals(digests, olds, mates, np.bool_(True), salt)
+    pair_equals(digests, olds, mates, True, salt)
     trial = mates.copy()
-    pair_equals(digests, olds, trial, np.bool_(False), salt)
+    pair_equals(digests, olds, trial, False, salt)
     has_repeats = False
     for item in range(olds):
         has_repeats |= trial[item] != mates[item]
@@ -148,7 +148,7 @@ def _pair_equal(old: Tree, new: Tree, nodes: Longs, olds: int, salt: int) -> Lon
         # The same comma elsewhere in a sentence has not moved there.
         for item in range(olds):
             digests[item] = 0 if old.pieces[nodes[item], KIND] == TEXT else digests[item]
-        pair_equals(digests, olds, mates, np.bool_(False), salt)
+        pair_equals(digests, olds, mates, False, salt)
     return mates
 
 
@@ -179,12 +179,12 @@ def _pair_list(
         fields = read_fields(old, new, nodes[:count], olds, items, salt)
         key = find_key(old, new, fields, given, salt)
         if both_have_free(mates, olds):
-            pair_equals(key.hashes, olds, mates, np.bool_(True), salt)
+            pair_equals(key.hashes, olds, mates, True, salt)
         if both_have_free(mates, olds):
             pair_alike(fields, key.hashes, key.firmness, mates)
             # Items that share a key have their key in common even if nothing else.
             if key.firmness >= FIRM:
-                pair_equals(key.hashes, olds, mates, np.bool_(False), salt)
+                pair_equals(key.hashes, olds, mates, False, salt)
         _note_keys(key.pieces[:olds], nodes, lists.old_keys)
         _note_keys(key.pieces[olds:], nodes[olds:], lists.new_keys)
         if both_have_free(mates, olds):

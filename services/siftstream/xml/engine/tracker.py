@@ -23,7 +23,9 @@ from siftstream.xml.engine.source import Source
 
 _BASES_TRIED = 8
 # Beyond those asked for, so many of the likeliest neighbours are compared by their content.
-_RUNNERS_UP, _RUNNERS_UP_BYTES = 32, 2**22
+_RUNNERS_UP = 32
+# Versions wait while neighbours are compared, so that ends after this much XML.
+_COMPARED_BYTES = 2**25
 _SAMPLE, _ROOTS_COUNTED = 5, 50
 
 
@@ -148,25 +150,29 @@ class Tracker:
     def nearest(self, name: str, limit: int) -> list[dict[str, Any]]:
         """By the profile's distance, and where that is equal by the distance of their content."""
         own = coded(self.current(name))
-        bag, rows = own.bag(by_content=True), []
+        bag, rows, room = own.bag(by_content=True), [], _COMPARED_BYTES
         for other, distance in self._likeliest(name, limit):
-            document = coded(self.current(other))
-            rows.append(
-                {"id": other, "distance": distance, "cluster": self.clusters.of(other)}
-                | {"content_distance": neighbours.distance(bag, document.bag(by_content=True))}
-                | {"identical": document.source == own.source}
-            )
-        rows.sort(key=lambda row: (row["distance"], row["content_distance"], not row["identical"]))
-        return rows[:limit]
+            row: dict[str, Any] = {
+                "id": other,
+                "distance": distance,
+                "cluster": self.clusters.of(other),
+            }
+            row |= {"content_distance": None, "identical": None}
+            rows.append(row)
+            if room > 0:
+                room -= self.heads[other].bytes
+                document = coded(self.current(other))
+                row["content_distance"] = neighbours.distance(bag, document.bag(by_content=True))
+                row["identical"] = document.source == own.source
+        return sorted(rows, key=_closeness)[:limit]
 
     def _likeliest(self, name: str, limit: int) -> list[tuple[str, float]]:
         own, close = self.heads[name], self.clusters.nearest(name, limit)
         heads = [self.heads[other] for other, _ in close]
         agreement = neighbours.agreement(own.sketch, [head.sketch for head in heads])
         size_gaps = [abs(head.bytes - own.bytes) for head in heads]
-        order = np.lexsort((size_gaps, -agreement, [distance for _, distance in close]))
-        count = limit + min(_RUNNERS_UP, _RUNNERS_UP_BYTES // own.bytes)
-        return [close[place] for place in order[:count]]
+        order = np.lexsort(np.array([size_gaps, -agreement, [distance for _, distance in close]]))
+        return [close[place] for place in order[: limit + _RUNNERS_UP]]
 
     def _members(self, cluster: int) -> Iterator[str]:
         if cluster not in self.clusters.ids.sizes:
@@ -190,3 +196,8 @@ class Tracker:
         for names in self.clusters.beside(name, _BASES_TRIED):
             near = sorted(map(self.heads.__getitem__, names), key=lambda h: abs(h.bytes - size))
             yield from (head.serial for head in near if head.bytes <= LARGEST_BASE_BYTES)
+
+
+def _closeness(row: dict[str, Any]) -> tuple[float, float, bool]:
+    content = row["content_distance"]
+    return row["distance"], np.inf if content is None else content, not row["identical"]
