@@ -34,7 +34,7 @@ class XmlMember(BaseModel):
 
 
 class XmlNeighbour(BaseModel):
-    """`distance` is by the collection's profile. The last two are null past 32 MiB of neighbours."""
+    """`distance` is by the profile. The last two are null past 32 MiB of neighbours."""
 
     id: str
     distance: float

@@ -27,7 +27,7 @@ from siftstream.xml.topics import HISTORY, XML_CHANGES
 # A document's record has the offsets of its latest versions; full pages are written once.
 _PAGE = 32
 # Memory for a document, and for each byte of its current version, by profile.
-_DOCUMENT_BYTES, _BYTES_A_BYTE = 2000, {"structure": 0.3, "content": 1.5}
+_DOCUMENT_BYTES, _BYTES_A_BYTE = 2000, {"structure": 0.75, "content": 1.5}
 _SIGNS_OF_DAMAGE = LookupError, OverflowError, RecursionError, SyntaxError, UnicodeError
 
 
