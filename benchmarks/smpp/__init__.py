@@ -1,5 +1,6 @@
 """The SMPP proxy, beside a direct connection and beside Jasmin with an interceptor."""
 
+import gc
 import tempfile
 from pathlib import Path
 
@@ -17,14 +18,16 @@ _INTERCEPTOR = Path(__file__).with_name("interceptor.txt")
 
 def run(data: Path) -> None:
     submits = load.submits(labelled(data_file(data, "sms"), "UCI")[0])
+    # Collecting among these would pause the client, and count as delay.
+    gc.freeze()
     with kafka() as deployment, deployment() as site, load.centre() as centre:
         port = free_port()
         flags = "--smpp-port", port, "--smpp-upstream", f"127.0.0.1:{centre}"
         worker = site.start("--lanes", "sms", *flags)
         rates, delays = [], []
         for name, target in (("direct", centre), ("siftstream", port)):
-            rates += _rates(name, target, submits, worker)
             delays += [_delays(name, target, submits, rate) for rate in (100, 2000)]
+            rates += _rates(name, target, submits, worker)
         _check_all_recorded(site, worker)
         with tempfile.TemporaryDirectory() as folder, jasmin(Path(folder)) as gateway:
             script = Path(folder) / "interceptor.py"

@@ -3,6 +3,7 @@
 import asyncio
 import itertools
 from collections.abc import Callable
+from contextlib import suppress
 
 from siftstream.sms import demo
 from siftstream.sms.gateways.smpp import pdu as smpp
@@ -18,18 +19,24 @@ async def send_through(
 ) -> None:
     """`report` is told of each message whether the centre took it."""
     async with await asyncio.start_server(_take_everything, "127.0.0.1", centre_port):
-        reader, writer = await asyncio.open_connection("127.0.0.1", proxy_port)
-        writer.write(smpp.build(smpp.BIND_TRANSMITTER, 0, 1, b"demo\0demo\0\0\x34\0\0\0"))
-        await _read(reader)
-        values = (value for second in demo.traffic(seed + 1) for _, _, value in second)
-        short = (m for m in map(parse_message, values) if "sender" in m and "part" not in m)
-        for sequence, message in zip(itertools.count(2), short):
-            text = message["text"].encode("utf-16-be")
-            ends = message["sender"].encode(), message["recipient"].encode()
-            body = _SUBMIT_SM % (*ends, len(text), text)
-            writer.write(smpp.build(smpp.SUBMIT_SM, 0, sequence, body))
-            report(smpp.status_of(await _read(reader)) == smpp.ESME_ROK)
-            await asyncio.sleep(1 / _A_SECOND)
+        # If the worker is gone, the demo's other tasks say so.
+        with suppress(EOFError, ConnectionError):
+            await _submit(proxy_port, seed, report)
+
+
+async def _submit(proxy_port: int, seed: int, report: Callable[[bool], None]) -> None:
+    reader, writer = await asyncio.open_connection("127.0.0.1", proxy_port)
+    writer.write(smpp.build(smpp.BIND_TRANSMITTER, 0, 1, b"demo\0demo\0\0\x34\0\0\0"))
+    await _read(reader)
+    values = (value for second in demo.traffic(seed + 1) for _, _, value in second)
+    short = (m for m in map(parse_message, values) if "sender" in m and "part" not in m)
+    for sequence, message in zip(itertools.count(2), short):
+        text = message["text"].encode("utf-16-be")
+        ends = message["sender"].encode(), message["recipient"].encode()
+        body = _SUBMIT_SM % (*ends, len(text), text)
+        writer.write(smpp.build(smpp.SUBMIT_SM, 0, sequence, body))
+        report(smpp.status_of(await _read(reader)) == smpp.ESME_ROK)
+        await asyncio.sleep(1 / _A_SECOND)
 
 
 async def _take_everything(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
