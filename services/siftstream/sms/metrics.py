@@ -31,6 +31,10 @@ CORRECTIONS = Gauge(
 LISTED = Gauge(
     "siftstream_sms_listed_senders", "Senders on each list; the same on every worker.", ["list"]
 )
+ENTRIES = Gauge(
+    "siftstream_sms_policy_entries", "Policy entries; the same on every worker.", ["action"]
+)
+RELEASED = Counter("siftstream_sms_released", "Blocked messages that operators released.")
 MODEL = Gauge("siftstream_sms_model_info", "1 for the model that this worker uses.", ["model"])
 UNREADABLE = Gauge(
     "siftstream_sms_unreadable_state",

@@ -18,6 +18,8 @@ from siftstream.sms.live.outcomes import SCORE_STEPS, Outcome
 
 MAX_RECORD_BYTES = 256 * 1024
 REASON, POLICY, SHADOW = "siftstream_reason", "siftstream_policy", "siftstream_shadow"
+# The reason of a message that an operator released.
+RELEASED = "release"
 OUR_FIELDS = frozenset({"verdict", "score", "model", REASON, POLICY, SHADOW})
 
 _COLON = re.compile(r"\s*:\s*")

@@ -13,8 +13,10 @@ from siftstream.sms.engine.model import Model
 from siftstream.sms.live.duplicates import SPAM
 from siftstream.sms.live.messages import Messages
 from siftstream.sms.live.outcomes import SCORE_STEPS, Outcome, Reason, label_of
+from siftstream.sms.live.policy.customers import Customers
+from siftstream.sms.live.policy.index import Policy
+from siftstream.sms.live.policy.rates import Rates
 from siftstream.sms.live.scoring import Scorer, Scores
-from siftstream.sms.live.senders import SenderLists
 
 
 class Judgement(NamedTuple):
@@ -58,23 +60,30 @@ class Judge:
     """The whole filter, with no Kafka: `Judge(Scorer(model)).judge(messages)`."""
 
     scorer: Scorer
-    policy: SenderLists = field(default_factory=lambda: SenderLists([]))
+    policy: Policy = field(default_factory=Policy)
+    customers: Customers = field(default_factory=Customers)
+    rates: Rates = field(default_factory=Rates)
 
     @property
     def model(self) -> Model:
         return self.scorer.model
 
-    def judge(self, messages: Messages) -> Judgement:
-        scores = self.scorer.score(messages)
-        steps = np.rint(probability(scores.log_odds) * SCORE_STEPS).astype(np.intp)
-        steps[messages.binary] = 0
-        corrected = (scores.decided > 0) & ~messages.binary
-        scored_spam = (steps / SCORE_STEPS >= self.model.threshold) & ~messages.binary
-        spam = np.where(corrected, scores.decided == SPAM, scored_spam)
-        reasons = corrected * np.uint8(Reason.CORRECTION)
-        for place, blocked in self.policy.listed(messages.senders):
-            spam[place] = blocked
-            reasons[place] = Reason.BLOCK_LIST if blocked else Reason.ALLOW_LIST
+    def judge(
+        self, messages: Messages, counting: bool = True, for_policy: Messages | None = None
+    ) -> Judgement:
+        """Without `counting` it is a trial, which uses up no entry's rate.
+
+        `for_policy` are the same messages as the policy is to see them.
+        """
+        boundaries, shadow = self.customers.look_up(messages.customers, self.model.threshold)
+        scores, has_text = self.scorer.score(messages, boundaries), ~messages.binary
+        log_odds, corrected = scores.log_odds, (scores.decided > 0) & has_text
+        spam = np.where(corrected, scores.decided == SPAM, log_odds >= boundaries) & has_text
+        reasons, entries = corrected * np.uint8(Reason.CORRECTION), np.full(len(messages), None)
+        for entry, places in self.policy.decide(for_policy or messages, self.rates, counting):
+            chosen, blocks = places[0] if len(places) == 1 else places, entry.action == "block"
+            spam[chosen], entries[chosen] = blocks, entry.id
+            reasons[chosen] = Reason.BLOCK_LIST if blocks else Reason.ALLOW_LIST
+        steps = np.rint(probability(log_odds) * SCORE_STEPS).astype(np.intp) * has_text
         steps = np.where(reasons, spam * SCORE_STEPS, steps)
-        shadow, entries = np.zeros(len(messages), np.bool_), np.full(len(messages), None)
         return Judgement(self.model.name, scores, spam, shadow, steps, reasons, entries)

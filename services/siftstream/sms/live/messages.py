@@ -31,8 +31,15 @@ class Messages:
 
     @cached_property
     def found(self) -> Found:
-        """The texts' links, e-mail addresses and call-back numbers."""
+        """The links, e-mail addresses and call-back numbers in the texts."""
         return find(self.texts)
+
+    def take(self, places: Sequence[int]) -> "Messages":
+        names = self.texts, self.senders, self.recipients, self.customers
+        texts, senders, recipients, customers = ([each[n] for n in places] for each in names)
+        return Messages(
+            texts, senders, recipients, customers, self.times.take(places), self.binary.take(places)
+        )
 
     @classmethod
     def of(

@@ -1,8 +1,8 @@
-"""Allow and block lists, which know a number in any of its spellings."""
+"""Knows a sender or recipient in any of its spellings."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from functools import lru_cache, partial
+import re
+import unicodedata
+from functools import lru_cache
 
 import phonenumbers
 
@@ -10,68 +10,48 @@ from siftstream.verdicts.indicators import normal_sender
 
 MAX_SENDER_LENGTH = 100
 # Every spelling of a number ends in the same digits.
-_TAIL = 7
+TAIL = 7
+
+_CHANNEL = re.compile(r"^(?:whatsapp|rcs|viber|messenger):\s*", re.IGNORECASE)
+# In India the networks put their own two letters before a name, and its category after it.
+_INDIAN_HEADER = re.compile(r"[a-z]{2}-(?:(\w{3,9})-[gpst]|(\w{6}))", re.ASCII)
 
 
-@dataclass(frozen=True)
-class Listing:
-    """`sender` is in normal form."""
-
-    sender: str
-    blocked: bool
-    time: float = 0.0
+def plain_sender(sender: str) -> str:
+    """Without what comes along when a number is copied: direction marks and typography."""
+    if not sender.isascii():
+        sender = "".join(map(_plain_character, unicodedata.normalize("NFKC", sender)))
+    return _CHANNEL.sub("", sender.strip())
 
 
-class SenderLists:
-    """Built from the listings, oldest first; the newest one that matches a sender decides.
-
-    Without a `region`, a national number matches any country's number that is dialled so.
-    """
-
-    def __init__(self, listings: Iterable[Listing], region: str | None = None) -> None:
-        self._by_tail: dict[str, list[Listing]] = {}
-        for listing in listings:
-            self._by_tail.setdefault(listing.sender[-_TAIL:], []).append(listing)
-        # A cached method would make a cycle, and keep replaced lists in memory.
-        self.matching = lru_cache(maxsize=2**16)(partial(_matching, self._by_tail, region))
-
-    def listed(self, senders: Sequence[object]) -> list[tuple[int, bool]]:
-        """The place of each sender that is on a list, and whether it is blocked."""
-        if not self._by_tail:
-            return []
-        found, tails = [], self._by_tail
-        for place, sender in enumerate(senders):
-            if type(sender) is int:
-                sender = str(sender)
-            elif type(sender) is not str:
-                continue
-            tail = sender[-_TAIL:]
-            # Most senders are numbers seen once, which would only churn the cache.
-            if tail.isdigit() and tail not in tails and tail.isascii():
-                continue
-            if len(sender) <= MAX_SENDER_LENGTH and (listings := self.matching(sender)):
-                found.append((place, listings[-1].blocked))
-        return found
+@lru_cache(maxsize=2**16)
+def sender_key(sender: str, region: str | None = None) -> str:
+    """The normal form, in which a name has no spaces."""
+    normal = normal_sender(plain_sender(sender[: 2 * MAX_SENDER_LENGTH]), region)
+    if header := _INDIAN_HEADER.fullmatch(normal):
+        return header[1] or header[2]
+    return normal.replace(" ", "")
 
 
-def _matching(by_tail: dict[str, list[Listing]], region: str | None, sender: str) -> list[Listing]:
-    normal = normal_sender(sender, region)
-    return [one for one in by_tail.get(normal[-_TAIL:], []) if _are_one(one.sender, normal, region)]
+def is_number(key: str) -> bool:
+    return key.removeprefix("+").isdecimal()
 
 
-def _are_one(one: str, other: str, region: str | None) -> bool:
+def tail_of(key: str) -> str:
+    """What all keys that `are_one` have in common."""
+    return key[-TAIL:] if is_number(key) else key
+
+
+def are_one(one: str, other: str, region: str | None) -> bool:
+    """Without a `region`, a national number is any country's number that is dialled so."""
     if one == other:
         return True
     # A plus sorts before any digit.
     international, national = sorted((one, other))
-    if not national.isdigit():
-        return False
-    if region:
-        # The listing may be older than the setting.
-        return normal_sender(national, region) == international
-    return national in _national_forms(international)
+    return not region and national.isdigit() and national in _national_forms(international)
 
 
+@lru_cache(maxsize=2**16)
 def _national_forms(normal: str) -> list[str]:
     """An international number as it is dialled at home, with and without the trunk prefix."""
     try:
@@ -84,3 +64,12 @@ def _national_forms(normal: str) -> list[str]:
     # A short international number without its plus is not recognised as one.
     spellings = significant, trunk + significant, normal.removeprefix("+")
     return [normal_sender(spelling) for spelling in spellings]
+
+
+def _plain_character(character: str) -> str:
+    category = unicodedata.category(character)
+    if category == "Nd":
+        return str(int(character))
+    if category == "Pd" or character == "\N{MINUS SIGN}":
+        return "-"
+    return "" if category == "Cf" else character

@@ -6,6 +6,7 @@ from pydantic import BaseModel
 
 Label = Literal["ham", "spam"]
 SenderList = Literal["allow", "block"]
+AnyOf = str | list[str] | None
 
 
 class SmsClassified(BaseModel, extra="allow"):
@@ -16,6 +17,8 @@ class SmsClassified(BaseModel, extra="allow"):
     score: float
     model: str
     siftstream_reason: str | None = None
+    siftstream_policy: str | None = None
+    siftstream_shadow: Label | None = None
 
 
 class SmsAccepted(BaseModel):
@@ -34,7 +37,9 @@ class SmsPart(BaseModel):
     total: int
 
 
-class SmsVerdict(BaseModel):
+class SmsMessage(BaseModel):
+    """Codes in `text` are masked; so is the end of `recipient`, where `masked` is true."""
+
     topic: str
     partition: int
     offset: int
@@ -42,14 +47,37 @@ class SmsVerdict(BaseModel):
     id: str | None
     sender: str | None
     recipient: str | None
+    customer: str | None
     text: str
     verdict: Label
     score: float | None
     model: str | None
     reason: str | None
+    policy: str | None
+    shadow: str | None
     part: SmsPart | None
     masked: bool
+
+
+class SmsVerdict(SmsMessage):
+    """`evidence` is that of the model in use now, `evidence_model`, which may not be `model`."""
+
     evidence: list[SmsEvidence]
+    evidence_model: str
+
+
+class SmsChangedVerdict(SmsMessage):
+    becomes: Label
+
+
+class SmsPreview(BaseModel):
+    """Of the newest `messages`, which go back to `since`: how many would change their verdict."""
+
+    messages: int
+    since: float | None
+    to_spam: int
+    to_ham: int
+    examples: list[SmsChangedVerdict]
 
 
 class SmsNetworkNode(BaseModel):
@@ -64,6 +92,8 @@ class SmsExplanation(BaseModel):
     verdict: Label
     score: float
     reason: str | None
+    policy: str | None
+    shadow: str | None
     model_score: float
     learned: float
     log_odds: float
@@ -97,6 +127,9 @@ class SmsSender(BaseModel):
     sender: str
     list: SenderList
     time: float
+    id: str
+    customer: str | None
+    expires: float | None
 
 
 class SmsSenders(BaseModel):
@@ -105,6 +138,88 @@ class SmsSenders(BaseModel):
     total: int
     found: int
     senders: list[SmsSender]
+
+
+class SmsEntry(BaseModel):
+    """It has only its own conditions, each as one value or a list."""
+
+    id: str
+    action: SenderList
+    sender: AnyOf = None
+    sender_prefix: AnyOf = None
+    recipient_prefix: AnyOf = None
+    country: AnyOf = None
+    domain: AnyOf = None
+    number: AnyOf = None
+    pattern: AnyOf = None
+    template: AnyOf = None
+    customer: AnyOf = None
+    campaign: int | None
+    rate: int | None
+    expires: float | None
+    note: str
+    origin: str
+    by: str
+    time: float
+    expired: bool
+    hits: int
+    last_hit: float | None
+
+
+class SmsEntries(BaseModel):
+    entries: list[SmsEntry]
+    replaced: list[SmsEntry]
+
+
+class SmsEntryPage(BaseModel):
+    total: int
+    found: int
+    entries: list[SmsEntry]
+
+
+class SmsRemoved(BaseModel):
+    removed: int
+    entries: list[SmsEntry]
+
+
+class SmsCustomer(BaseModel):
+    """`customer` is null for messages that name none."""
+
+    customer: str | None
+    messages: int
+    blocked: int
+    would_block: int
+    threshold: float | None
+    shadow: bool
+    entries: int
+
+
+class SmsCustomers(BaseModel):
+    """Traffic is counted by whole hours, from `since`. `shadow` is the whole deployment's."""
+
+    total: int
+    found: int
+    since: float
+    shadow: bool
+    customers: list[SmsCustomer]
+
+
+class SmsFound(SmsMessage):
+    released: bool
+
+
+class SmsMessages(BaseModel):
+    """A page may be short, or empty, before the last; on the last, `next` is null."""
+
+    messages: list[SmsFound]
+    next: str | None
+    since: float
+
+
+class SmsReleased(BaseModel):
+    id: str | None
+    parts: int
+    already: bool
 
 
 class SmsModelInUse(BaseModel):

@@ -14,11 +14,17 @@ MAX_LIST = 10_000
 _ECHO_SECONDS = 2
 
 
-async def in_force(replica: Replica, has_come_back: Callable[[], bool]) -> None:
-    """Wait until this worker applies what it wrote, so that the caller's next request sees it."""
-    deadline = time.monotonic() + _ECHO_SECONDS
+async def come_back(has_come_back: Callable[[], bool], seconds: float = _ECHO_SECONDS) -> bool:
+    """Wait until this worker reads what it wrote, so that the caller's next request sees it."""
+    deadline = time.monotonic() + seconds
     while not has_come_back() and time.monotonic() < deadline:
         await asyncio.sleep(0.005)
+    return has_come_back()
+
+
+async def in_force(replica: Replica, has_come_back: Callable[[], bool]) -> None:
+    """`come_back`, and then until the scorer has been built anew."""
+    await come_back(has_come_back)
     await asyncio.shield(asyncio.wrap_future(replica.settled))
 
 

@@ -1,86 +1,86 @@
-"""Changes and shows the allow and block lists."""
+"""The allow and block lists: the policy entries that name one sender."""
 
 import asyncio
-import time
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Body, HTTPException, Query, Response
-from pydantic import BaseModel, Field
+from fastapi import APIRouter, Body, HTTPException, Query, Request, Response
+from pydantic import BaseModel
 
-from siftstream.errors import UserError
 from siftstream.runtime.runtime import Runtime
 from siftstream.sms.firewall import Firewall
-from siftstream.sms.live.senders import MAX_SENDER_LENGTH, Listing
-from siftstream.sms.policy_state import MAX_LISTINGS, SENDERS, listing_record
-from siftstream.sms.routes.answers import SenderList, SmsSender, SmsSenders
-from siftstream.sms.routes.common import MAX_LIST, in_force, json_response
+from siftstream.sms.live.messages import Messages
+from siftstream.sms.live.policy.entries import Action, Entry
+from siftstream.sms.live.senders import plain_sender
+from siftstream.sms.policy_state import MAX_ENTRIES
+from siftstream.sms.routes.answers import SmsSender, SmsSenders
+from siftstream.sms.routes.common import json_response
+from siftstream.sms.routes.drafts import SmsDraft, entries_of
+from siftstream.sms.routes.entries import remove, searching, store
+from siftstream.sms.routes.requests import Name, Offset, OneOrMore, SearchText
 from siftstream.verdicts.indicators import normal_sender
 
 
-class Entry(BaseModel):
-    """A number in any usual spelling, a short code or a name."""
+class SmsListing(BaseModel, extra="forbid"):
+    """A number in any usual spelling, a short code or a name; for one customer, or for all."""
 
-    sender: str = Field(max_length=MAX_SENDER_LENGTH, coerce_numbers_to_str=True)
-    list: SenderList
+    sender: Name
+    list: Action
+    customer: Name | None = None
+
+    def draft(self) -> SmsDraft:
+        customers = None if self.customer is None else [self.customer]
+        return SmsDraft(action=self.list, sender=[self.sender], customer=customers)
 
 
 def add_routes(routes: APIRouter, firewall: Firewall, runtime: Runtime) -> None:
-    replica = firewall.replica
-    held = firewall.senders
-
-    def listing_of(entry: Entry) -> Listing:
-        if not (sender := normal_sender(entry.sender, replica.region)):
-            raise UserError("`sender` is empty")
-        return Listing(sender, entry.list == "block", time.time())
-
     @routes.get("/senders", response_model=SmsSenders)
     async def list_senders(
-        which: Annotated[SenderList | None, Query(alias="list")] = None,
-        search: Annotated[str, Query(max_length=MAX_SENDER_LENGTH)] = "",
-        limit: Annotated[int, Query(ge=1, le=MAX_LISTINGS)] = 100,
-        offset: Annotated[int, Query(ge=0)] = 0,
+        which: Annotated[Action | None, Query(alias="list")] = None,
+        search: SearchText = "",
+        limit: Annotated[int, Query(ge=1, le=MAX_ENTRIES)] = 100,
+        offset: Offset = 0,
     ) -> Response:
-        """A page of one list or both, the newest first. `search` is any part of a sender."""
-        firewall.ready_judge()
-        listings, wanted = reversed(held.items.copy().values()), search.strip().casefold()
+        """A page of one list or both, the newest first. `search` is a sender, or any part of one."""
+        policy = firewall.ready_judge().policy
 
         def page() -> Response:
-            listed = [each for each in listings if which in (None, _list_of(each))]
-            found = [each for each in listed if wanted in each.sender.casefold()]
-            rows = [_row(each) for each in found[offset : offset + limit]]
+            entries = reversed(policy.entries.values())
+            listed = [e for e in entries if e.sender and e.is_listing and which in (None, e.action)]
+            found = list(filter(searching(policy, search), listed))
+            rows = [_row(entry) for entry in found[offset : offset + limit]]
             return json_response({"total": len(listed), "found": len(found), "senders": rows})
 
         return await asyncio.to_thread(page)
 
     @routes.post("/senders", response_model=list[SmsSender])
-    async def add_senders(entries: Annotated[Entry | list[Entry], Body()]) -> Response:
+    async def add_senders(
+        listings: Annotated[list[SmsListing], OneOrMore, Body()], request: Request
+    ) -> Response:
         """Put one sender, or several, on a list and so off the other."""
-        firewall.ready_judge()
-        entries = entries if isinstance(entries, list) else [entries]
-        if len(entries) > MAX_LIST:
-            raise HTTPException(413, f"a list may hold {MAX_LIST:,} senders")
-        listings = await asyncio.to_thread(lambda: [listing_of(entry) for entry in entries])
-        records = [listing_record(listing) for listing in listings]
-        held.require_room(len({key for key, _ in records if key not in held.items}))
-        await runtime.publish(SENDERS, records)
-        if records:
-            await in_force(replica, lambda: held.items.get(records[-1][0]) == listings[-1])
-        return json_response([_row(listing) for listing in listings])
+        region, by = firewall.ready_judge().policy.region, request.state.operator
+        entries = await asyncio.to_thread(
+            lambda: entries_of([listing.draft() for listing in listings], region, by)
+        )
+        await store(firewall, runtime, entries)
+        return json_response([_row(entry) for entry in entries])
 
     @routes.delete("/senders")
-    async def remove_sender(sender: str) -> dict[str, list[str]]:
-        """Take a sender, in any of its spellings, off its list."""
-        keys = [each.sender.encode() for each in firewall.ready_judge().policy.matching(sender)]
-        if not keys:
+    async def remove_sender(sender: str, customer: str | None = None) -> dict[str, list[str]]:
+        """Take one entry off its list: the one spelt so, or else the only one that matches."""
+        policy, scope = firewall.ready_judge().policy, (customer,) if customer else ()
+        candidates = policy.candidates(Messages.of([{"text": "", "sender": sender}]))
+        matching = [e for e, _ in candidates if e.is_listing and e.customer == scope]
+        spellings = sender, normal_sender(plain_sender(sender), policy.region)
+        same = (entry for each in spellings for entry in matching if entry.sender[0] == each)
+        if not matching:
             raise HTTPException(404, "that sender is on no list")
-        await runtime.publish(SENDERS, [(key, None) for key in keys])
-        await in_force(replica, lambda: keys[-1] not in held.items)
-        return {"deleted": [key.decode() for key in keys]}
+        if (entry := next(same, matching[0] if len(matching) == 1 else None)) is None:
+            names = " and ".join(each.sender[0] for each in matching)
+            raise HTTPException(409, f"that matches {names}; say which")
+        await remove(firewall, runtime, [entry])
+        return {"deleted": list(entry.sender)}
 
 
-def _list_of(listing: Listing) -> SenderList:
-    return "block" if listing.blocked else "allow"
-
-
-def _row(listing: Listing) -> dict[str, Any]:
-    return {"sender": listing.sender, "list": _list_of(listing), "time": listing.time}
+def _row(entry: Entry) -> dict[str, Any]:
+    row = {"sender": entry.sender[0], "list": entry.action, "time": entry.time, "id": entry.id}
+    return row | {"customer": ", ".join(entry.customer) or None, "expires": entry.expires}

@@ -1,6 +1,7 @@
 """Recent verdicts from the whole deployment, and the evidence for any text."""
 
 import asyncio
+import re
 import time
 from typing import Annotated, Any
 
@@ -8,24 +9,26 @@ from fastapi import APIRouter, Query, Response
 from pydantic import BaseModel, Field
 
 from siftstream.runtime.runtime import Runtime
+from siftstream.runtime.scanning import newest
 from siftstream.sms.firewall import Firewall
 from siftstream.sms.live.judge import Judge
-from siftstream.sms.live.masking import hidden, masked, stand_in
 from siftstream.sms.live.messages import Messages
 from siftstream.sms.live.parts import part_of
-from siftstream.sms.records import REASON
 from siftstream.sms.routes.answers import Label, SmsExplanation, SmsVerdict
 from siftstream.sms.routes.common import json_response
-from siftstream.sms.routes.history import Verdict, latest
-from siftstream.verdicts.topics import SMS_HAM, SMS_SPAM
+from siftstream.sms.routes.history import Verdict, verdict_at, verdicts_of
+from siftstream.sms.routes.quoting import SHOWN_CHARACTERS, quoted
+from siftstream.sms.routes.search import Filters, search_for
+from siftstream.verdicts.masking import MASK, stand_in
 
-_SHOWN_CHARACTERS = 2000
 _SHOWN_EVIDENCE = 6
 
 
-class Question(BaseModel):
+class Question(BaseModel, extra="forbid"):
     text: str = Field(max_length=40_000)
     sender: str | None = None
+    recipient: str | None = None
+    customer: str | None = None
 
 
 def add_routes(routes: APIRouter, firewall: Firewall, runtime: Runtime) -> None:
@@ -34,11 +37,13 @@ def add_routes(routes: APIRouter, firewall: Firewall, runtime: Runtime) -> None:
         limit: Annotated[int, Query(ge=1, le=200)] = 50,
         verdict: Label | None = None,
     ) -> Response:
-        """The newest first, with the present model's evidence. Ham's digits are masked."""
+        """The newest first, with the present model's evidence. Codes are masked."""
         judge = firewall.ready_judge()
-        topics = [t for t in (SMS_HAM, SMS_SPAM) if verdict is None or t.name == f"sms.{verdict}"]
-        found = await latest(runtime, topics, limit)
-        return json_response(await asyncio.to_thread(lambda: [_row(v, judge) for v in found]))
+        found = verdicts_of(
+            (await newest(runtime, search_for(Filters(verdict=verdict)), limit)).hits
+        )
+        found = [await _with_whole_text(runtime, each) for each in found]
+        return json_response(await asyncio.to_thread(_rows, found, judge))
 
     @routes.post("/explain", response_model=SmsExplanation)
     async def explain(question: Question) -> Response:
@@ -48,46 +53,35 @@ def add_routes(routes: APIRouter, firewall: Firewall, runtime: Runtime) -> None:
 
 def _explain(question: Question, judge: Judge) -> dict[str, Any]:
     steps = judge.model.explain(question.text)
-    judgement = judge.judge(Messages.of([question.model_dump()], time.time()))
+    judgement = judge.judge(Messages.of([question.model_dump()], time.time()), counting=False)
     live = judgement.outcome(0)._asdict()
     return (
         steps | live | {"model_score": steps["score"], "learned": float(judgement.scores.shifts[0])}
     )
 
 
-def _row(verdict: Verdict, judge: Judge) -> dict[str, Any]:
-    fields, is_ham = verdict.fields, verdict.topic == SMS_HAM
-    whole = verdict.whole_text[:_SHOWN_CHARACTERS]
-    evidence = judge.model.explain(stand_in(whole) if is_ham else whole)["evidence"]
-    evidence = [each for each in evidence if each["feature"] not in ("the rest", "base rate")]
-    text, recipient, part = fields["text"], _plain(fields.get("recipient")), part_of(fields)
-    if is_ham:
-        text, recipient = masked(text[:_SHOWN_CHARACTERS]), recipient and hidden(recipient)
-        evidence = [each | {"feature": _masked_quotes(each["feature"])} for each in evidence]
-    score = fields.get("score")
-    return {
-        "topic": verdict.topic.name,
-        "partition": verdict.partition,
-        "offset": verdict.offset,
-        "time": verdict.time,
-        "id": _plain(fields.get("id")),
-        "sender": _plain(fields.get("sender")),
-        "recipient": recipient,
-        "text": text[:_SHOWN_CHARACTERS],
-        "verdict": "ham" if is_ham else "spam",
-        "score": score if isinstance(score, int | float) and 0 <= score <= 1 else None,
-        "model": _plain(fields.get("model")),
-        "reason": _plain(fields.get(REASON)),
-        "part": part and {"index": part.number, "total": part.total},
-        "masked": is_ham,
-        "evidence": evidence[:_SHOWN_EVIDENCE],
-    }
+async def _with_whole_text(runtime: Runtime, verdict: Verdict) -> Verdict:
+    part = part_of(verdict.fields)
+    if not part or verdict.whole_text != part.text:
+        return verdict
+    place = verdict.topic, verdict.partition, verdict.record.offset
+    return await verdict_at(runtime, *place) or verdict
+
+
+def _rows(verdicts: list[Verdict], judge: Judge) -> list[dict[str, Any]]:
+    return [
+        row | {"evidence": _evidence(verdict, judge), "evidence_model": judge.model.name}
+        for row, verdict in zip(quoted(verdicts), verdicts, strict=True)
+    ]
+
+
+def _evidence(verdict: Verdict, judge: Judge) -> list[dict[str, Any]]:
+    text = stand_in(verdict.whole_text[:SHOWN_CHARACTERS], bool(part_of(verdict.fields)))
+    evidence = judge.model.explain(text)["evidence"]
+    shown = [each for each in evidence if each["feature"] not in ("the rest", "base rate")]
+    return [each | {"feature": _masked_quotes(each["feature"])} for each in shown[:_SHOWN_EVIDENCE]]
 
 
 def _masked_quotes(feature: str) -> str:
     """The other features' digits only count things, as in "digits: 6"."""
-    return masked(feature) if '"' in feature else feature
-
-
-def _plain(value: object) -> str | None:
-    return str(value)[:200] if isinstance(value, str | int | float) else None
+    return re.sub(r"\d", MASK, feature) if '"' in feature else feature

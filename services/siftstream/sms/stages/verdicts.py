@@ -43,6 +43,7 @@ def summarise(
     """Every verdict passes here once, whether streamed or inline."""
     if len(messages):
         out.on_commit(partial(_count_reasons, judgement))
+        out.on_commit(partial(firewall.tallies.count, messages.customers, judgement))
         add_summary(messages, bodies, judgement, out)
 
 

@@ -1,0 +1,126 @@
+"""The commands for customers, and for single messages, of a running deployment."""
+
+import itertools
+from collections.abc import Iterator
+from enum import StrEnum
+from typing import Annotated, Any
+
+import orjson
+import typer
+
+from siftstream.program.client import Service
+from siftstream.program.settings import with_settings
+from siftstream.program.terminal import JsonFlag, command_group, print_rows, wants_json
+from siftstream.sms.policy_cli import CustomerFlag, SearchFlag, print_dated
+
+app = command_group("")
+
+_PAGE = 1000
+_COLUMNS = ("time", "id", "verdict", "released", "sender", "topic", "partition", "offset", "text")
+
+TimeFlag = Annotated[str | None, typer.Option(help="ISO 8601, or how long ago: 90m, 2h, 7d.")]
+
+
+class Switch(StrEnum):
+    ON = "on"
+    OFF = "off"
+
+
+@app.command()
+@with_settings(service=Service)
+def customers(
+    service: Service,
+    search: SearchFlag = None,
+    since: TimeFlag = None,
+    until: TimeFlag = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Show each customer's traffic, blocks and would-be blocks; by default of the last day."""
+    query = {"search": search, "since": since, "until": until}
+    print_rows(service.pages("/v1/sms/customers", _PAGE, "customers", **query), as_json)
+
+
+@app.command()
+@with_settings(service=Service)
+def customer(
+    name: str,
+    service: Service,
+    threshold: Annotated[
+        str | None, typer.Option(help="The score from which a message is spam, or `default`.")
+    ] = None,
+    shadow: Annotated[Switch | None, typer.Option(help="Deliver all, and only mark.")] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Set a customer's threshold or shadow mode."""
+    terms: dict[str, object] = {"customer": name}
+    if threshold is not None:
+        terms["threshold"] = None if threshold == "default" else threshold
+    if shadow is not None:
+        terms["shadow"] = shadow == Switch.ON
+    print_rows([orjson.loads(service.request("POST", "/v1/sms/customers", terms))], as_json)
+
+
+@app.command()
+@with_settings(service=Service)
+def shadow(
+    service: Service,
+    switch: Annotated[Switch | None, typer.Argument(help="Without it, show which.")] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Deliver every customer's messages, marked with what would have happened."""
+    if switch is not None:
+        service.request("POST", "/v1/sms/shadow", {"shadow": switch == Switch.ON})
+    print_rows([service.get("/v1/sms/shadow")], as_json)
+
+
+@app.command()
+@with_settings(service=Service)
+def find(
+    service: Service,
+    id: Annotated[str | None, typer.Option(help="The record's own id.")] = None,
+    sender: Annotated[str | None, typer.Option(help="In any spelling.")] = None,
+    recipient: Annotated[str | None, typer.Option(help="In any spelling.")] = None,
+    customer: CustomerFlag = None,
+    text: Annotated[str | None, typer.Option(help="Words that stand in it, in any case.")] = None,
+    verdict: Annotated[str | None, typer.Option(help="ham or spam.")] = None,
+    policy: Annotated[str | None, typer.Option(help="The id of the entry that decided.")] = None,
+    shadow: Annotated[
+        str | None, typer.Option(help="What it would have been: ham or spam.")
+    ] = None,
+    since: TimeFlag = None,
+    until: TimeFlag = None,
+    limit: Annotated[int, typer.Option(min=1, help="Stop after this many.")] = 50,
+    as_json: JsonFlag = False,
+) -> None:
+    """Find messages, the newest first; by default in the last hour. Codes are masked."""
+    query = {
+        "id": id, "sender": sender, "recipient": recipient, "customer": customer, "text": text,
+        "verdict": verdict, "policy": policy, "shadow": shadow, "since": since, "until": until,
+        "limit": min(limit, _PAGE),
+    }  # fmt: skip
+    rows = itertools.islice(_messages(service, query), limit)
+    shown = rows if wants_json(as_json) else ({n: row[n] for n in _COLUMNS} for row in rows)
+    print_dated(shown, as_json)
+
+
+@app.command()
+@with_settings(service=Service)
+def release(
+    topic: Annotated[str, typer.Argument(help="As `sms find` shows it, like the next two.")],
+    partition: int,
+    offset: int,
+    service: Service,
+    as_json: JsonFlag = False,
+) -> None:
+    """Put a blocked message on sms.ham, once."""
+    place = {"topic": topic, "partition": partition, "offset": offset}
+    print_rows([orjson.loads(service.request("POST", "/v1/sms/release", place))], as_json)
+
+
+def _messages(service: Service, query: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    while True:
+        page = service.get("/v1/sms/messages", **query)
+        yield from page["messages"]
+        if not page["next"]:
+            return
+        query |= {"cursor": page["next"], "since": page["since"]}
