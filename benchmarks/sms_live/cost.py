@@ -10,8 +10,9 @@ from siftstream import sms
 from siftstream.sms.live.corrections import Correction, Corrections, Learner
 from siftstream.sms.live.judge import Judge
 from siftstream.sms.live.messages import Messages
+from siftstream.sms.live.policy.entries import Entry
+from siftstream.sms.live.policy.index import Policy
 from siftstream.sms.live.scoring import Scorer
-from siftstream.sms.live.senders import Listing, SenderLists
 
 BATCH = 10_000
 ROUNDS = 9
@@ -21,7 +22,9 @@ CAMPAIGN = "Hi, it is about the flat that you saw last week. Details: https://fl
 def report(texts, reports):
     model = sms.Model.starter()
     learner, plain = Learner(model), Judge(Scorer(model))
-    lists = SenderLists(Listing(f"+4420794{n:05}", n % 2 == 0) for n in range(10_000))
+    lists = Policy().changed(
+        Entry("block", sender=(f"+4420794{n:05}",)).identified() for n in range(10_000)
+    )
     # The opposite of the model's verdict, so that the correction decides every message.
     flipped = Correction(CAMPAIGN, not plain.judge(Messages.of_texts([CAMPAIGN])).spam[0])
     cases = [("10,000 listed senders", Judge(Scorer(model), lists), texts, "")]

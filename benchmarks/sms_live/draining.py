@@ -6,7 +6,7 @@ from benchmarks.report import table
 from benchmarks.stream import measure
 from siftstream.sms import policy_state, shared_state
 from siftstream.sms.live.corrections import Correction
-from siftstream.sms.live.senders import Listing
+from siftstream.sms.live.policy.entries import Entry
 
 BACKLOG = 1_000_000
 ROUNDS = 3
@@ -14,10 +14,10 @@ ROUNDS = 3
 
 def report(deployment, texts, reports):
     corrections = [Correction(text, bool(spam)) for text, spam in reports[:5000]]
-    listings = [Listing(f"+4420794{n:05}", True) for n in range(10_000)]
+    listings = [Entry("block", sender=(f"+4420794{n:05}",)).identified() for n in range(10_000)]
     loaded = {
         shared_state.CORRECTIONS: [shared_state.correction_record(c) for c in corrections],
-        policy_state.SENDERS: [policy_state.listing_record(each) for each in listings],
+        policy_state.POLICY: [policy_state.entry_record(each) for each in listings],
     }
     states = {"none": {}, "5,000 corrections and 10,000 listed senders": loaded}
     rates = {name: [] for name in states}

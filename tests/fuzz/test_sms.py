@@ -12,7 +12,7 @@ from siftstream.sms.engine.dictionaries import read_slang
 from siftstream.sms.engine.grouping import near_duplicate_groups
 from siftstream.sms.gateways.webhooks import forms as webhook_forms
 from siftstream.sms.live.corrections import Correction
-from siftstream.sms.live.senders import Listing
+from siftstream.sms.live.policy.entries import Entry
 from siftstream.sms.records import encoded, parse_message
 from siftstream.verdicts import indicators
 from tests.support.fuzzing import JSON, PACKED, fuzz, mutations
@@ -102,12 +102,12 @@ def test_gateway_forms():
             shared_state.correction_record(Correction("Win", True, 1.5)),
         ),
         (
-            policy_state._LISTING,
-            policy_state.read_listing,
-            policy_state.listing_record(Listing("BANK", False, 1.5)),
+            policy_state._ENTRY,
+            policy_state.read_entry,
+            policy_state.entry_record(Entry("allow", 1.5, sender=("bank",))),
         ),
     ],
-    ids=["correction", "listing"],
+    ids=["correction", "entry"],
 )
 def test_shared_state(kind, read, stored):
     fuzz(lambda content: read(kind.seal(content)), [kind.unseal(stored[1])], 2000, JSON)

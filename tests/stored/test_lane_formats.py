@@ -10,7 +10,7 @@ from siftstream.docs.engine.templates import Templates
 from siftstream.graph.engine import storage
 from siftstream.sms import policy_state, shared_state
 from siftstream.sms.live.corrections import Correction
-from siftstream.sms.live.senders import Listing
+from siftstream.sms.live.policy.entries import Entry
 from siftstream.sms.releases import Releases
 from siftstream.sms.stages.retries import Retries
 from tests.sms.live.samples import HALVES
@@ -40,7 +40,10 @@ def test_an_sms_model_gives_its_scores():
 def test_what_every_sms_worker_follows():
     state = stored("sms-state.msgpack")
     assert shared_state.read_correction(state["correction"]) == Correction("Win £5", True, 1.5)
-    assert policy_state.read_listing(state["listing"]) == Listing("BANK", False, 2.5)
+    assert (
+        policy_state.read_entry(state["listing"])
+        == Entry("allow", 2.5, sender=("BANK",)).identified()
+    )
     releases = Releases(state["models"] | {b"file/af1ca736b819": stored("sms.model")})
     assert releases.load(releases.names()[0]).name == "af1ca736b819"
     assert releases.rows("")[0]["time"] == 3.5

@@ -18,6 +18,9 @@ MAX_BODY_BYTES = 4 * 2**20
 _BODY_SECONDS = 30
 OPEN_PATHS = {"/healthz", "/readyz", "/metrics"}
 GATEWAY_PATHS = {"/v1/sms", "/v1/sms/classify"}
+# How the paths end that take a POST and change nothing.
+_QUESTIONS = ("/explain", "/preview", "/place", "/apply", "/why-spam")
+_WITHOUT_TOKEN = "local"
 
 _SAFETY_HEADERS = [
     (b"x-content-type-options", b"nosniff"),
@@ -33,10 +36,10 @@ _CONTENT_POLICY = b"default-src 'none'; style-src 'unsafe-inline'; frame-ancesto
 
 
 class Guard:
-    """ASGI middleware. It leaves the request's body in `request.state.body`."""
+    """ASGI middleware. It leaves the `body`, the `operator` and `read_only` in `request.state`."""
 
     def __init__(self, app: ASGIApp, worker: WorkerSettings) -> None:
-        self._app, self._worker = app, worker
+        self._app, self._worker, self._operators = app, worker, worker.operators()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -81,14 +84,19 @@ class Guard:
             # Another site can point its own name at this address, and so pass for the console.
             if not is_loopback(request.url.hostname or ""):
                 raise HTTPException(403, "without --token, the worker answers only to localhost")
+            request.state.operator, request.state.read_only = _WITHOUT_TOKEN, False
             return
         if path in OPEN_PATHS:
             return
         scheme, credential = _credential(request)
         # A browser repeats Basic credentials for any site, and a GET there submits a message.
         ambient = scheme == "basic" and (request.method, path) == ("GET", "/v1/sms")
-        if _matches(credential, self._worker.token) and not ambient:
-            return
+        for name, token, read_only in self._operators:
+            if _matches(credential, token) and not ambient:
+                if read_only and not only_reads(request):
+                    raise HTTPException(403, f"{name}'s token is read-only")
+                request.state.operator, request.state.read_only = name, read_only
+                return
         # Vonage puts a JWT of its own in `Authorization`, beside the token in its URL.
         given = credential, request.query_params.get("token", "")
         if any(_matches(each, self._worker.gateway_token) for each in given):
@@ -99,6 +107,13 @@ class Guard:
         raise HTTPException(
             401, "a valid token is needed, as a bearer token or password", challenge
         )
+
+
+def only_reads(request: Request) -> bool:
+    path = request.scope["path"]
+    if request.method == "POST":
+        return bool(path.endswith(_QUESTIONS))
+    return request.method in ("GET", "HEAD") and path not in GATEWAY_PATHS
 
 
 def _is_from_another_site(request: Request) -> bool:

@@ -12,7 +12,7 @@ _SCHEMES = {
     "bearer": {
         "type": "http",
         "scheme": "bearer",
-        "description": "SIFTSTREAM_TOKEN, or on the gateways' routes SIFTSTREAM_GATEWAY_TOKEN.",
+        "description": "An operator's token, or on the gateways' routes SIFTSTREAM_GATEWAY_TOKEN.",
     },
     "basic": {
         "type": "http",
@@ -29,10 +29,10 @@ _SCHEMES = {
 _ERRORS = {
     "400": "The input is refused; `detail` names the cause.",
     "401": "The token is missing or wrong.",
-    "403": "The request comes from another web site, or the gateway token does not reach here.",
+    "403": "The request comes from another web site, or the token does not reach here.",
     "404": "There is no such thing, no result yet, or no worker that runs the lane.",
     "413": f"The body is over {MAX_BODY_BYTES:,} bytes, or a record is over its lane's limit.",
-    "422": "A parameter or the body has the wrong type or range.",
+    "422": "A parameter or field is unknown, or has the wrong type or range.",
     "503": "Kafka or the owning worker cannot answer just now. Ask again after Retry-After.",
 }
 _ERROR = {"type": "object", "required": ["detail"], "properties": {"detail": {"type": "string"}}}

@@ -24,6 +24,7 @@ async def pass_on(request: Request, address: str) -> Response:
     hops = request.headers.get(_PASSED_ON, "") + "+"
     if len(hops) > _MAX_HOPS:
         raise Unavailable("the collection is moving between workers")
+    request.state.passed_on = True
     target = request.scope["raw_path"].decode() + "?" + request.scope["query_string"].decode()
     headers = [
         (name.decode(), value.decode(errors="replace"))

@@ -5,16 +5,18 @@ from collections.abc import Mapping
 from functools import partial
 from importlib.metadata import version
 
-from fastapi import APIRouter, FastAPI, HTTPException, Request, Response
+from fastapi import APIRouter, Depends, FastAPI, HTTPException, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse, PlainTextResponse
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 from pydantic import BaseModel
 
+from siftstream.app.audit import Audit, audit_router
 from siftstream.app.console.routes import add_console
 from siftstream.app.guard import Guard
 from siftstream.app.lanes import LANES
 from siftstream.app.openapi import describe
+from siftstream.app.parameters import in_words, known_parameters
 from siftstream.app.proxy import pass_on
 from siftstream.errors import Unavailable, UserError
 from siftstream.kafka.connection import OUTAGES, explain
@@ -30,7 +32,13 @@ class Readiness(BaseModel):
 
 
 def web_app(runtime: Runtime, worker: WorkerSettings, routers: Mapping[str, APIRouter]) -> FastAPI:
-    api = FastAPI(title="siftstream", version=version("siftstream"), docs_url=None, redoc_url=None)
+    api = FastAPI(
+        title="siftstream",
+        version=version("siftstream"),
+        docs_url=None,
+        redoc_url=None,
+        dependencies=[Depends(known_parameters)],
+    )
     api.openapi = partial(describe, api)  # type: ignore[method-assign]
 
     @api.get("/healthz", tags=["worker"])
@@ -51,6 +59,7 @@ def web_app(runtime: Runtime, worker: WorkerSettings, routers: Mapping[str, APIR
         return Response(generate_latest(), media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
     add_console(api, runtime)
+    api.include_router(audit_router(runtime), prefix="/v1")
     for lane, router in routers.items():
         api.include_router(router, prefix=f"/v1/{lane}", tags=[lane])
     for lane in set(LANES) - set(routers):
@@ -58,6 +67,7 @@ def web_app(runtime: Runtime, worker: WorkerSettings, routers: Mapping[str, APIR
             api.add_route(
                 path, partial(_find_lane, runtime, lane), _METHODS, include_in_schema=False
             )
+    api.add_middleware(Audit, runtime=runtime)
     api.add_middleware(Guard, worker=worker)
     api.add_exception_handler(UserError, _bad_request)
     api.add_exception_handler(RequestValidationError, _wrong_shape)
@@ -83,8 +93,7 @@ async def _wrong_shape(_: Request, error: Exception) -> Response:
     """One line like every other error. FastAPI's own answer is a list that repeats the input."""
     assert isinstance(error, RequestValidationError)
     first = error.errors()[0]
-    place = ".".join(map(str, first["loc"])).encode(errors="replace").decode()
-    return JSONResponse({"detail": f"{place}: {first['msg']}"}, 422)
+    return JSONResponse({"detail": in_words(first)}, 422)
 
 
 async def _unavailable(_: Request, error: Exception) -> Response:

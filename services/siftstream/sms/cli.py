@@ -14,7 +14,7 @@ from siftstream.program.client import Service
 from siftstream.program.settings import KafkaSettings, with_settings
 from siftstream.program.terminal import JsonFlag, print_rows
 from siftstream.records.options import Reading
-from siftstream.sms import policy_cli
+from siftstream.sms import policy_cli, traffic_cli
 from siftstream.sms.model_cli import app
 from siftstream.sms.policy_cli import print_dated
 from siftstream.sms.topics import SMS_FEEDBACK
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 __all__ = ["app", "records"]
 
 app.add_typer(policy_cli.app)
+app.add_typer(traffic_cli.app)
 
 
 def records(topic: Topic, path: Path, reading: Reading) -> Iterator[tuple[bytes, bytes]]:

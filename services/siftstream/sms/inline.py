@@ -96,7 +96,9 @@ class Inline:
             (None, body + closing, [])
             for body, closing in zip(bodies, closings(judgement), strict=True)
         ]
-        summarise(Messages.joined([c.messages for c in calls]), bodies, judgement, out)
+        summarise(
+            self._firewall, Messages.joined([c.messages for c in calls]), bodies, judgement, out
+        )
         return out
 
 

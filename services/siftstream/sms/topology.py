@@ -22,8 +22,11 @@ from siftstream.sms.stages.history import SUMMARIES, Historian, summary_probe
 from siftstream.sms.stages.inbound import Filter
 from siftstream.sms.stages.joining import PARTS, WAITING, Joiner
 from siftstream.sms.stages.progress import report_progress
+from siftstream.sms.stages.releasing import DONE, REQUESTS, Releaser, release_request
 from siftstream.sms.stages.retries import SEEN, SUBMITTED, Retries
+from siftstream.sms.stages.totals import Totals
 from siftstream.sms.stages.verdicts import start_counting
+from siftstream.sms.tallies import TALLIES, TOTALS, Tally
 from siftstream.sms.topics import SMS_FEEDBACK, SMS_INBOUND
 from siftstream.verdicts.sample import SMS_SAMPLE
 from siftstream.verdicts.topics import SMS_HAM, SMS_INLINE, SMS_SPAM
@@ -64,6 +67,8 @@ def build(settings: Settings) -> SmsTopology:
             Stage(SMS_FEEDBACK, partial(Feedback, replica), _PROBE, None, MAX_RECORD_BYTES, 2000),
             Stage(PARTS, partial(Joiner, firewall, wait, joiners), _PROBE, WAITING),
             Stage(SUBMITTED, Retries, _PROBE, SEEN),
+            Stage(TALLIES, partial(Totals, firewall), Tally().sealed(), TOTALS),
+            Stage(REQUESTS, Releaser, release_request({}), DONE),
             Stage(SUMMARIES, Historian, summary_probe(), HISTORY, sampled=True),
         ],
         outputs=[SMS_HAM, SMS_SPAM, SMS_INLINE, SMS_SAMPLE],
@@ -80,3 +85,4 @@ async def background(topology: SmsTopology, runtime: Runtime) -> None:
     async with asyncio.TaskGroup() as tasks:
         tasks.create_task(report_progress(topology.joiners, topology.part_wait, runtime))
         tasks.create_task(topology.inline.keep_recording(runtime))
+        tasks.create_task(topology.firewall.tallies.keep_sending(runtime))

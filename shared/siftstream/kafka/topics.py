@@ -47,3 +47,7 @@ def state_topic(name: str, max_bytes: int = 8 * MIB) -> Topic:
 def shared_topic(name: str, max_bytes: int = 8 * MIB) -> Topic:
     """State that every worker follows."""
     return Topic(f"siftstream.{name}.shared", compacted=True, max_bytes=max_bytes, partitions=1)
+
+
+# Who changed or searched for what; every worker writes to it.
+AUDIT = Topic("audit", retention_days=400, partitions=1)

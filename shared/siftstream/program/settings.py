@@ -153,6 +153,8 @@ class WorkerSettings:
     )
     verbose: bool = setting(False, "Also log what Faust and the Kafka client report.")
     token: str = secret("The operator's token. Needed to listen on anything but loopback.")
+    operator_tokens: str = secret("More operators, for the audit: NAME=TOKEN, with spaces between.")
+    reader_tokens: str = secret("The same, for those who may change nothing.")
     gateway_token: str = secret("A token that can only submit and classify messages.")
     twilio_secret: str = secret("Twilio's auth token. Its signature then admits its webhooks.")
     vonage_secret: str = secret("Vonage's signature secret, which does the same for Vonage.")
@@ -166,6 +168,21 @@ class WorkerSettings:
             raise UserError("a vendor's secret needs SIFTSTREAM_TOKEN, or unsigned requests pass")
         if not re.fullmatch(r"[!-~]*", self.token + self.gateway_token):
             raise UserError("a token may hold only printable ASCII characters, and no spaces")
+        tokens = [token for _, token, _ in self.operators()] + [self.gateway_token or " "]
+        if len(set(tokens)) < len(tokens):
+            raise UserError("two names have the same token")
+        if (self.operator_tokens or self.reader_tokens) and not self.token:
+            raise UserError("named tokens need SIFTSTREAM_TOKEN beside them")
+
+    def operators(self) -> list[tuple[str, str, bool]]:
+        """Each one's name and token, and whether it is read-only."""
+        found = [("admin", self.token, False)]
+        for tokens, read_only in ((self.operator_tokens, False), (self.reader_tokens, True)):
+            for pair in tokens.split():
+                if not (named := re.fullmatch(r"([\w.@-]{1,64})=((?:(?!,[\w.@-]+=)[!-~])+)", pair)):
+                    raise UserError("named tokens are written NAME=TOKEN, with spaces between")
+                found.append((named[1], named[2], read_only))
+        return found
 
 
 def is_loopback(host: str) -> bool:

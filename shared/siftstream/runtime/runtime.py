@@ -30,7 +30,7 @@ from siftstream.kafka.connection import (
 from siftstream.kafka.groups import Member, committed_lag, committed_offset, members
 from siftstream.kafka.reader import LATEST, Reader, list_offsets
 from siftstream.kafka.records import KeyValue, Outgoing
-from siftstream.kafka.topics import Topic
+from siftstream.kafka.topics import AUDIT, Topic
 from siftstream.kafka.writer import by_key
 from siftstream.program.settings import KafkaSettings, WorkerSettings
 from siftstream.runtime import metrics
@@ -255,7 +255,7 @@ class Runtime:
 
     async def _run_session(self) -> None:
         topics = [topic for lane in self.lanes.values() for topic in lane.topics()]
-        common = [*map(positions_topic, self.lanes), DEAD_LETTERS, LEDGER, LAYOUT]
+        common = [*map(positions_topic, self.lanes), DEAD_LETTERS, LEDGER, LAYOUT, AUDIT]
         catalog = await ensure_topics(self.kafka, [*topics, *common])
         self._notice_new_topics(catalog)
         stages = [stage for lane in self.lanes.values() for stage in lane.stages]

@@ -1,6 +1,6 @@
 """Hides one-time codes in whatever is shown of a message, and leaves its links and numbers.
 
-Masking keeps a text's length, and does not depend on the verdict: a genuine code can be flagged.
+Masking does not depend on the verdict: a genuine code can be flagged.
 """
 
 import re
@@ -31,7 +31,8 @@ _HARMLESS = re.compile(r"\d{1,3}|\d\d?(?:st|nd|rd|th|am|pm|p|h|hrs?)")
 _CONSONANTS = re.compile(r"(?<![A-Za-z])[B-DF-HJ-NP-TV-Z]{5,12}(?![A-Za-z])")
 _CAPITALS = re.compile(
     r"(?<![A-Za-z])(?<![Yy]our )(?<!\[)"
-    r"(?:[A-ZА-Я]{3,}+|[A-Z]{1,2}(?:[ -][A-Z]{1,2}\b){1,15}|[a-z]*+(?:[A-Z]++[a-z]*+){3,}+)(?![a-z])"
+    r"(?:[A-ZА-Я]{3,}+|[A-Z]{1,2}(?:[ -][A-Z]{1,2}\b){1,15}"
+    r"|[a-z]*+(?:[A-Z]++[a-z]*+){3,}+)(?![a-z])"
 )
 _BE = r"(?:is|are|ist|lautet|est|es|é|è|er|är|adalah|ni|là)"
 _AFTER_CUE = re.compile(
@@ -57,6 +58,7 @@ _SHORT_CODE = re.compile(
 )
 # In a link's path: a number by itself, or a long token such as a sign-in link has.
 _SECRET_IN_PATH = re.compile(r"(?<![^\W_])\d{4,}(?![^\W_])|(?<![\w-])(?=[A-Za-z_-]*+\d)[\w-]{20,}")
+_ESCAPE = re.compile(r"\\u([0-9a-fA-F]{4})|\\[nrt]")
 _FIRST_WORDS = re.compile(r"\s*[!-~]*(?: [!-~]+)?")
 _SHOWN_OF_A_RECIPIENT = 6
 
@@ -82,6 +84,9 @@ def masked_all(texts: Sequence[str], fragments: Sequence[bool] = ()) -> list[str
 
 def masked_record(value: str) -> str:
     """For what may not be a message at all, such as a dead letter: no digit is left."""
+    # Escapes, and the zeros of UTF-16, would keep words from being recognised.
+    value = _ESCAPE.sub(lambda e: chr(int(e[1], 16)) if e[1] else " ", value.replace("\0", ""))
+    value = value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
     return _overwritten(value, [*_spans(_WITH_DIGIT, value), *_letter_codes(value)])
 
 

@@ -14,7 +14,7 @@ from siftstream.runtime import Record
 from siftstream.runtime.dead_letters import DEAD_LETTERS, DeadLetter
 from siftstream.runtime.ledger import Settled
 from siftstream.runtime.runtime import Runtime
-from siftstream.sms.live.masking import masked
+from siftstream.verdicts.masking import masked_record
 
 _KEPT_OF_A_CAUSE = 50
 _KEPT_BYTES = 2000
@@ -46,7 +46,9 @@ class Letter(BaseModel):
     key: str | None
     value: str | None
     truncated: bool = Field(description="Whether the key or value goes on beyond what is shown.")
-    masked: bool = Field(description="Whether its digits are hidden, as those of an SMS are.")
+    masked: bool = Field(
+        description="Whether its digits and codes are hidden, as those of an SMS are."
+    )
 
 
 class Letters:
@@ -117,8 +119,8 @@ def _shown(letter_id: str, letter: DeadLetter) -> Letter:
     # Other lanes read the verdict topics too, and a record with no lane could be anything.
     if letter.lane in ("sms", "") or shown.topic.startswith("sms."):
         shown.masked = True
-        shown.key, shown.value = (it and masked(it) for it in (shown.key, shown.value))
+        shown.key, shown.value = (it and masked_record(it) for it in (shown.key, shown.value))
         # A crash may quote the message. Our own reasons hold only limits and short positions.
         if letter.cause == "crash" or re.search(r"\d{4}", shown.detail):
-            shown.detail = masked(shown.detail)
+            shown.detail = masked_record(shown.detail)
     return shown

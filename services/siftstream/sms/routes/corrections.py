@@ -1,7 +1,7 @@
 """Adds, lists and deletes corrections."""
 
 import time
-from typing import Annotated, Literal
+from typing import Annotated
 
 from fastapi import APIRouter, Body, HTTPException, Query, Response
 from pydantic import BaseModel, Field
@@ -10,12 +10,11 @@ from siftstream.errors import UserError
 from siftstream.runtime.runtime import Runtime
 from siftstream.sms import metrics
 from siftstream.sms.firewall import Firewall
-from siftstream.sms.live.masking import masked
 from siftstream.sms.routes.answers import SmsCorrections
 from siftstream.sms.routes.common import MAX_LIST, in_force, json_response
-from siftstream.sms.routes.history import verdict_at
+from siftstream.sms.routes.history import VERDICT_TOPICS, VerdictTopic, verdict_at
 from siftstream.sms.shared_state import CORRECTIONS, checked_correction, correction_record
-from siftstream.verdicts.topics import SMS_HAM, SMS_SPAM
+from siftstream.verdicts.masking import masked
 
 
 class Report(BaseModel):
@@ -23,7 +22,7 @@ class Report(BaseModel):
 
     label: str = Field(examples=["ham", "spam"])
     text: str | None = None
-    topic: Literal["sms.ham", "sms.spam"] | None = None
+    topic: VerdictTopic | None = None
     partition: int | None = Field(None, ge=0)
     offset: int | None = Field(None, ge=0)
 
@@ -82,7 +81,7 @@ async def _text(runtime: Runtime, report: Report) -> str:
         return report.text
     if report.topic is None or report.partition is None or report.offset is None:
         raise UserError("a correction needs a `text`, or a `topic`, `partition` and `offset`")
-    topic = SMS_HAM if report.topic == SMS_HAM.name else SMS_SPAM
+    topic = VERDICT_TOPICS[report.topic]
     verdict = await verdict_at(runtime, topic, report.partition, report.offset)
     if verdict is None:
         raise HTTPException(404, "there is no verdict at that offset; it may have expired")

@@ -17,7 +17,7 @@ from siftstream.sms.policy_state import CUSTOMERS, terms_record
 from siftstream.sms.routes.answers import SmsCustomers
 from siftstream.sms.routes.common import MAX_LIST, come_back
 from siftstream.sms.routes.requests import Name, Offset, Past, SearchText
-from siftstream.sms.stages.totals import HOUR
+from siftstream.sms.stages.totals import HOUR, Traffic
 from siftstream.sms.tallies import ROUTE, TALLIES
 
 
@@ -54,12 +54,14 @@ def add_routes(routes: APIRouter, firewall: Firewall, runtime: Runtime) -> None:
         traffic = await runtime.ask(TALLIES, ROUTE, lambda totals: totals.traffic(start, end))
         entries = Counter(name for e in judge.policy.entries.values() for name in e.customer)
         names = {*traffic, *entries, *judge.customers.terms}
-        counts = {n: traffic.get(n, (0, 0, 0)) for n in names if search.casefold() in n.casefold()}
-        page = sorted(counts, key=lambda name: (-counts[name][0], name))[offset : offset + limit]
+        counts = {n: traffic.get(n, Traffic()) for n in names if search.casefold() in n.casefold()}
+        page = sorted(counts, key=lambda name: (-counts[name].messages, name))[
+            offset : offset + limit
+        ]
         rows = [
             msgspec.structs.asdict(judge.customers.terms.get(name, Terms(name)))
             | {"customer": name or None, "entries": entries[name]}
-            | dict(zip(("messages", "blocked", "would_block"), counts[name], strict=True))
+            | counts[name]._asdict()
             for name in page
         ]
         totals = {"total": len(names), "found": len(counts), "since": start // HOUR * HOUR}

@@ -29,17 +29,21 @@ class SmsDraft(BaseModel, extra="forbid"):
     sender: AnyOf = None
     sender_prefix: AnyOf = None
     recipient_prefix: AnyOf = None
-    country: AnyOf = Field(None, description="The recipient's, as two letters.")
+    country: AnyOf = Field(default=None, description="The recipient's, as two letters.")
     domain: AnyOf = None
-    number: AnyOf = Field(None, description="A call-back number in the text.")
+    number: AnyOf = Field(default=None, description="A call-back number in the text.")
     pattern: AnyOf = None
-    template: AnyOf = Field(None, description="A message that stands for all that are like it.")
-    campaign: int | None = Field(None, description="An id from /v1/docs/campaigns.")
+    template: AnyOf = Field(
+        default=None, description="A message that stands for all that are like it."
+    )
+    campaign: int | None = Field(default=None, description="An id from /v1/docs/campaigns.")
     customer: AnyOf = None
-    rate: int | None = Field(None, ge=1, le=10**9, description="Messages a minute that may pass.")
+    rate: int | None = Field(
+        default=None, ge=1, le=10**9, description="Messages a minute that may pass."
+    )
     expires: Future | None = None
-    note: str = Field("", max_length=500)
-    origin: str = Field("", max_length=200)
+    note: str = Field(default="", max_length=500)
+    origin: str = Field(default="", max_length=200)
 
 
 async def with_templates(kafka: KafkaSettings, drafts: Sequence[SmsDraft]) -> None:

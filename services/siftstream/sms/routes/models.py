@@ -31,7 +31,7 @@ def add_routes(routes: APIRouter, firewall: Firewall, runtime: Runtime) -> None:
             "model": judge.model.name,
             "threshold": judge.model.threshold,
             "corrections": len(replica.corrections.items),
-            "senders": len(firewall.senders.items),
+            "senders": firewall.listed("allow") + firewall.listed("block"),
         }
 
     @routes.get("/models", response_model=list[SmsRelease])

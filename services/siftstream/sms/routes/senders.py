@@ -40,7 +40,7 @@ def add_routes(routes: APIRouter, firewall: Firewall, runtime: Runtime) -> None:
         limit: Annotated[int, Query(ge=1, le=MAX_ENTRIES)] = 100,
         offset: Offset = 0,
     ) -> Response:
-        """A page of one list or both, the newest first. `search` is a sender, or any part of one."""
+        """A page of one list or both, the newest first. `search` is a sender or a part of one."""
         policy = firewall.ready_judge().policy
 
         def page() -> Response:

@@ -1,7 +1,9 @@
 """Adds up all workers' tallies: each entry's hits, and each customer's traffic by the hour."""
 
+import operator
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 import msgspec
 
@@ -18,8 +20,15 @@ _HOURS_KEPT = 35 * 24
 _CUSTOMERS_AN_HOUR = 2000
 _TRAFFIC = Format("sms-traffic", 1)
 
-# Messages, those blocked, and those that shadow mode let through.
-Traffic = tuple[int, int, int]
+
+class Traffic(NamedTuple):
+    messages: int = 0
+    blocked: int = 0
+    # Those that shadow mode let through.
+    would_block: int = 0
+
+    def plus(self, other: Iterable[int]) -> "Traffic":
+        return Traffic(*map(operator.add, self, other))
 
 
 class Totals(Processor):
@@ -58,7 +67,7 @@ class Totals(Processor):
         for hour, customers in self._hours.items():
             if since < (hour + 1) * HOUR and hour * HOUR < until:
                 for name, traffic in customers.items():
-                    totals[name] = _sum(totals.get(name), traffic)
+                    totals[name] = totals.get(name, Traffic()).plus(traffic)
         return totals
 
     def _add_traffic(self, tally: Tally, hour: int, out: Output) -> None:
@@ -67,7 +76,7 @@ class Totals(Processor):
             more = messages, tally.blocked.get(name, 0), tally.would_block.get(name, 0)
             is_known = name in customers or name in self._firewall.customers.terms
             kept = name if is_known or len(customers) < _CUSTOMERS_AN_HOUR else OTHERS
-            customers[kept] = _sum(customers.get(kept), more)
+            customers[kept] = customers.get(kept, Traffic()).plus(more)
             out.put(f"{hour}/{kept}".encode(), _TRAFFIC.seal(msgspec.json.encode(customers[kept])))
 
     def _add_hits(self, tally: Tally, now: float) -> set[str]:
@@ -91,7 +100,3 @@ class Totals(Processor):
     def _store(self, entry: str, value: bytes | None, out: Output) -> None:
         out.put(f"hits/{entry}".encode(), value)
         out.emit(HITS, entry.encode(), value)
-
-
-def _sum(one: Traffic | None, other: Traffic) -> Traffic:
-    return (one[0] + other[0], one[1] + other[1], one[2] + other[2]) if one else other

@@ -34,11 +34,15 @@ def deliver(
     ):
         queues[blocked].append((record.key, body + closing, record.headers))
     out.on_commit(partial(count, metrics.VERDICTS, judgement))
-    summarise(messages, bodies, judgement, out)
+    summarise(firewall, messages, bodies, judgement, out)
 
 
 def summarise(
-    messages: Messages, bodies: Sequence[bytes], judgement: Judgement, out: Output
+    firewall: Firewall,
+    messages: Messages,
+    bodies: Sequence[bytes],
+    judgement: Judgement,
+    out: Output,
 ) -> None:
     """Every verdict passes here once, whether streamed or inline."""
     if len(messages):

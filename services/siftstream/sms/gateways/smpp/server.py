@@ -23,6 +23,7 @@ async def serving(topology: SmsTopology, runtime: Runtime) -> AsyncIterator[None
         yield
     try:
         await topology.inline.flush(runtime)
+        await topology.firewall.tallies.send(runtime)
     except Unavailable as error:
         log.error("the last inline verdicts are not recorded", extra={"cause": str(error)})
 
@@ -39,5 +40,8 @@ def _proxy(topology: SmsTopology, runtime: Runtime) -> Proxy:
         ):
             await asyncio.sleep(0.05)
 
-    screen = Screen(topology.inline.judge, lambda messages: firewall.ready_judge().judge(messages))
+    screen = Screen(
+        topology.inline.judge,
+        lambda messages: firewall.ready_judge().judge(messages, counting=False),
+    )
     return Proxy(topology.smpp, screen, wait_for_filter)
