@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import Annotated, Any
 
 import orjson
@@ -107,7 +108,9 @@ def _entry(
 
 async def _campaign_samples(kafka: KafkaSettings) -> dict[int | None, str]:
     summary = None
-    async for records in commands.watch(kafka, _SUMMARIES):
-        summary = next((r.value for r in reversed(records) if r.key == _CAMPAIGNS), summary)
+    # The topic is missing until a worker runs that lane.
+    with suppress(UserError):
+        async for records in commands.watch(kafka, _SUMMARIES):
+            summary = next((r.value for r in reversed(records) if r.key == _CAMPAIGNS), summary)
     campaigns = orjson.loads(summary)["clusters"] if summary else []
     return {campaign["id"]: campaign["sample"] for campaign in campaigns}
