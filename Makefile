@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install demo test lint bench starter faults fuzz jasmin
+.PHONY: install demo test lint bench starter faults upgrade fuzz short-fuzz jasmin
 
 install: .venv/installed
 
@@ -48,7 +48,21 @@ jasmin: install .venv/jasmin/installed
 faults: install
 	$(BIN)/python -m tests.faults
 
-# Kernels with bounds checks get a cache of their own, since Numba would not tell them apart.
+# 0.1.0, the last release, as its users have it.
+.venv/release/installed: | .venv/installed
+	$(PYTHON) -m venv .venv/release
+	git archive --prefix source/ 895e89e | tar -x -C .venv/release
+	cd .venv/release/source && ../bin/pip install --quiet --constraint constraints.txt .
+	.venv/release/bin/siftstream compile
+	@touch $@
+
+upgrade: install .venv/release/installed
+	SIFTSTREAM_RELEASE=.venv/release/bin/siftstream $(BIN)/pytest tests/upgrade/trial.py
+
+# Unoptimised, since compiling takes longer than these tests.
+short-fuzz: install
+	NUMBA_BOUNDSCHECK=1 NUMBA_OPT=0 $(BIN)/pytest --numprocesses 2 --dist loadfile tests/fuzz
+
 fuzz: install
-	NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR=$$(mktemp -d) SIFTSTREAM_FUZZ_SCALE=30 \
+	NUMBA_BOUNDSCHECK=1 SIFTSTREAM_FUZZ_SCALE=30 \
 		$(BIN)/pytest --numprocesses 2 --timeout 1800 tests/fuzz

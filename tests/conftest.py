@@ -11,6 +11,17 @@ settings.register_profile("quick", derandomize=True, deadline=None, database=Non
 settings.load_profile("quick")
 
 
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    """With the data at hand, a test that skips for want of it has failed."""
+    report = yield
+    if report.skipped and "SIFTSTREAM_DATA" in os.environ and not hasattr(report, "wasxfail"):
+        reason = report.longrepr[-1]
+        if "SIFTSTREAM_DATA" in reason + item.path.read_text():
+            report.outcome, report.longrepr = "failed", f"a test on data cannot run. {reason}"
+    return report
+
+
 @pytest.fixture(scope="session")
 def brokers(tmp_path_factory):
     """One real Kafka for the whole run; SIFTSTREAM_TEST_BROKERS names one that is already up."""

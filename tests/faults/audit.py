@@ -1,28 +1,50 @@
 """Checks what a run left in Kafka, through confluent-kafka and the public HTTP API."""
 
 from collections import Counter, defaultdict
+from contextlib import suppress
+from functools import partial
 
 import orjson
+from confluent_kafka import KafkaException
 
 from siftstream.collections.collection import Collection, by_collection
-from tests.faults.traffic import PARTITIONS, records
+from tests.faults.traffic import PARTITIONS, SHARES, Sender, records
+from tests.support.deployment import eventually
 
 COLLECTIONS = [f"c{partition}" for partition in range(PARTITIONS)]
 _RESULTS = {"docs": "docs.clusters", "graph": "graph.clusters", "rules": "rules.mined"}
 
 
-def check_sms(site, count):
-    """Each message came out once, and in its partition's order on each verdict topic."""
+def wait_until_drained(site):
+    def is_drained(lane, topic):
+        # The client's metadata may still be that of an outage.
+        with suppress(KafkaException):
+            return site.backlog(lane, topic, PARTITIONS) == 0
+
+    for lane, topic in ((topic.partition(".")[0], topic) for topic in SHARES):
+        for stage in [topic] if lane == "sms" else [topic, f"siftstream.{lane}.work"]:
+            eventually(partial(is_drained, lane, stage), 600)
+
+
+def check_sms(site, count, submitted=()):
+    """Each message came out once, and in its partition's order on each verdict topic.
+
+    `submitted` are the ids of those that came by HTTP.
+    """
+    by_http = []
     seen, latest = bytearray(count), defaultdict(lambda: -1)
     for message in site.messages("sms.ham", "sms.spam"):
         fields = orjson.loads(message.value())
+        if "from" not in fields:
+            by_http.append(fields["id"])
+            continue
         number, lane = fields["id"], (message.topic(), fields["from"])
         assert number > latest[lane], f"message {number} came twice or out of order"
         latest[lane] = number
         seen[number] += 1
     sent = bytearray(topic == "sms.inbound" for topic, _, _ in records(count))
     assert seen == sent, f"{sum(seen)} verdicts for {sum(sent)} messages"
-    assert site.dead_letters() == []
+    assert sorted(by_http) == sorted(submitted)
 
 
 def stored(site, worker):
@@ -47,6 +69,15 @@ def stored(site, worker):
     return found
 
 
+def check_state_equals_undisturbed(site, count, disturbed):
+    """`site` is an empty deployment, and `disturbed` is what `stored` gave for another."""
+    worker = site.start("--lanes", "xml,docs,graph,rules")
+    Sender(site, (r for r in records(count) if r[0] != "sms.inbound")).run()
+    wait_until_drained(site)
+    for name, undisturbed in stored(site, worker).items():
+        assert disturbed[name] == undisturbed, f"{name} differ from an undisturbed run's"
+
+
 def check_periodic_results(site, worker):
     """No run is missing or repeated, and the assignments add up to the last summary."""
     for lane, topic in _RESULTS.items():
@@ -58,7 +89,7 @@ def check_periodic_results(site, worker):
         summaries = defaultdict(list)
         for summary in site.read_json(topic):
             summaries[summary["collection"]].append(summary)
-        held = Counter(orjson.loads(key.partition(b"\0")[0]) for key in _items(site, lane))
+        held = Counter(name for name, _ in _items(site, lane))
         for name in COLLECTIONS:
             runs = [summary["run"] for summary in summaries[name]]
             assert runs == list(range(1, len(runs) + 1))

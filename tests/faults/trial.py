@@ -6,18 +6,20 @@ import random
 import signal
 import time
 from contextlib import suppress
-from functools import partial
 
 import httpx
 import psutil
-from confluent_kafka import KafkaException
+from confluent_kafka.admin import ConfigResource
 
 from siftstream.broker.embedded import EmbeddedKafka
 from siftstream.kafka.groups import SESSION_SECONDS
 from tests.faults import audit
-from tests.faults.traffic import PARTITIONS, SHARES, Sender, records
+from tests.faults.traffic import Sender, records
+from tests.support.burst import statuses_at_once
 from tests.support.deployment import Deployment, eventually
+from tests.support.quotas import quota
 
+_BURST = 2000
 _SCHEDULES = {f"SIFTSTREAM_{lane}_INTERVAL": "45" for lane in ("DOCS", "GRAPH", "RULES")}
 
 
@@ -33,7 +35,7 @@ class Trial:
     def __init__(self, kafka, site, seed, outage_seconds):
         self.kafka, self.site, self.outage_seconds = kafka, site, outage_seconds
         self.chance = random.Random(seed)
-        self.workers = []
+        self.workers, self.submitted = [], []
 
     def add_worker(self):
         self.workers.append(self.site.start(ready=False, environment=os.environ | _SCHEDULES))
@@ -87,8 +89,37 @@ class Trial:
         time.sleep(self.outage_seconds)
         self.kafka.start(*self.kafka.nodes)
 
+    def set_a_quota(self):
+        with quota(self.kafka.address, consumer_byte_rate=2**20, producer_byte_rate=2**20):
+            time.sleep(self.outage_seconds / 2)
+
+    def send_a_burst(self):
+        ids = [f"burst-{len(self.submitted) + number}" for number in range(_BURST)]
+        posts = [("/v1/sms", {"json": {"id": each, "text": "On my way"}}) for each in ids]
+        assert statuses_at_once(self.workers[0].url, "POST", posts) == [200] * _BURST
+        self.submitted += ids
+
+    def start_with_a_broker_down(self):
+        """The topics must be as safe as if it were up."""
+        self.kafka.nodes[2].stop()
+        for _ in range(3):
+            self.add_worker()
+        self.wait_until_ready()
+        topics = self.site.admin.list_topics(timeout=60).topics
+        assert {len(it.replicas) for name in topics for it in topics[name].partitions.values()} == {
+            3
+        }
+        [config] = self.site.admin.describe_configs([ConfigResource("topic", "sms.ham")]).values()
+        assert config.result()["min.insync.replicas"].value == "2"
+        self.kafka.start(self.kafka.nodes[2])
+        eventually(self.all_replicas_are_in_sync)
+
+    def all_replicas_are_in_sync(self):
+        topics = self.site.admin.list_topics(timeout=60).topics.values()
+        return all(len(it.isrs) == 3 for topic in topics for it in topic.partitions.values())
+
     def schedule(self, count):
-        """Every kind in turn; the two long ones come once in every 25 faults."""
+        """Every kind in turn; the four long ones come once in every 25 faults."""
         usual = itertools.cycle(
             [
                 self.kill_a_worker,
@@ -98,7 +129,12 @@ class Trial:
                 self.replace_a_worker,
             ]
         )
-        long = {5: self.stop_all_brokers, 15: self.freeze_a_leader}
+        long = {
+            5: self.stop_all_brokers,
+            10: self.set_a_quota,
+            15: self.freeze_a_leader,
+            20: self.send_a_burst,
+        }
         return [long.get(n % 25) or next(usual) for n in range(count)]
 
     def wait_until_ready(self):
@@ -111,9 +147,7 @@ def run_trial(folder, faults, count, seed=0, outage_seconds=60):
         with Deployment(kafka.address, "", folder) as site:
             eventually(lambda: len(site.admin.list_topics(timeout=60).brokers) == 3)
             trial = Trial(kafka, site, seed, outage_seconds)
-            for _ in range(3):
-                trial.add_worker()
-            trial.wait_until_ready()
+            trial.start_with_a_broker_down()
             sender, share = Sender(site, records(count), rationed=True), count / faults
             sender.start()
             for number, fault in enumerate(trial.schedule(faults), 1):
@@ -125,26 +159,12 @@ def run_trial(folder, faults, count, seed=0, outage_seconds=60):
                 trial.wait_until_ready()
                 print(f"{number}. {fault.__name__}: {time.monotonic() - started:.0f} s", flush=True)
             sender.finish()
-            _wait_until_drained(site)
+            audit.wait_until_drained(site)
             trial.wait_until_ready()
-            audit.check_sms(site, count)
+            audit.check_sms(site, count, trial.submitted)
+            assert site.dead_letters() == []
             audit.check_periodic_results(site, trial.workers[0])
             disturbed = audit.stored(site, trial.workers[0])
         with Deployment(kafka.address, "calm.", folder) as site:
-            worker = site.start("--lanes", "xml,docs,graph,rules")
-            Sender(site, (r for r in records(count) if r[0] != "sms.inbound")).run()
-            _wait_until_drained(site)
-            for name, undisturbed in audit.stored(site, worker).items():
-                assert disturbed[name] == undisturbed, f"{name} differ from an undisturbed run's"
+            audit.check_state_equals_undisturbed(site, count, disturbed)
     print(f"{faults} faults, {count:,} records: none lost, none twice, state equal.")
-
-
-def _wait_until_drained(site):
-    def is_drained(lane, topic):
-        # The client's metadata may still be that of an outage.
-        with suppress(KafkaException):
-            return site.backlog(lane, topic, PARTITIONS) == 0
-
-    for lane, topic in ((topic.partition(".")[0], topic) for topic in SHARES):
-        for stage in [topic] if lane == "sms" else [topic, f"siftstream.{lane}.work"]:
-            eventually(partial(is_drained, lane, stage), 600)

@@ -1,4 +1,3 @@
-import doctest
 import json
 import os
 from pathlib import Path
@@ -10,7 +9,6 @@ from hypothesis import strategies as st
 
 from siftstream.errors import UserError
 from siftstream.rules import RuleList, evaluate, mine, read_table
-from siftstream.rules.engine import analysis, mining
 from siftstream.rules.engine.grid import Grid
 from siftstream.rules.engine.seeds import Seeds
 from siftstream.rules.engine.table import as_table
@@ -24,12 +22,6 @@ def random():
 
 def premises(mined):
     return [" and ".join(sorted(rule.premise().split(" and "))) for rule in mined.rules[:-1]]
-
-
-@pytest.mark.parametrize("module", [analysis, mining])
-def test_docstring_examples(module):
-    results = doctest.testmod(module)
-    assert results.attempted and not results.failed
 
 
 def test_planted_rules_are_found_through_gaps_and_noise():

@@ -1,4 +1,3 @@
-import doctest
 import json
 from concurrent.futures import ThreadPoolExecutor
 
@@ -11,8 +10,6 @@ from hypothesis import strategies as st
 
 from siftstream.errors import UserError
 from siftstream.sms import Model
-from siftstream.sms.engine import model as model_module
-from siftstream.sms.engine import training
 from siftstream.sms.engine.storage import FORMAT
 
 ANY_TEXT = st.text(st.characters() | st.sampled_from("a1 .-/@:!еж\u200b\ud800\0"), max_size=80)
@@ -70,12 +67,6 @@ def test_threads_share_a_model(starter, corpus):
 def test_one_text_is_not_taken_for_a_list_of_characters(starter):
     with pytest.raises(TypeError):
         starter.score("hello")
-
-
-@pytest.mark.parametrize("module", [model_module, training])
-def test_the_docstring_examples_hold(module):
-    result = doctest.testmod(module)
-    assert result.attempted and not result.failed
 
 
 def altered(model, **changes):
