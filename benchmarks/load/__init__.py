@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from benchmarks.load import restart, scaling, soak
+from benchmarks.load import bad_records, restart, scaling, soak, submissions
 from benchmarks.report import data_file, kafka, table
 from benchmarks.stream import measure
 from benchmarks.stream.messages import labelled_texts
@@ -14,6 +14,8 @@ def run(data: Path) -> None:
     _, texts = labelled_texts(data_file(data, "sms", "SMSSpamCollection"))
     soak.report(texts, 0.7 * backlog(texts))
     scaling.report(texts)
+    submissions.report(texts)
+    bad_records.report()
     restart.report(data)
 
 
