@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from siftstream.errors import UserError
-from siftstream.records.fields import column, find
+from siftstream.records.fields import find
 from siftstream.records.files import files_in, name_of, note_skipped, read_bytes, suffix
 from siftstream.records.options import Reading
 from siftstream.records.source import Numbered, Source
@@ -108,7 +108,7 @@ def _versions(
     for number, fields in records:
         where = f"{source.path}, record {number}"
         try:
-            found = {own: column(fields, given.get(own), [own]) for own in _OWN_FIELDS}
+            found = {own: find(fields, [given.get(own) or own]) for own in _OWN_FIELDS}
             renamed = {own: fields.pop(name) for own, name in found.items() if name in fields}
             yield where, parse_version(fields | renamed)
         except UserError as error:
