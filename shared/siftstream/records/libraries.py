@@ -36,7 +36,9 @@ def sheet_rows(content: bytes, path: Path, sheet: str | None) -> list[Row]:
 
     with parsing(path, "a spreadsheet"):
         book = CalamineWorkbook.from_filelike(_checked_zip(content, path))
-        sheets = {name: book.get_sheet_by_name(name) for name in book.sheet_names}
+        sheets = {
+            name: book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names
+        }
         if sheet is None:
             sheet = max(sheets, key=lambda name: sheets[name].height * sheets[name].width)
             if sum(each.height > 0 for each in sheets.values()) > 1:
