@@ -3,6 +3,7 @@
 import csv
 import gzip
 import html
+import lzma
 import random
 import re
 import zipfile
@@ -15,6 +16,7 @@ _TAB_SEPARATED = {"UCI": "SMSSpamCollection", "business-ph": "business-ph.tsv"}
 # The file, its columns of text and label, and the label of ham.
 _COMMA_SEPARATED = {
     "Indonesian": ("dataset_sms_spam_v1.csv", "Teks", "label", "0"),
+    "Indonesian fraud": ("dataset_sms_spam_v1.csv", "Teks", "label", ("0", "2")),
     "India": ("spam_ham_india.csv", "Msg", "Label", "ham"),
     "DS_latest": ("DS_latest.csv.gz", "SMSes", "Labels", "0"),
 }
@@ -22,8 +24,10 @@ _COMMA_SEPARATED = {
 
 def labelled(folder, name):
     """The texts in a fixed random order, and whether each is spam."""
-    if name in _TAB_SEPARATED:
-        lines = (folder / _TAB_SEPARATED[name]).read_text(encoding="utf-8").split("\n")
+    if name not in _COMMA_SEPARATED:
+        path = folder / _TAB_SEPARATED.get(name, f"world/{name}.tsv.xz")
+        content = path.read_bytes()
+        lines = (lzma.decompress(content) if path.suffix == ".xz" else content).decode().split("\n")
         rows = [(line.split("\t", 1)[1], line.startswith("spam")) for line in lines if line]
     else:
         file, text, label, ham = _COMMA_SEPARATED[name]

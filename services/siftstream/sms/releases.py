@@ -1,9 +1,10 @@
 """Published models. `file/NAME` holds one, and the latest `use/NAME` says which is in force."""
 
-import json
+import logging
 from collections.abc import Iterable
-from contextlib import suppress
 from typing import Any
+
+import msgspec
 
 from siftstream.errors import UserError
 from siftstream.formats import Format
@@ -11,7 +12,8 @@ from siftstream.kafka.records import KeyValue
 from siftstream.kafka.topics import shared_topic
 from siftstream.runtime import Record
 from siftstream.sms.engine.model import Model
-from siftstream.sms.shared_state import unsealed
+
+log = logging.getLogger(__name__)
 
 MODELS = shared_topic("sms-models")
 # Stands for the model that each worker was started with.
@@ -19,6 +21,20 @@ DEFAULT = "default"
 KEPT = 10
 
 _USE = Format("sms-model-use", 1)
+_LONGEST_TITLE = 100
+
+
+class Use(msgspec.Struct, omit_defaults=True):
+    """When a model was last chosen, when it was published, and what a person called it."""
+
+    time: float | None = None
+    published: float | None = None
+    title: str = ""
+
+    @property
+    def first_time(self) -> float | None:
+        """Release 0.1.0 stored only the one time."""
+        return self.published or self.time
 
 
 class Releases:
@@ -43,44 +59,72 @@ class Releases:
         _USE.unseal(self.values.get(_key("use", name), b""))
         return Model.from_bytes(self.values.get(_key("file", name), b""))
 
+    def choose(self, default: Model) -> tuple[str, Model]:
+        """The latest that can be read, so that a restarted worker chooses as the others did."""
+        names = self.names()
+        for name in names[: names.index(DEFAULT)]:
+            try:
+                return name, self.load(name)
+            except UserError as error:
+                log.error(f"refusing a published model: {error}")
+        return DEFAULT, default
+
+    def use(self, name: str) -> Use:
+        try:
+            return msgspec.json.decode(
+                _USE.unseal(self.values.get(_key("use", name), b"")), type=Use
+            )
+        except (UserError, msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+            return Use()
+
+    def find(self, wanted: str | None) -> str:
+        """By its name or title; without either, the one that was in use before the present one."""
+        names = self.names()
+        if wanted is None and len(names) == 1:
+            raise UserError("no model has been published, so there is no earlier one")
+        if wanted is None or wanted in names:
+            return wanted or names[1]
+        titles = {name: self.use(name).title for name in names}
+        if titled := [name for name in names if wanted and titles[name] == wanted]:
+            return max(titled, key=lambda name: self.use(name).first_time or 0)
+        known = ", ".join(title or name for name, title in titles.items())
+        raise UserError(f"there is no model named {wanted!r}; choose from {known}")
+
     def rows(self, active: str) -> list[dict[str, Any]]:
         return [
             {
                 "model": name,
+                "name": use.title or None,
                 "source": "default" if name == DEFAULT else "published",
-                "time": self._time(name),
+                "time": None if name == DEFAULT else use.first_time,
+                "chosen": use.time,
                 "active": name == active,
             }
             for name in self.names()
+            for use in [self.use(name)]
         ]
 
-    def publishing(self, model: Model, time: float) -> list[KeyValue]:
+    def publishing(self, model: Model, time: float, title: str = "") -> list[KeyValue]:
+        if title == DEFAULT or not title.isprintable() or len(title) > _LONGEST_TITLE:
+            raise UserError(
+                f"a name may have {_LONGEST_TITLE} printable characters, and not be {DEFAULT!r}"
+            )
         earlier = [name for name in self.names() if name not in (model.name, DEFAULT)]
         dropped = [(_key(k, name), None) for name in earlier[KEPT - 1 :] for k in ("use", "file")]
-        return [(_key("file", model.name), model.to_bytes()), _use(model.name, time), *dropped]
+        use = Use(time, time, title or self.use(model.name).title)
+        return [(_key("file", model.name), model.to_bytes()), _record(model.name, use), *dropped]
 
-    def restoring(self, name: str | None, time: float) -> tuple[str, KeyValue]:
-        """Without a name, the model that was in use before the present one."""
-        names = self.names()
-        if name is None and len(names) == 1:
-            raise UserError("no model has been published, so there is no earlier one")
-        name = names[1] if name is None else name
-        if name not in names:
-            raise UserError(f"there is no model named {name!r}; choose from {', '.join(names)}")
+    def restoring(self, wanted: str | None, time: float) -> tuple[str, KeyValue]:
+        name = self.find(wanted)
         if name != DEFAULT:
             self.load(name)
-        return name, _use(name, time)
-
-    def _time(self, name: str) -> float | None:
-        with suppress(UserError):
-            use = self.values.get(_key("use", name), b"")
-            return float(unsealed(_USE, use, time=float)["time"])
-        return None
+        before = self.use(name)
+        return name, _record(name, Use(time, before.first_time, before.title))
 
 
 def _key(kind: str, name: str) -> bytes:
     return f"{kind}/{name}".encode()
 
 
-def _use(name: str, time: float) -> KeyValue:
-    return _key("use", name), _USE.seal(json.dumps({"time": time}).encode())
+def _record(name: str, use: Use) -> KeyValue:
+    return _key("use", name), _USE.seal(msgspec.json.encode(use))

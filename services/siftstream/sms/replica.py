@@ -9,29 +9,32 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import replace
 from functools import partial
 from typing import Generic, TypeVar
 
 import numpy as np
+import phonenumbers
 
 from siftstream.errors import Refused, UserError
 from siftstream.kafka.topics import Topic
 from siftstream.runtime import Followed, Record
 from siftstream.sms import metrics, shared_state
 from siftstream.sms.engine.model import Model
-from siftstream.sms.live.corrections import Correction, Corrections, Learner
+from siftstream.sms.live.corrections import Correction, Learner, correction_id
 from siftstream.sms.live.memory import ENTRY, Memory
 from siftstream.sms.live.messages import Messages
+from siftstream.sms.live.outcomes import label_of
 from siftstream.sms.live.scoring import Scorer
 from siftstream.sms.records import scored_closings
 from siftstream.sms.releases import DEFAULT, MODELS, Releases
+from siftstream.sms.settings import Settings
 
 log = logging.getLogger(__name__)
 
 Item = TypeVar("Item")
 
 _LONGEST_REST_SECONDS = 0.3
+_WITHDRAWN_KEPT = 100
 
 
 class Table(Generic[Item]):
@@ -60,20 +63,23 @@ class Table(Generic[Item]):
             raise Refused("too_many", f"there may be {self._limit:,} {self._what}; delete some")
 
 
+def corrections_table() -> Table[Correction]:
+    return Table(shared_state.read_correction, shared_state.MAX_CORRECTIONS, "corrections")
+
+
 class Replica:
     def __init__(self, default: Model, threshold: float | None, region: str | None) -> None:
         self.default, self.region = default, region
-        self.corrections = Table(
-            shared_state.read_correction, shared_state.MAX_CORRECTIONS, "corrections"
-        )
+        self.corrections = corrections_table()
         self.releases = Releases()
         self.release = DEFAULT
         self.ready = False
         self._threshold = threshold
         self._refused_models = self._unread_history = 0
         self._memory = Memory.empty()
-        self.scorer = self._scorer_of(default)
-        self._learner = Learner(self.scorer.model)
+        self._withdrawn: dict[bytes, Correction] = {}
+        self.learner = self._learner_of(default)
+        self.scorer = Scorer(self.learner.model, memory=self._memory)
         self._lock = threading.Lock()
         self._changed: set[Topic] = set()
         self._builder = ThreadPoolExecutor(1, thread_name_prefix="sms-state")
@@ -81,10 +87,20 @@ class Replica:
         # Done once the scorer reflects all that was applied before.
         self.settled: Future[None] = self._builder.submit(self._count)
 
+    @classmethod
+    def of(cls, settings: Settings) -> "Replica":
+        region = settings.sms_region.upper() or None
+        if region and region not in phonenumbers.SUPPORTED_REGIONS:
+            raise UserError(
+                f"--sms-region takes a country's two letters, such as GB, not {region!r}"
+            )
+        model = Model.load(settings.sms_model) if settings.sms_model else Model.starter()
+        return cls(model, settings.sms_threshold, region)
+
     def followed(self) -> list[Followed]:
         appliers = {
             MODELS: self.releases.apply,
-            shared_state.CORRECTIONS: self.corrections.apply,
+            shared_state.CORRECTIONS: self._apply_corrections,
         }
         rebuilt = [Followed(t, partial(self._apply, t, apply)) for t, apply in appliers.items()]
         return [*rebuilt, Followed(shared_state.HISTORY, self._remember)]
@@ -96,16 +112,38 @@ class Replica:
     def get_ready(self) -> None:
         """Call once caught up. It compiles what a first correction would otherwise wait for."""
         if not self.ready:
+            reports = [Correction(f"Hi {n}", True) for n in range(9)]
             probe = Messages.of([{"text": "Hi", "sender": "1"}])
-            Corrections(self._learner, [Correction("Hi", True)]).apply(["Hi"], np.full(1, -99.0))
-            Scorer(self.default, memory=self._memory).score(probe)
+            self.scorer.taught(self.learner, reports).score(probe)
             self._memory.load(np.empty(0, ENTRY))
             self.settled.result()
+            scored_closings(self.scorer.model.name)
             self.ready = True
+
+    def scorer_with(self, model: Model) -> Scorer:
+        """What the scorer would be, were this model published."""
+        return self.scorer.taught(self._learner_of(model), list(self.corrections.items.values()))
+
+    def recall(self, id_: str) -> Correction | None:
+        """A correction that is stored, or was withdrawn a short while ago."""
+        key = id_.encode(errors="replace")
+        return self.corrections.items.get(key) or self._withdrawn.get(key)
+
+    def correction_of(self, text: str) -> dict[str, str] | None:
+        """What a listed message says of the correction that is stored for its text."""
+        held = self.corrections.items.get(correction_id(text).encode())
+        return {"id": held.id, "label": label_of(held.spam)} if held else None
 
     def snapshot(self) -> Releases:
         with self._lock:
             return Releases(dict(self.releases.values))
+
+    def _apply_corrections(self, records: Sequence[Record]) -> None:
+        for record in records:
+            if record.value is None and (held := self.corrections.items.get(record.key or b"")):
+                self._withdrawn[record.key or b""] = held
+        self._withdrawn = dict(list(self._withdrawn.items())[-_WITHDRAWN_KEPT:])
+        self.corrections.apply(records)
 
     def _remember(self, records: Sequence[Record]) -> None:
         for record in records:
@@ -134,40 +172,25 @@ class Replica:
             changed, self._changed = self._changed, set()
             corrections = list(self.corrections.items.values())
         try:
-            scorer, release = self.scorer, self.release
+            release, learner = self.release, self.learner
             if MODELS in changed:
-                release, model = self._choose_model(self.snapshot())
-                scorer = self._scorer_of(model)
-                self._learner = Learner(scorer.model)
-            if changed & {MODELS, shared_state.CORRECTIONS}:
-                learned = Corrections(self._learner, corrections) if corrections else None
-                scorer = replace(scorer, corrections=learned)
+                releases = self.snapshot()
+                release, model = releases.choose(self.default)
+                self._refused_models = releases.names().index(release)
+                learner = self._learner_of(model)
+                # Made here, so that the stream finds them in the cache.
+                scored_closings(model.name)
+            scorer = self.scorer.taught(learner, corrections)
         except Exception:
             log.exception("cannot apply the shared state; keeping the scorer from before")
             raise
-        self.scorer, self.release = scorer, release
+        self.scorer, self.release, self.learner = scorer, release, learner
         self._count()
         ended = time.monotonic()
         self._rest_until = ended + min(3 * (ended - started), _LONGEST_REST_SECONDS)
 
-    def _choose_model(self, releases: Releases) -> tuple[str, Model]:
-        """The latest that can be read, so that a restarted worker chooses as the others did."""
-        names = releases.names()
-        self._refused_models = 0
-        for name in names[: names.index(DEFAULT)]:
-            try:
-                return name, releases.load(name)
-            except UserError as error:
-                log.error(f"refusing a published model: {error}")
-                self._refused_models += 1
-        return DEFAULT, self.default
-
-    def _scorer_of(self, model: Model) -> Scorer:
-        if self._threshold is not None:
-            model = model.with_threshold(self._threshold)
-        # Made here, so that the stream finds them in the cache.
-        scored_closings(model.name)
-        return Scorer(model, memory=self._memory)
+    def _learner_of(self, model: Model) -> Learner:
+        return Learner(model if self._threshold is None else model.with_threshold(self._threshold))
 
     def _count(self) -> None:
         spam = [correction.spam for correction in list(self.corrections.items.values())]

@@ -1,6 +1,7 @@
 """What every worker follows, as it is stored: corrections and published models."""
 
 import json
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -11,7 +12,10 @@ from siftstream.errors import Refused, UserError
 from siftstream.formats import Format
 from siftstream.kafka.topics import shared_topic, state_topic
 from siftstream.sms.live.corrections import Correction
+from siftstream.sms.live.digests import exact_digests, read_names
+from siftstream.sms.live.history import sender_keys
 from siftstream.sms.live.memory import ENTRY
+from siftstream.sms.live.messages import Messages, name_of
 
 CORRECTIONS = shared_topic("sms-corrections")
 # One stage keeps it as its state. A later page overrides an earlier one.
@@ -23,26 +27,43 @@ MAX_CORRECTION_LENGTH = 4000
 
 # A correction is kept as its text, so that it outlives any model and any model format.
 _CORRECTION = Format("sms-correction", 1)
+_OPTIONAL_FIELDS: dict[str, Any] = {"senders": []}
 _HISTORY = Format("sms-history", 1)
 
 
-def checked_correction(text: str, label: object, time: float) -> Correction:
-    spelt = label.strip().lower() if isinstance(label, str) else None
+def checked_correction(
+    sightings: Sequence[Mapping[str, Any]], label: object, time: float
+) -> Correction:
+    """`sightings` are the fields of one message, from each who is known to have sent it."""
+    spelt, text = label.strip().lower() if isinstance(label, str) else None, sightings[0]["text"]
     if spelt not in ("ham", "spam"):
         cause = "missing_field" if label is None else "invalid_field"
         raise Refused(cause, '`label` must be "ham" or "spam"')
     if len(text) > MAX_CORRECTION_LENGTH:
         raise Refused("too_large", f"a correction may have {MAX_CORRECTION_LENGTH:,} characters")
-    return Correction(text, spelt == "spam", time)
+    senders: list[int] = []
+    if signed := [fields for fields in sightings if name_of(fields.get("sender"))]:
+        sent = Messages.of(signed)
+        senders = sender_keys(
+            exact_digests(sent.customers), read_names(sent.senders).digests
+        ).tolist()
+    return Correction(text, spelt == "spam", time, tuple(senders)).after(None)
 
 
 def correction_record(correction: Correction) -> tuple[bytes, bytes]:
     fields = {"text": correction.text, "spam": correction.spam, "time": correction.time}
-    return correction.id.encode(), _CORRECTION.seal(json.dumps(fields).encode())
+    senders = {"senders": correction.senders} if correction.senders else {}
+    return correction.id.encode(), _CORRECTION.seal(json.dumps(fields | senders).encode())
 
 
 def read_correction(value: bytes) -> Correction:
-    return Correction(**unsealed(_CORRECTION, value, text=str, spam=bool, time=float))
+    return Correction(
+        **unsealed(_CORRECTION, value, text=str, spam=bool, time=float, senders=_keys)
+    )
+
+
+def _keys(stored: list[int]) -> tuple[int, ...]:
+    return tuple(np.array(stored, np.int64).reshape(len(stored)).tolist())
 
 
 def history_page(entries: NDArray[Any]) -> bytes:
@@ -54,9 +75,9 @@ def read_history(value: bytes) -> NDArray[Any]:
     return np.frombuffer(payload, ENTRY, len(payload) // ENTRY.itemsize)
 
 
-def unsealed(kind: Format, value: bytes, **types: type) -> dict[str, Any]:
+def unsealed(kind: Format, value: bytes, **types: Callable[[Any], Any]) -> dict[str, Any]:
     try:
-        fields = json.loads(kind.unseal(value))
+        fields = _OPTIONAL_FIELDS | json.loads(kind.unseal(value))
         return {name: convert(fields[name]) for name, convert in types.items()}
     except (ValueError, KeyError, TypeError, OverflowError, RecursionError) as error:
         raise UserError(f"a damaged {kind.kind} record") from error

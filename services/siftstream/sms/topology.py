@@ -4,12 +4,8 @@ import asyncio
 from dataclasses import dataclass
 from functools import partial
 
-import phonenumbers
-
-from siftstream.errors import UserError
 from siftstream.runtime import Stage, Topology
 from siftstream.runtime.runtime import Runtime
-from siftstream.sms.engine.model import Model
 from siftstream.sms.firewall import Firewall
 from siftstream.sms.gateways.smpp.settings import SmppSettings
 from siftstream.sms.inline import Inline
@@ -44,11 +40,7 @@ class SmsTopology(Topology):
 
 
 def build(settings: Settings) -> SmsTopology:
-    region = settings.sms_region.upper() or None
-    if region and region not in phonenumbers.SUPPORTED_REGIONS:
-        raise UserError(f"--sms-region takes a country's two letters, such as GB, not {region!r}")
-    model = Model.load(settings.sms_model) if settings.sms_model else Model.starter()
-    replica = Replica(model, settings.sms_threshold, region)
+    replica = Replica.of(settings)
     firewall = Firewall(replica)
     joiners: set[Joiner] = set()
     wait = settings.sms_part_wait

@@ -82,6 +82,10 @@ def masked_all(texts: Sequence[str], fragments: Sequence[bool] = ()) -> list[str
     ]
 
 
+def announces_code(text: str) -> bool:
+    return bool(_CUE.search(text))
+
+
 def masked_record(value: str) -> str:
     """For what may not be a message at all, such as a dead letter: no digit is left."""
     # Escapes, and the zeros of UTF-16, would keep words from being recognised.
@@ -105,7 +109,7 @@ def stand_in(text: str, fragment: bool = False) -> str:
 
 
 def _masked(text: str, contacts: list[list[int]], fragment: bool) -> str:
-    announced = fragment or bool(_CUE.search(text))
+    announced = fragment or announces_code(text)
     readable = [] if announced else list(_spans(_SHORT_CODE, text))
     secrets: list[Span] = []
     for row in contacts:

@@ -9,8 +9,10 @@ import pytest
 
 from benchmarks.sms_live import corpora, learning
 from siftstream.sms import Model
-from siftstream.sms.live.contacts import contacts_of
+from siftstream.sms.live.anchors import anchors
+from siftstream.sms.live.contacts import contact_digests
 from siftstream.sms.live.corrections import Correction, Corrections, Learner
+from siftstream.sms.live.duplicates import NONE
 from siftstream.sms.live.judge import Judge
 from siftstream.sms.live.messages import Messages
 from siftstream.sms.live.scoring import Scorer
@@ -100,8 +102,8 @@ def test_a_clone_and_its_original_are_corrected_apart(genuine, cloned, others):
             twins = [NOTICE.format(amount, twin) for amount in (20, 315)]
             # Even a twin that the model only just gets right stays on its side.
             margins = np.full(2, -0.01 if label else 0.01)
-            shifts, decided = judge.scorer.corrections.apply(twins, margins)
-            assert not decided.any()
+            shifts, deciding = judge.scorer.corrections.apply(twins, margins, np.zeros(2))
+            assert (deciding == NONE).all()
             assert (np.sign(margins + shifts) == np.sign(margins)).all()
 
 
@@ -114,8 +116,14 @@ def test_a_cleared_notice_is_found_behind_a_thousand_reported_clones():
 
 
 def test_a_reference_number_is_no_contact():
-    assert contacts_of("Your tracking number is 4829137755, code: 48291377") == ""
-    assert contacts_of("Order 4829137755: call 02079460001 or +44 20 7946 0001") == "79460001"
+    none, twice, once = contact_digests(
+        [
+            "Your tracking number is 4829137755, code: 48291377",
+            "Order 4829137755: call 02079460001 or +44 20 7946 0001",
+            "Call 020 7946 0001",
+        ]
+    )
+    assert none == 0 != twice == once
 
 
 def test_near_duplicates_are_found_among_thousands_and_order_is_of_no_account():
@@ -124,12 +132,13 @@ def test_near_duplicates_are_found_among_thousands_and_order_is_of_no_account():
     # Two words of fourteen are new, which leaves a Jaccard index of about 0.74.
     edited = [text[12:] + " " + gibberish(generator, 2) for text, _ in corrections]
     strangers = [gibberish(generator) for _ in range(1000)]
-    judgement = judge_with(*corrections).judge(Messages.of_texts(edited + strangers))
+    judge = judge_with(*corrections)
+    judgement = judge.judge(Messages.of_texts(edited + strangers))
     assert judgement.spam[:3000].tolist() == [label for _, label in corrections]
     assert not judgement.reasons[3000:].any()
     generator.shuffle(corrections)
-    again = judge_with(*corrections).judge(Messages.of_texts(edited + strangers))
-    assert np.array_equal(again.steps, judgement.steps)
+    again = judge_with(*corrections).scorer.corrections
+    assert np.array_equal(again.local.weights, judge.scorer.corrections.local.weights)
 
 
 def test_any_text_can_be_corrected():
@@ -140,14 +149,50 @@ def test_any_text_can_be_corrected():
     for label in (True, False):
         judge = judge_with(*((text, label) for text in texts))
         assert is_spam(judge, *texts) == [label] * len(texts)
-        assert np.isfinite(judge.judge([text * 30 for text in texts]).shifts).all()
+        assert np.isfinite(
+            judge.judge(Messages.of_texts(t * 30 for t in texts)).scores.shifts
+        ).all()
+
+
+@pytest.mark.parametrize("others", [0, 100])
+@pytest.mark.parametrize(
+    "wording",
+    [
+        "Your {} verification code is 481920. Do not share this code with anyone.",
+        "{}: a new device has just signed in to your account. If it was you, do nothing.",
+        "We have received your payment, and your {} subscription goes on for another month.",
+        "【{}】您的验证码是481920，五分钟内有效，请勿告诉他人。",
+    ],
+)
+def test_a_report_on_one_firms_notice_spares_the_same_wording_from_others(wording, others):
+    firms = ["Google", "Uber", "Steam", "Coinbank", "淘宝"]
+    site = list(zip(*anchors(), strict=True))[::37][:others]
+    reports = [(wording.format(firm), True) for firm in ("Coinbase", "Okx")]
+    for count in (1, 2) if "481920" in wording else (1,):
+        judge, before = judge_with(*site, *reports[:count]), judge_with(*site)
+        assert all(is_spam(judge, *(t.replace("481920", "77") + "!" for t, _ in reports[:count])))
+        theirs = [wording.format(firm) for firm in firms]
+        assert is_spam(judge, *theirs) == is_spam(before, *theirs)
+
+
+def test_a_reported_campaign_is_found_whoever_it_greets():
+    text = "Hi {}, sorry I missed you earlier, are you around this evening for a chat?"
+    assert is_spam(judge_with((text.format("Anna"), True)), text.format("Benedict")) == [True]
+
+
+def test_corrections_in_one_language_leave_another_alone():
+    generator = random.Random(3)
+    words = ["покупка", "карта", "баланс", "счёт", "зачисление", "руб", "1234", "перевод", "вход"]
+    notices = [(" ".join(generator.choices(words, k=12)), False) for _ in range(200)]
+    english = Messages.of_texts([HAM, SPAM, CODE, NOTICE])
+    assert not judge_with(*notices).judge(english).scores.shifts.any()
 
 
 @pytest.mark.skipif("SIFTSTREAM_DATA" not in os.environ, reason="needs the public corpora")
-def test_a_hundred_corrections_halve_a_new_domains_error_and_spare_chat():
+def test_a_hundred_answers_halve_a_sites_error_and_spare_chat():
     data = Path(os.environ["SIFTSTREAM_DATA"])
     folder = data / "sms" if (data / "sms").is_dir() else data
-    texts, spam = corpora.labelled(folder, "Indonesian")
-    row = learning.measure(Model.starter(), texts, spam, corpora.chat(folder, 5000))
-    assert row["after, as they come"] <= row["error before"] / 2
-    assert row["as they come"] <= 0.5
+    others = {"chat": corpora.chat(folder, 2000)}
+    row = learning.measure(learner(), *corpora.labelled(folder, "thai"), others, seeds=[0])
+    assert row["error after"] <= row["error before"] / 2
+    assert row["chat blocked after"] <= row["chat blocked before"] + 0.5

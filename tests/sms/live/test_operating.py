@@ -49,7 +49,7 @@ def test_shared_state_reaches_every_worker_and_outlives_them(deployment, tmp_pat
     model.save(file)
     deployment.send("sms.inbound", [{"text": HAM, "n": n} for n in range(3000)])
     deployment.read(*VERDICTS, at_least=1)
-    deployment.run("sms", "publish", file)
+    deployment.run("sms", "publish", file, "--force")
     everywhere(workers, HAM, "model", model.name)
     deployment.send("sms.inbound", [{"text": HAM, "n": n} for n in range(3000, 6000)])
     rows = deployment.read_json(*VERDICTS, at_least=6000)

@@ -20,6 +20,7 @@ from siftstream.sms.replica import Replica, Table
 from siftstream.sms.stages import joining
 from siftstream.sms.stages.joining import Joiner, progress_marker
 from siftstream.sms.stages.retries import Retries, submission
+from siftstream.verdicts.sample import SMS_SAMPLE
 from tests.sms.live.samples import HALVES
 
 HOUR = 3600
@@ -52,7 +53,8 @@ class Partition:
         for key, value in out.state.items():
             self.state.pop(key, None)
             self.state |= {key: value} if value else {}
-        return [json.loads(value) for sent in out.emitted.values() for _, value, _ in sent]
+        verdicts = (sent for topic, sent in out.emitted.items() if topic != SMS_SAMPLE)
+        return [json.loads(value) for sent in verdicts for _, value, _ in sent]
 
 
 def part(index, seconds=0, ref=1, text=None):

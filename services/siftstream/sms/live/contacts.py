@@ -1,40 +1,44 @@
-"""Where a message sends its reader. A clone differs from the genuine message in little else."""
+"""What tells a message from another firm's, or from its clone, when the wording is the same."""
 
 import re
-import unicodedata
-from functools import lru_cache
+from collections.abc import Sequence
 
-from siftstream.verdicts.indicators import callback_numbers, links
+import numpy as np
 
-# A long number that is named as one of these changes from one genuine message to the next.
-_REFERENCE = re.compile(
-    r"\b(?:account|booking|code|id|invoice|order|otp|parcel|pin|ref|reference|tracking|txn)"
-    r"(?:\W{1,3}(?:is|no|number))*\W{1,3}[1-9]\d{7,}",
-    re.IGNORECASE,
-)
-_EIGHT_DIGITS = re.compile(r"[0-9](?:[ ().-]{0,2}[0-9]){7}")
-_EMAIL_DOMAIN = re.compile(r"@(?<=\w@)[\w-]+\.[\w.-]*\w")
-_INVISIBLE = re.compile(r"[\xad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff]")
-_LONGEST_REMEMBERED = 200
+from siftstream.kernels.text import Ints
+from siftstream.verdicts.indicators import find
+from siftstream.verdicts.masking import announces_code
 
-
-def contacts_of(text: str) -> str:
-    """The link owners, mail domains and call-back numbers of a text, in one spelling."""
-    if not text.isascii():
-        text = unicodedata.normalize("NFKC", _INVISIBLE.sub("", text))
-    found: list[str] = []
-    for word in text.split() if "." in text else ():
-        if "." in word[:-1]:
-            found += _remembered(word) if len(word) <= _LONGEST_REMEMBERED else _addresses(word)
-    if _EIGHT_DIGITS.search(text) or not text.isascii():
-        # The last digits are the same in a number's national and international forms.
-        found += [number[-8:] for number in callback_numbers(_REFERENCE.sub("", text))]
-    return " ".join(sorted(set(found)))
+_GREETING = re.compile(r"\b(?:hi|hey|hello|dear|mr|mrs|ms)\b\.?(?:,? (?-i:[A-Z])\w*)*", re.I)
+# A word that begins a later sentence has its capital for that reason.
+_WORD = re.compile(r"(?<![.!?] )\b[^\W\d_]{2,}")
+_SIGNATURE = re.compile(r"[\[【]([^\[\]【】]{2,30})[\]】]")
+_CODE = re.compile(r"\d{3}|[A-Z]{4}")
+_LETTERS_TO_FIND = 5
 
 
-def _addresses(word: str) -> list[str]:
-    return [link.owner for link in links(word)] + _EMAIL_DOMAIN.findall(word.lower())
+def contact_digests(texts: Sequence[str]) -> Ints:
+    """Of each text's set of link owners, mail domains and call-back numbers; 0 if it has none."""
+    found, digests = find(texts), np.zeros(len(texts), np.int64)
+    order = np.lexsort((found.keys, found.messages))
+    messages, keys = found.messages[order], found.keys[order]
+    distinct = (np.diff(messages, prepend=-1) != 0) | (np.diff(keys, prepend=0) != 0)
+    np.add.at(digests, messages[distinct], keys[distinct])
+    return digests
 
 
-# A corrected campaign may be most of the traffic, and repeats its links.
-_remembered = lru_cache(maxsize=2**14)(_addresses)
+def has_code(text: str) -> bool:
+    return bool(_CODE.search(text)) and announces_code(text)
+
+
+def names_in(text: str) -> str:
+    """The parts of a text that may say whose it is."""
+    text = _GREETING.sub(".", text)
+    # A short name is found by the letters that follow it.
+    ends = (
+        (word.start(), max(word.end(), word.start() + _LETTERS_TO_FIND + 1))
+        for word in _WORD.finditer(text)
+        if not word[0].islower() and word[0].lower() != word[0]
+    )
+    signatures = (text[found.start() : found.end() + 3] for found in _SIGNATURE.finditer(text))
+    return " ".join([*(text[start:end] for start, end in ends), *signatures])

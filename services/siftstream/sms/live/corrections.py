@@ -2,35 +2,38 @@
 
 import hashlib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from siftstream.sms.engine.compiled import Cells, Flags, Floats, Ints, code_points, lean_kernel
 from siftstream.sms.engine.model import Model
 from siftstream.sms.live import duplicates, learning, outcomes
 from siftstream.sms.live.anchors import anchors
-from siftstream.sms.live.contacts import contacts_of
-from siftstream.sms.live.duplicates import HAM, NONE, SPAM, Duplicates
-from siftstream.sms.live.grams import Shorts, folding, grams_of, read, scratch_buffers
+from siftstream.sms.live.contacts import contact_digests, has_code, names_in
+from siftstream.sms.live.duplicates import NONE, Duplicates
+from siftstream.sms.live.grams import (
+    Grams,
+    Scratch,
+    Shorts,
+    folding,
+    grams_of,
+    own,
+    read,
+    scratch_buffers,
+)
+from siftstream.sms.live.learning import Examples, LocalModel
 
-_LEARNED_FROM = 5000
-
-
-def _digest(text: str) -> bytes:
-    return hashlib.blake2b(text.encode(errors="surrogatepass"), digest_size=12).digest()
+LEARNED_FROM = 5000
+_MOST_SENDERS = 100
 
 
 def correction_id(text: str) -> str:
     """Texts that differ only in case and spacing have one correction."""
-    return _digest(" ".join(text.casefold().split())).hex()
-
-
-def _contacts_hash(text: str) -> int:
-    contacts = contacts_of(text)
-    return int.from_bytes(_digest(contacts)[:7]) if contacts else 0
+    plain = " ".join(text.casefold().split()).encode(errors="surrogatepass")
+    return hashlib.blake2b(plain, digest_size=12).hexdigest()
 
 
 @dataclass(frozen=True)
@@ -38,14 +41,26 @@ class Correction:
     text: str
     spam: bool
     time: float = 0.0
+    # The `history.sender_keys` of those who sent it. If it is spam, their trust has ended.
+    senders: tuple[int, ...] = ()
+
+    def after(self, earlier: "Correction | None") -> "Correction":
+        """As it replaces an earlier correction of its text, whose senders stay known."""
+        senders = dict.fromkeys([*self.senders, *(earlier.senders if earlier else ())])
+        return replace(self, senders=tuple(senders)[:_MOST_SENDERS])
 
     @cached_property
     def id(self) -> str:
         return correction_id(self.text)
 
     @cached_property
-    def contacts(self) -> int:
-        return _contacts_hash(self.text)
+    def names(self) -> str:
+        """In a code's notice, any word may be the one that says whose it is."""
+        return self.text if self.has_code else names_in(self.text)
+
+    @cached_property
+    def has_code(self) -> bool:
+        return has_code(self.text)
 
 
 class Learner:
@@ -56,77 +71,129 @@ class Learner:
         self.folds = folding(model.alphabet)
         self.boundary = outcomes.boundary(model.threshold)
 
-    def examples(self, texts: Sequence[str], spam: Flags) -> learning.Examples:
+    def examples(self, texts: Sequence[str], spam: Sequence[bool] | Flags) -> Examples:
         margins = self.model.margins(texts) - self.boundary
-        return learning.Examples(grams_of(texts, self.folds), spam, margins)
+        return Examples(grams_of(texts, self.folds), np.array(spam, np.bool_), margins)
 
     @cached_property
-    def anchors(self) -> learning.Examples:
-        return self.examples(anchors().texts, anchors().spam)
+    def anchors(self) -> Examples:
+        return self.examples(*anchors())
+
+
+class Effects(NamedTuple):
+    """By text."""
+
+    # What to add to its log-odds.
+    shifts: Floats
+    # The place of the correction that decides it, or `NONE`.
+    deciding: Ints
 
 
 class Corrections:
     """Built whole from the corrections, oldest first, and never changed; threads can share it."""
 
     def __init__(self, learner: Learner, corrections: Sequence[Correction]) -> None:
-        self._learner = learner
-        self._spam = np.array([correction.spam for correction in corrections])
+        self.learner, self.items = learner, corrections
+        self.spam = np.array([correction.spam for correction in corrections], np.bool_)
         self._places = {correction.id: place for place, correction in enumerate(corrections)}
+        texts = [correction.text for correction in corrections]
+        contacts = contact_digests(texts)
+        # With no link or number to tie it down, a report must not block other firms' messages.
+        loose = (self.spam & (contacts == 0)).tolist()
+        names = [
+            c.names if is_loose else "" for c, is_loose in zip(corrections, loose, strict=True)
+        ]
+        self._may_be_clone = (contacts != 0) | np.array(
+            [c.spam and c.has_code for c in corrections], np.bool_
+        )
+        self._grams = grams_of(texts, learner.folds)
         self._duplicates = Duplicates(
-            grams_of([correction.text for correction in corrections], learner.folds),
-            self._spam,
-            np.array([correction.contacts for correction in corrections], np.int64),
+            self._grams, self.spam, contacts, grams_of(names, learner.folds)
         )
-        # Sorted, so that the fit does not depend on the order in which they came.
-        taught = sorted(corrections[-_LEARNED_FROM:], key=lambda correction: correction.id)
-        examples = learner.examples([c.text for c in taught], np.array([c.spam for c in taught]))
-        self._weights = learning.learn(examples, learner.anchors, anchors().chat)
+        # In the order of their ids, so that the fit does not depend on that in which they came.
+        taught = sorted(range(len(texts))[-LEARNED_FROM:], key=lambda n: corrections[n].id)
+        examples = learner.examples([texts[n] for n in taught], self.spam[taught])
+        local, shares = learning.learn(examples, learner.anchors), np.zeros(len(texts))
+        shares[taught] = local.shares
+        self.local = local._replace(shares=shares)
 
-    def apply(self, texts: Sequence[str], margins: Floats) -> tuple[Floats, NDArray[np.uint8]]:
-        """What to add to each text's log-odds, and `HAM` or `SPAM` where a correction decides."""
-        folds, table = self._learner.folds, self._duplicates.by_text
-        shifts, resembled = np.empty(len(texts)), np.empty(len(texts), np.uint8)
-        _survey(
-            *code_points(texts), folds, self._weights, table, scratch_buffers(), shifts, resembled
-        )
-        decided = np.zeros(len(texts), np.uint8)
-        # Reading contacts is slow, so it is left out where they could not change the verdict.
-        boundary = self._learner.boundary
-        plain, shifted = (np.where(m >= boundary, SPAM, HAM) for m in (margins, margins + shifts))
-        unsettled = np.flatnonzero((resembled > 0) & ((resembled != plain) | (plain != shifted)))
-        if len(unsettled) == 0:
-            return shifts, decided
-        their_texts = [texts[place] for place in unsettled.tolist()]
-        contacts = np.array([_contacts_hash(text) for text in their_texts], np.int64)
-        found = self._duplicates.newest(grams_of(their_texts, folds), contacts)
+    def apply(self, texts: Sequence[str], margins: Floats, history: Floats) -> Effects:
+        """`margins` are the model's log-odds less the threshold's, and `history` adds to them."""
+        folds, table = self.learner.folds, self._duplicates.by_text
+        shifts, alike = np.empty(len(texts)), np.empty((len(texts), 2), np.int64)
+        tables = folds, tuple(self.local), tuple(table), scratch_buffers()
+        _survey(*code_points(texts), margins, tables, shifts, alike)
+        deciding = np.full(len(texts), NONE)
+        # Matching is slow, so it is left out where it could not change the verdict.
+        plain, shifted = margins + history >= 0, margins + history + shifts >= 0
+        like_ham, like_spam = (alike != NONE).T
+        unsettled = np.flatnonzero(like_ham & (plain | shifted) | like_spam & ~(plain & shifted))
+        if len(unsettled):
+            their_texts = [texts[place] for place in unsettled.tolist()]
+            theirs = margins[unsettled], history[unsettled], alike[unsettled]
+            shifts[unsettled], deciding[unsettled] = self._match(their_texts, *theirs)
+        return Effects(shifts, deciding)
+
+    def _match(
+        self, texts: Sequence[str], margins: Floats, history: Floats, alike: Ints
+    ) -> Effects:
+        grams, contacts = grams_of(texts, self.learner.folds), contact_digests(texts)
+        found, disputed = self._duplicates.newest(grams, contacts), (alike != NONE).all(axis=1)
         # A text keeps its own correction, whatever newer near duplicates say.
-        disputed = (resembled[unsettled] == HAM | SPAM) | (found == NONE)
-        for place in np.flatnonzero(disputed).tolist():
-            found[place] = self._places.get(correction_id(their_texts[place]), found[place])
-        matched = found != NONE
-        decided[unsettled[matched]] = np.where(self._spam[found[matched]], SPAM, HAM)
-        # What only looks like a corrected text may be its clone or its original, so it is not
-        # moved towards that text's label.
-        alike = unsettled[~matched]
-        lowest = np.where(resembled[alike] & HAM, 0, -np.inf)
-        highest = np.where(resembled[alike] & SPAM, 0, np.inf)
-        shifts[alike] = np.clip(shifts[alike], lowest, highest)
-        return shifts, decided
+        for place in np.flatnonzero(disputed | (found == NONE)).tolist():
+            found[place] = self._places.get(correction_id(texts[place]), found[place])
+        shifts, blank = np.empty(len(texts)), np.zeros_like(self.local.weights)
+        twins = np.where(found[:, None] == NONE, alike, NONE)
+        _discount(grams, margins, twins, self._grams, self.local, blank, shifts)
+        # However many were reported, what has all the marks of their original is not moved up.
+        reports = twins[:, 1]
+        is_original = (history < 0) | (contacts == 0) & self._may_be_clone[reports]
+        return Effects(
+            np.where((reports != NONE) & is_original, np.minimum(shifts, 0), shifts), found
+        )
 
 
 @lean_kernel
 def _survey(
-    codes: Cells,
-    bounds: Ints,
-    folds: Cells,
-    weights: learning.Weights,
-    table: duplicates.Table,
-    scratch: tuple[Shorts, Cells, Shorts],
-    shifts: Floats,
-    resembled: NDArray[np.uint8],
+    codes: Cells, bounds: Ints, margins: Floats, tables: Any, shifts: Floats, alike: Ints
 ) -> None:
-    letters, slots, sketch = scratch
+    """Numba takes plain tuples much faster than named ones."""
+    folds: Shorts = tables[0]
+    local, table = LocalModel(*tables[1]), duplicates.Table(*tables[2])
+    scratch: Scratch = tables[3]
+    _, slots, telling, sketch = scratch
     for text in range(len(shifts)):
-        _, written = read(codes[bounds[text] : bounds[text + 1]], folds, letters, slots, sketch)
-        shifts[text] = learning.shift(slots[:written], weights)
-        resembled[text] = duplicates.resembled(sketch, table)
+        _, written, told = read(codes[bounds[text] : bounds[text + 1]], folds, scratch)
+        opinion = learning.opinion(slots[:written], local.weights)
+        shifts[text] = learning.move(
+            opinion, margins[text], telling[:told], local.marks, local.trust
+        )
+        alike[text, 0], alike[text, 1] = duplicates.resembled(sketch, table)
+
+
+@lean_kernel
+def _discount(
+    grams: Grams,
+    margins: Floats,
+    twins: Ints,
+    corrected: Grams,
+    local: LocalModel,
+    blank: learning.Weights,
+    shifts: Floats,
+) -> None:
+    """What only looks like a corrected text may be its clone, its original or another firm's.
+
+    So it is moved as if that correction had not been made.
+    """
+    for text in range(len(shifts)):
+        _, slots, telling = own(grams, text)
+        opinion = learning.opinion(slots, local.weights)
+        for twin in twins[text]:
+            if twin != NONE and duplicates.are_twins(
+                grams.sketches[text], corrected.sketches[twin]
+            ):
+                others = own(corrected, twin)[1]
+                opinion -= local.shares[twin] * learning.likeness(
+                    slots, others, local.scales, blank
+                )
+        shifts[text] = learning.move(opinion, margins[text], telling, local.marks, local.trust)

@@ -7,15 +7,15 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
 from siftstream.sms.engine.compiled import Cells, Flags, Ints, lean_kernel, mix, subroutine
-from siftstream.sms.live.grams import SKETCH, Grams, Shorts
+from siftstream.sms.live.grams import LETTERS, SKETCH, Grams, Shorts, own
 
 NONE = -1
-# Bits of what `resembled` gives.
+# What a correction decides.
 HAM, SPAM = 1, 2
 
 _NEAR_DUPLICATE = 0.5
-# Of a sketch's places, how many must agree for a resemblance.
-_AGREEING = 9
+# Of a sketch's places, how many must agree for a resemblance, and for one wording.
+_AGREEING, _TWINS_AGREEING = 9, 14
 _BANDS = SKETCH // 2
 # Thousands of corrections may share a template; a search looks only at a bucket's newest.
 _WALK = 8
@@ -32,17 +32,19 @@ class Table(NamedTuple):
 
 
 class Duplicates:
-    """An index of texts, oldest first, each with its label and a hash of its contacts."""
+    """An index of texts, oldest first, each with its label, its contacts and its names."""
 
-    def __init__(self, grams: Grams, spam: Flags, contacts: Ints) -> None:
-        self._grams, self._contacts = grams, contacts
+    def __init__(self, grams: Grams, spam: Flags, contacts: Ints, names: Grams) -> None:
+        naming = np.empty(len(grams.letters), np.bool_)
+        _mark_names(grams, names, np.zeros(2**16, np.int32), naming)
+        self._known = grams, contacts, naming
         self.by_text = _table(grams.sketches, np.zeros_like(contacts), spam)
         self._by_contacts = _table(grams.sketches, contacts, np.zeros_like(spam))
 
     def newest(self, grams: Grams, contacts: Ints) -> Ints:
-        """For each text, the newest near duplicate that has the same contacts, or `NONE`."""
+        """For each text, the newest near duplicate whose contacts and names it has, or `NONE`."""
         found, stamps = np.empty_like(contacts), np.zeros((2, 2**16), np.int32)
-        _find_newest(grams, contacts, self._by_contacts, self._grams, self._contacts, stamps, found)
+        _find_newest(grams, contacts, self._by_contacts, self._known, stamps, found)
         return found
 
 
@@ -74,21 +76,38 @@ def _fill(table: Table, salts: Ints, spam: Flags) -> None:
 
 
 @subroutine
-def resembled(sketch: Shorts, table: Table) -> int:
-    """The labels of the texts with which this one shares a good part of its letters."""
-    marked = found = 0
+def resembled(sketch: Shorts, table: Table) -> tuple[int, int]:
+    """A text of ham and one of spam with which this one shares a good part of its letters."""
+    marked, ham, spam = 0, NONE, NONE
     for band in range(_BANDS):
         key = _key(table, sketch, band, 0)
         marked |= (table.marks[np.uint32(key >> 3)] >> (key & 7) & 1) << band
     while marked:
         bucket = _key(table, sketch, trailing_zeros(marked), 0) // _MARKS_A_BUCKET
         marked &= marked - 1
-        for label in range(2):
-            entry, steps = table.heads[bucket, label], 0
-            while entry != NONE and steps < _WALK and not found >> label & 1:
-                found |= (_agreeing(sketch, table.sketches[entry // _BANDS]) >= _AGREEING) << label
-                entry, steps = table.older[entry], steps + 1
-    return found
+        ham = _closest(sketch, table, table.heads[bucket, 0], ham)
+        spam = _closest(sketch, table, table.heads[bucket, 1], spam)
+    return ham, spam
+
+
+@subroutine
+def _closest(sketch: Shorts, table: Table, entry: int, best: int) -> int:
+    """Of a chain's texts and the best so far. A twin is close enough."""
+    most = _AGREEING - 1 if best == NONE else _agreeing(sketch, table.sketches[best])
+    for _ in range(_WALK):
+        if entry == NONE or most >= _TWINS_AGREEING:
+            break
+        agreeing = _agreeing(sketch, table.sketches[entry // _BANDS])
+        if agreeing > most:
+            best, most = entry // _BANDS, agreeing
+        entry = table.older[entry]
+    return best
+
+
+@subroutine
+def are_twins(one: Shorts, other: Shorts) -> bool:
+    """Whether two sketches may be of one wording."""
+    return _agreeing(one, other) >= _TWINS_AGREEING
 
 
 @subroutine
@@ -100,23 +119,33 @@ def _agreeing(one: Shorts, other: Shorts) -> int:
 
 
 @lean_kernel
+def _mark_names(known: Grams, names: Grams, stamps: Cells, naming: Flags) -> None:
+    for text in range(len(known.sketches)):
+        letters, slots, _ = own(names, text)
+        for gram in letters[: len(slots)]:
+            stamps[gram] = text + 1
+        for place in range(known.bounds[text, LETTERS], known.bounds[text + 1, LETTERS]):
+            naming[place] = stamps[known.letters[place]] == text + 1
+
+
+@lean_kernel
 def _find_newest(
     grams: Grams,
     contacts: Ints,
     table: Table,
-    known: Grams,
-    known_contacts: Ints,
+    known: tuple[Grams, Ints, Flags],
     stamps: Cells,
     found: Ints,
 ) -> None:
     """A gram is in the text, or was counted for a candidate, if it bears their stamp."""
+    known_grams, known_contacts, naming = known
     stamp = 0
     for text in range(len(found)):
         stamp += 1
-        own, distinct, newest = stamp, 0, NONE
-        for gram in grams.letters[grams.bounds[text, 0] : grams.bounds[text + 1, 0]]:
-            distinct += stamps[0, gram] != own
-            stamps[0, gram] = own
+        own_stamp, distinct, newest = stamp, 0, NONE
+        for gram in own(grams, text)[0]:
+            distinct += stamps[0, gram] != own_stamp
+            stamps[0, gram] = own_stamp
         for band in range(_BANDS):
             key = _key(table, grams.sketches[text], band, contacts[text])
             entry, steps = table.heads[key // _MARKS_A_BUCKET, 0], 0
@@ -124,13 +153,16 @@ def _find_newest(
                 other = entry // _BANDS
                 if known_contacts[other] == contacts[text]:
                     stamp += 1
-                    shared, union = 0, distinct
-                    for gram in known.letters[known.bounds[other, 0] : known.bounds[other + 1, 0]]:
-                        is_new, is_own = stamps[1, gram] != stamp, stamps[0, gram] == own
+                    shared, union, lacks_name = 0, distinct, False
+                    start, end = known_grams.bounds[other : other + 2, LETTERS]
+                    for place in range(start, end):
+                        gram = known_grams.letters[place]
+                        is_new, is_own = stamps[1, gram] != stamp, stamps[0, gram] == own_stamp
                         stamps[1, gram] = stamp
                         shared += is_new & is_own
                         union += is_new & (not is_own)
-                    if shared >= _NEAR_DUPLICATE * union:
+                        lacks_name |= naming[place] & (not is_own)
+                    if shared >= _NEAR_DUPLICATE * union and not lacks_name:
                         newest = other
                 entry, steps = table.older[entry], steps + 1
         found[text] = newest

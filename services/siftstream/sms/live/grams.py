@@ -22,50 +22,65 @@ from siftstream.sms.engine.compiled import (
 
 Shorts: TypeAlias = NDArray[np.uint16]
 
-_READ_CHARACTERS = 8000
-SLOT_BITS = 17
+_READ_CHARACTERS = 4000
+SLOT_BITS = 18
 SKETCH = 32
 
 _GRAM = 5
 _PERMUTATIONS = np.array([pow(40503, n + 1, 65521) | 1 for n in range(SKETCH)], np.uint16)
-# A folded character: how it is written, the letter that it spells, and whether it spells it
-# always or (as 3 does in "fr33") only after a letter.
-_SPELLS_SHIFT, _AFTER_LETTER_SHIFT, _ALWAYS_SHIFT = 16, 28, 29
-_SPACE = ord(" ")
+# A window is an integer that holds the latest characters, at this many bits each.
+_LETTER_BITS, _CHARACTER_BITS = 12, 16
+# The columns of a folding: how a character is written (0 if invisible), the letter that it
+# spells, when it spells it, and how many bits of a window it takes.
+_WRITTEN, _LETTER, _SPELLS, _WIDTH = range(4)
+# 3 spells a letter in "fr33", and none in "33".
+_NEVER, _AFTER_LETTER, _ALWAYS = range(3)
+# An ideograph or a Hangul syllable says as much as two letters.
+_WIDE = range(0x3400, 0xD7A4)
+_SPACE, _ASCII = ord(" "), 128
+# The columns of `Grams.bounds`.
+LETTERS, SLOTS, TELLING = range(3)
 
 
 class Grams(NamedTuple):
-    """A batch of texts. Column 0 of `bounds` cuts `letters` into texts, and column 1 `slots`."""
+    """A batch of texts. Each column of `bounds` cuts one of the next three arrays into texts."""
 
     bounds: Ints
     letters: Shorts  # hashed runs of five letters, whatever stands between them
-    slots: Cells  # hashed runs of four characters, with every digit as 0
+    slots: Cells  # hashed runs of two and of four characters, with every digit as 0
+    telling: Cells  # those of the slots that tell languages apart: long runs that end in letters
     sketches: Shorts  # by text: the MinHash of its letters
 
 
-def folding(cells: Cells) -> Cells:
-    """By code point, the folded character; from a model's alphabet."""
+Scratch: TypeAlias = tuple[Shorts, Cells, Cells, Shorts]
+
+
+def folding(cells: Cells) -> Shorts:
+    """A row for each code point, from a model's alphabet."""
     codes = cells & alphabet.CODE
-    own = cells >> alphabet.LOOKALIKE_SHIFT & 127
+    lookalikes = cells // 2**alphabet.LOOKALIKE_SHIFT % _ASCII
     # Both cases of a letter must fold alike, though only one may pass for a Latin letter.
     by_small_letter = np.arange(alphabet.SIZE, dtype=np.int32)
-    by_small_letter[codes[own > 0]] = own[own > 0]
-    plain = np.where(own > 0, own, by_small_letter[codes])
-    written = np.where(cells & alphabet.DIGIT, ord("0"), plain) & 0xFFFF
-    is_letter = cells & (alphabet.LETTER | alphabet.SYMBOL) != 0
-    folded = written | (plain & 0xFFF) << _SPELLS_SHIFT | is_letter << _ALWAYS_SHIFT
+    by_small_letter[codes[lookalikes > 0]] = lookalikes[lookalikes > 0]
+    plain = np.where(lookalikes > 0, lookalikes, by_small_letter[codes])
+    folds = np.empty((alphabet.SIZE, 4), np.uint16)
+    folds[:, _WRITTEN] = np.where(cells & alphabet.DIGIT, ord("0"), plain)
+    folds[:, _LETTER] = plain % 2**_LETTER_BITS
+    folds[:, _SPELLS] = np.where(cells & (alphabet.LETTER | alphabet.SYMBOL), _ALWAYS, _NEVER)
+    is_wide = (plain >= _WIDE.start) & (plain < _WIDE.stop)
+    folds[:, _WIDTH] = np.where(is_wide, 2 * _CHARACTER_BITS, _CHARACTER_BITS)
     for sign in "013457@$":
-        letter = ord(alphabet.LEET_LETTERS[sign])
-        folded[ord(sign)] = written[ord(sign)] | letter << _SPELLS_SHIFT | 1 << _AFTER_LETTER_SHIFT
-    return np.asarray(folded, np.int32)
+        folds[ord(sign), [_LETTER, _SPELLS]] = ord(alphabet.LEET_LETTERS[sign]), _AFTER_LETTER
+    return folds
 
 
-def grams_of(texts: Sequence[str], folds: Cells) -> Grams:
+def grams_of(texts: Sequence[str], folds: Shorts) -> Grams:
     codes, bounds = code_points(texts)
     size = len(codes) + len(bounds)
     grams = Grams(
-        np.zeros((len(bounds), 2), np.int64),
+        np.zeros((len(bounds), 3), np.int64),
         np.empty(size, np.uint16),
+        np.empty(2 * size, np.int32),
         np.empty(size, np.int32),
         np.empty((len(texts), SKETCH), np.uint16),
     )
@@ -73,56 +88,89 @@ def grams_of(texts: Sequence[str], folds: Cells) -> Grams:
     return grams
 
 
-def scratch_buffers() -> tuple[Shorts, Cells, Shorts]:
+def scratch_buffers() -> Scratch:
     """For what `read` writes of any one text."""
     most = _READ_CHARACTERS
-    return np.empty(most, np.uint16), np.empty(most, np.int32), np.empty(SKETCH, np.uint16)
+    slots = np.empty(2 * most, np.int32), np.empty(most, np.int32)
+    return np.empty(most, np.uint16), *slots, np.empty(SKETCH, np.uint16)
+
+
+@subroutine
+def own(grams: Grams, text: int) -> tuple[Shorts, Cells, Cells]:
+    """One text's letters, slots and telling slots."""
+    starts, ends = grams.bounds[text], grams.bounds[text + 1]
+    return (
+        grams.letters[starts[LETTERS] : ends[LETTERS]],
+        grams.slots[starts[SLOTS] : ends[SLOTS]],
+        grams.telling[starts[TELLING] : ends[TELLING]],
+    )
 
 
 @lean_kernel
-def _read_all(codes: Cells, bounds: Ints, folds: Cells, grams: Grams) -> None:
+def _read_all(codes: Cells, bounds: Ints, folds: Shorts, grams: Grams) -> None:
     for text in range(len(bounds) - 1):
-        letters = grams.letters[grams.bounds[text, 0] :]
-        slots = grams.slots[grams.bounds[text, 1] :]
-        own = codes[bounds[text] : bounds[text + 1]]
-        spelt, written = read(own, folds, letters, slots, grams.sketches[text])
-        grams.bounds[text + 1, 0] = grams.bounds[text, 0] + spelt
-        grams.bounds[text + 1, 1] = grams.bounds[text, 1] + written
+        starts = grams.bounds[text]
+        rest = (
+            grams.letters[starts[LETTERS] :],
+            grams.slots[starts[SLOTS] :],
+            grams.telling[starts[TELLING] :],
+            grams.sketches[text],
+        )
+        counts = read(codes[bounds[text] : bounds[text + 1]], folds, rest)
+        for column in range(3):
+            grams.bounds[text + 1, column] = starts[column] + counts[column]
 
 
 @subroutine
-def read(
-    codes: Cells, folds: Cells, letters: Shorts, slots: Cells, sketch: Shorts
-) -> tuple[int, int]:
-    """Gives how many letters' grams and slots it wrote.
+def read(codes: Cells, folds: Shorts, into: Scratch) -> tuple[int, int, int]:
+    """Gives how many letters' grams, slots and telling slots it wrote.
 
     Each character overwrites the next free place, so that the loop has no branch to miss.
     """
-    spelling, writing, spelt, written, in_word = 0, _SPACE, 0, 0, 0
+    letters, slots, telling, sketch = into
+    spelling, writing, spelt, written, told, in_word = 0, _SPACE, 0, 0, 0, False
     for place in range(min(len(codes), _READ_CHARACTERS)):
-        folded = folds[np.uint32(min(codes[place], alphabet.CODE))]
-        if folded == alphabet.INVISIBLE:
+        code = np.uint32(min(codes[place], alphabet.CODE))
+        if folds[code, _WRITTEN] == alphabet.INVISIBLE:
             continue
-        writing = writing << 16 | folded & 0xFFFF
-        slots[np.uint32(written)] = top_bits(mix(writing, 0), SLOT_BITS)
-        written += 1
-        in_word = folded >> _ALWAYS_SHIFT | folded >> _AFTER_LETTER_SHIFT & in_word
-        spelling = spelling << (12 & -in_word) | folded >> _SPELLS_SHIFT & 0xFFF & -in_word
+        spells = folds[code, _SPELLS]
+        is_wide, was_in_word = folds[code, _WIDTH] > _CHARACTER_BITS, in_word
+        in_word = (spells == _ALWAYS) | (spells == _AFTER_LETTER) & in_word
+        writing = _append(writing, folds[code, _WRITTEN], folds[code, _WIDTH])
+        short = _hash(_latest(writing, 2 * _CHARACTER_BITS), SLOT_BITS)
+        long = _hash(writing, SLOT_BITS)
+        slots[np.uint32(written)], slots[np.uint32(written + 1)] = short, long
+        written += 2
+        telling[np.uint32(told)] = short if is_wide else long
+        told += is_wide | in_word & was_in_word
+        spelling = _append(spelling, folds[code, _LETTER] * in_word, _LETTER_BITS * in_word)
         spelt += in_word
-        letters[np.uint32(max(spelt - _GRAM, 0))] = _hash(spelling << 64 - 12 * _GRAM)
+        gram = _latest(spelling, _GRAM * _LETTER_BITS)
+        letters[np.uint32(max(spelt - _GRAM, 0))] = _hash(gram, 16)
     if spelt == 0:
         # Without this, all texts that have no letter would be near duplicates of each other.
-        for code in codes:
-            spelling = mix(spelling, code)
-        letters[0] = _hash(spelling)
+        for character in codes:
+            spelling = mix(spelling, character)
+        letters[0] = _hash(spelling, 16)
     count = max(spelt - _GRAM + 1, 1)
     _sketch(letters[:count], sketch)
-    return count, written
+    return count, written, told
 
 
 @subroutine
-def _hash(value: int) -> int:
-    return top_bits(mix(value, 0), 16)
+def _append(window: int, character: int, bits: int) -> int:
+    """The oldest characters fall off the top."""
+    return window << bits | character
+
+
+@subroutine
+def _latest(window: int, bits: int) -> int:
+    return window & (1 << bits) - 1
+
+
+@subroutine
+def _hash(window: int, bits: int) -> int:
+    return top_bits(mix(window, 0), bits)
 
 
 @subroutine

@@ -1,7 +1,8 @@
-"""Learns from corrections what to add to a model's log-odds, without forgetting the rest.
+"""The local model: what corrections teach of a site, as a move of the model's log-odds.
 
-A linear model over character 4-grams is fitted by squared hinge. Corrections ask to be moved past
-the threshold. Anchors ask not to be moved towards the wrong side of it.
+A linear model over character grams is fitted by squared hinge, on top of the model's softened
+log-odds. Its result counts only for texts that are written like the corrected ones, and in full
+only where answers have also shown what the filter gets right there.
 """
 
 import math
@@ -11,24 +12,28 @@ import numpy as np
 from numpy.typing import NDArray
 
 from siftstream.sms.engine.compiled import Cells, Flags, Floats, Ints, lean_kernel, subroutine
-from siftstream.sms.live.grams import SLOT_BITS, Grams
+from siftstream.sms.live.grams import SLOT_BITS, Grams, own
 
 Weights: TypeAlias = NDArray[np.float32]
+Marks: TypeAlias = NDArray[np.uint8]
 
-# In log-odds: how far past the threshold a correction should land, and the most it may ask for.
-_TARGET, _LONGEST_MOVE = 7.0, 9.0
-# This much of a shift is taken for noise; more of one towards spam, which is the dearer mistake.
-_NOISE_UP, _NOISE_DOWN = 2.5, 1.0
-# Missed spam that reads like chat would drag real chat along, so chat is pushed the other way.
-_CHAT_PUSH = 6.0
-# The share of its distance from the threshold that any other anchor may lose.
-_SLACK = 0.15
-_COST = 30.0
-# A few corrections are anecdotes: they decide their near duplicates, and teach little.
-_ENOUGH_TO_TEACH = 30
+# In log-odds from the threshold: where a correction should land, and where an anchor may.
+_TARGET, _ANCHOR_TARGET = 7.0, 1.0
+# The model's log-odds are pressed into this range, since it may be sure and wrong on a new site.
+_SOFT_LIMIT, _SOFT_SCALE = 3.5, 8.0
+# Reports of errors alone do not show what else a move would spoil, so this much of it is dropped.
+_CAUTION = 7.0
+_COST, _ANCHOR_COST = 10.0, 1.0
+_BIAS_SCALE = 0.1
 # Counted into every text's length, so that a few grams cannot move a short one far.
-_PADDING = 150
-_PASSES = 6
+_PADDING = 20
+_PASSES = 12
+# Ranges over which something counts from not at all to in full: the number of corrections, the
+# share of a text's telling grams that any of them has, and the share that confirming ones have.
+_ENOUGH, _COVERED, _CONFIRMED = (5, 20), (0.1, 0.22), (0.03, 0.09)
+# The columns of `marks`: a correction has this slot; so has one of ham, or of spam, that only
+# confirms the model's verdict.
+_ANY, _HAM, _SPAM = range(3)
 
 
 class Examples(NamedTuple):
@@ -38,70 +43,161 @@ class Examples(NamedTuple):
     margins: Floats
 
 
-def learn(corrected: Examples, anchored: Examples, chat: Flags) -> Weights:
-    """`chat` marks the anchors that are personal messages."""
-    weights = np.zeros(2**SLOT_BITS, np.float32)
-    moves = np.minimum(_TARGET - _signs(corrected) * corrected.margins, _LONGEST_MOVE)
-    moves += np.where(corrected.spam, _NOISE_UP, _NOISE_DOWN)
-    slack = _SLACK * np.maximum(_signs(anchored) * anchored.margins, 0)
-    push = _CHAT_PUSH * _trust(int((corrected.spam & (corrected.margins < 0)).sum()))
-    demands = [
-        (anchored, np.where(chat, push, -slack), _COST, np.zeros(len(slack))),
-        (corrected, moves, _COST * _trust(len(moves)), np.zeros(len(moves))),
-    ]
-    for _ in range(_PASSES):
-        for examples, least, cost, duals in demands:
-            grams = examples.grams
-            _descend(grams.bounds, grams.slots, _signs(examples), least, cost, duals, weights)
-    return weights
+class LocalModel(NamedTuple):
+    weights: Weights  # by slot, and then the bias
+    marks: Marks
+    # By slot, the square of its inverse document frequency.
+    scales: Weights
+    # By correction, the multiple of its own scaled grams that the weights hold.
+    shares: Floats
+    trust: float
 
 
-def _trust(corrections: int) -> float:
-    return min(1.0, corrections / _ENOUGH_TO_TEACH) ** 2
-
-
-def _signs(examples: Examples) -> Floats:
-    return np.where(examples.spam, 1.0, -1.0)
+def learn(corrected: Examples, anchors: Examples) -> LocalModel:
+    """Anchors are messages whose right verdicts must stay right."""
+    count, slots = len(corrected.spam), 2**SLOT_BITS
+    marks, frequencies = np.zeros((slots, 4), np.uint8), np.zeros((slots, 2), np.int32)
+    _mark(corrected, marks, frequencies)
+    inverse = np.log(np.float32(count + 1) / (frequencies[:, 0] + 1).astype(np.float32)) + 1
+    scales = (inverse / np.float32(math.log(count + 1))) ** 2
+    trust = float(np.interp(count, _ENOUGH, (0, 1)))
+    demands = np.empty(count + len(anchors.spam))
+    _demand(corrected, marks, _TARGET, False, demands[:count])
+    _demand(anchors, marks, _ANCHOR_TARGET, True, demands[count:])
+    costs = np.where(np.arange(len(demands)) < count, _COST, _ANCHOR_COST)
+    weights, blank = np.zeros((2, slots + 1), np.float32)
+    shares, squares = np.zeros((2, len(demands)))
+    # Descent is slow to settle unless the texts come in a new order each time.
+    random, active = np.random.default_rng(0), np.flatnonzero(demands > -np.inf)
+    for _ in range(_PASSES if trust else 0):
+        texts = demands, costs, shares, squares
+        _descend(corrected, anchors, random.permutation(active), texts, scales, weights, blank)
+    return LocalModel(weights, marks, scales, shares[:count], trust)
 
 
 @subroutine
-def _weigh(slots: Cells, weights: Weights) -> float:
-    total = np.float32(0)
-    for slot in slots:
-        total += weights[np.uint32(slot)]
-    return float(total) / math.sqrt(len(slots) + _PADDING)
+def opinion(slots: Cells, weights: Weights) -> float:
+    """The linear model's own log-odds."""
+    return _total(slots, weights) / _length(slots) + float(weights[-1])
 
 
 @subroutine
-def shift(slots: Cells, weights: Weights) -> float:
+def move(opinion: float, margin: float, telling: Cells, marks: Marks, trust: float) -> float:
     """What to add to a text's log-odds."""
-    total = _weigh(slots, weights)
-    return total - min(max(total, -_NOISE_DOWN), _NOISE_UP)
+    reach, caution_up, caution_down = _footing(telling, marks)
+    wish = soften(margin) + opinion - margin
+    return trust * reach * (wish - min(max(wish, -caution_down), caution_up))
+
+
+@subroutine
+def soften(margin: float) -> float:
+    return _SOFT_LIMIT * margin / math.sqrt(_SOFT_SCALE**2 + margin**2)
+
+
+@subroutine
+def likeness(slots: Cells, others: Cells, scales: Weights, blank: Weights) -> float:
+    """What one share of `others` adds to the opinion of `slots`. `blank` is all 0, and stays so."""
+    for slot in others:
+        blank[slot] += scales[slot]
+    product = _total(slots, blank)
+    for slot in others:
+        blank[slot] = 0
+    return product / (_length(slots) * _length(others)) + _BIAS_SCALE
+
+
+@subroutine
+def _total(slots: Cells, weights: Weights) -> float:
+    """Slots come in pairs, and two sums run side by side."""
+    short = long = np.float32(0)
+    for place in range(0, len(slots), 2):
+        short += weights[np.uint32(slots[place])]
+        long += weights[np.uint32(slots[place + 1])]
+    return float(short + long)
+
+
+@subroutine
+def _length(slots: Cells) -> float:
+    return math.sqrt(len(slots) + _PADDING)
+
+
+@subroutine
+def _ramp(share: float, ends: tuple[float, float]) -> float:
+    return min(max((share - ends[0]) / (ends[1] - ends[0]), 0.0), 1.0)
+
+
+@subroutine
+def _footing(telling: Cells, marks: Marks) -> tuple[float, float, float]:
+    """How far corrections reach this text, and how much of a move up or down is dropped."""
+    covered = by_ham = by_spam = 0
+    for slot in telling:
+        covered += marks[np.uint32(slot), _ANY]
+        by_ham += marks[np.uint32(slot), _HAM]
+        by_spam += marks[np.uint32(slot), _SPAM]
+    each = 1 / (len(telling) + 1)
+    return (
+        _ramp(covered * each, _COVERED),
+        _CAUTION * (1 - _ramp(by_ham * each, _CONFIRMED)),
+        _CAUTION * (1 - _ramp(by_spam * each, _CONFIRMED)),
+    )
+
+
+@lean_kernel
+def _mark(corrected: Examples, marks: Marks, frequencies: Cells) -> None:
+    """`frequencies` count the texts that have each slot, and hold the last of them."""
+    for text in range(len(corrected.spam)):
+        _, slots, telling = own(corrected.grams, text)
+        for slot in slots:
+            frequencies[slot, 0] += frequencies[slot, 1] != text + 1
+            frequencies[slot, 1] = text + 1
+        spam = corrected.spam[text]
+        confirms = spam == (corrected.margins[text] >= 0)
+        for slot in telling:
+            marks[slot, _ANY] = 1
+            marks[slot, _SPAM if spam else _HAM] |= confirms
+
+
+@lean_kernel
+def _demand(
+    examples: Examples, marks: Marks, target: float, are_anchors: bool, demands: Floats
+) -> None:
+    """The least opinion, towards its own label, that each text asks for."""
+    for text in range(len(demands)):
+        spam, margin = examples.spam[text], examples.margins[text]
+        reach, caution_up, caution_down = _footing(own(examples.grams, text)[2], marks)
+        with_label, against = (caution_up, caution_down) if spam else (caution_down, caution_up)
+        lead = margin if spam else -margin
+        if are_anchors and (reach == 0 or lead < 0):
+            demands[text] = -math.inf
+        elif are_anchors:
+            demands[text] = min(target, lead) - soften(lead) - against
+        else:
+            demands[text] = target - soften(lead) + (with_label if lead < 0 else 0)
 
 
 @lean_kernel
 def _descend(
-    bounds: Ints,
-    slots: Cells,
-    signs: Floats,
-    least: Floats,
-    cost: float,
-    duals: Floats,
+    corrected: Examples,
+    anchors: Examples,
+    order: Ints,
+    texts: tuple[Floats, Floats, Floats, Floats],
+    scales: Weights,
     weights: Weights,
+    blank: Weights,
 ) -> None:
-    """One pass of dual coordinate descent towards `sign * shift >= least` for each text."""
-    for text in range(len(signs)):
-        own = slots[bounds[text, 1] : bounds[text + 1, 1]]
-        before = signs[text] * _weigh(own, weights)
-        shortfall = least[text] - before - duals[text] / cost
-        if shortfall <= 0 and duals[text] == 0:
+    """One pass of dual coordinate descent. `squares` caches each text's likeness to itself."""
+    demands, costs, shares, squares = texts
+    count = len(corrected.spam)
+    for text in order:
+        examples, place = (corrected, text) if text < count else (anchors, text - count)
+        slots, sign, cost = own(examples.grams, place)[1], 2 * examples.spam[place] - 1, costs[text]
+        dual = sign * shares[text]
+        shortfall = demands[text] - sign * opinion(slots, weights) - dual / cost
+        if shortfall <= 0 and dual == 0:
             continue
-        # A trial step measures the text's squared length, which repeated grams make larger.
-        unit = signs[text] / math.sqrt(len(own) + _PADDING)
-        for slot in own:
-            weights[slot] += unit
-        length = signs[text] * _weigh(own, weights) - before
-        step = max(shortfall / (length + 1 / cost), -duals[text])
-        duals[text] += step
-        for slot in own:
-            weights[slot] += (step - 1) * unit
+        squares[text] = squares[text] or likeness(slots, slots, scales, blank)
+        step = sign * max(shortfall / (squares[text] + 1 / cost), -dual)
+        shares[text] += step
+        unit = np.float32(step / _length(slots))
+        for slot in slots:
+            weights[slot] += unit * scales[slot]
+        weights[-1] += step * _BIAS_SCALE

@@ -1,6 +1,7 @@
 """What the model, history and corrections make of messages, before any policy."""
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -9,8 +10,9 @@ from numpy.typing import NDArray
 from siftstream.sms.engine.compiled import Flags, Floats, Ints
 from siftstream.sms.engine.model import Model
 from siftstream.sms.live import history
-from siftstream.sms.live.corrections import Corrections
+from siftstream.sms.live.corrections import Correction, Corrections, Learner
 from siftstream.sms.live.digests import exact_digests, read_names
+from siftstream.sms.live.duplicates import HAM, NONE, SPAM
 from siftstream.sms.live.memory import Memory
 from siftstream.sms.live.messages import Messages
 from siftstream.sms.live.outcomes import boundary
@@ -25,6 +27,8 @@ class Scores(NamedTuple):
     shifts: Floats
     # `HAM` or `SPAM` where a correction decides, and 0 elsewhere.
     decided: NDArray[np.uint8]
+    # That correction's place among the scorer's, or `NONE`.
+    deciding: Ints
     standings: NDArray[np.uint8]
     # Whether the score would be spam without history, which must not feed on itself.
     spam_alone: Flags
@@ -48,6 +52,16 @@ class Scorer:
     # The `history.sender_keys` of senders whose trust a spam report has ended, in order.
     reported: Ints = field(default_factory=lambda: np.empty(0, np.int64))
 
+    def taught(self, learner: Learner, corrections: Sequence[Correction]) -> "Scorer":
+        """With the learner's model and these corrections, oldest first, in place of its own."""
+        senders = [key for each in corrections if each.spam for key in each.senders]
+        return replace(
+            self,
+            model=learner.model,
+            corrections=Corrections(learner, corrections) if corrections else None,
+            reported=np.unique(np.array(senders, np.int64)),
+        )
+
     def score(self, messages: Messages, boundaries: Floats | None = None) -> Scores:
         """`boundaries` are the log-odds from which each is spam, if customers have their own."""
         margins, count = self.model.margins(messages.texts), len(messages)
@@ -59,12 +73,22 @@ class Scorer:
             found = messages.found
             standings = history.standings(self.memory, self.reported, *names, messages.times, found)
         added = history.LOG_ODDS[standings]
-        shifts, decided = np.zeros(count), np.zeros(count, np.uint8)
+        shifts, deciding = np.zeros(count), np.full(count, NONE)
+        decided = np.zeros(count, np.uint8)
         if self.corrections:
-            shifts, decided = self.corrections.apply(
-                messages.texts, beyond + boundary(self.model.threshold)
-            )
+            shifts, deciding = self.corrections.apply(messages.texts, beyond, added)
+            ruled = deciding != NONE
+            decided[ruled] = np.where(self.corrections.spam[deciding[ruled]], SPAM, HAM)
         alone, numeric = beyond + shifts >= 0, senders.numbers > 0
         return Scores(
-            margins, added, shifts, decided, standings, alone, customers, senders.digests, numeric
+            margins,
+            added,
+            shifts,
+            decided,
+            deciding,
+            standings,
+            alone,
+            customers,
+            senders.digests,
+            numeric,
         )

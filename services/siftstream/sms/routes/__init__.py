@@ -7,9 +7,11 @@ from siftstream.sms.gateways.webhooks import routes as webhooks
 from siftstream.sms.routes import (
     corrections,
     customers,
+    explanations,
     messages,
     models,
     policy,
+    review,
     senders,
     verdicts,
 )
@@ -19,6 +21,7 @@ from siftstream.sms.topology import SmsTopology
 def router(topology: SmsTopology, runtime: Runtime) -> APIRouter:
     routes = APIRouter()
     webhooks.add_routes(routes, topology.inline, runtime)
-    for part in (verdicts, corrections, senders, policy, customers, messages, models):
+    learning = explanations, corrections, review, models
+    for part in (verdicts, senders, policy, customers, messages, *learning):
         part.add_routes(routes, topology.firewall, runtime)
     return routes

@@ -59,11 +59,19 @@ class SmsMessage(BaseModel):
     masked: bool
 
 
+class SmsStoredLabel(BaseModel):
+    """The correction that is stored for a message's own text."""
+
+    id: str
+    label: Label
+
+
 class SmsVerdict(SmsMessage):
     """`evidence` is that of the model in use now, `evidence_model`, which may not be `model`."""
 
     evidence: list[SmsEvidence]
     evidence_model: str
+    correction: SmsStoredLabel | None
 
 
 class SmsChangedVerdict(SmsMessage):
@@ -116,11 +124,6 @@ class SmsCorrection(BaseModel):
     label: Label
     text: str
     time: float
-
-
-class SmsCorrections(BaseModel):
-    total: int
-    corrections: list[SmsCorrection]
 
 
 class SmsSender(BaseModel):
@@ -206,6 +209,7 @@ class SmsCustomers(BaseModel):
 
 class SmsFound(SmsMessage):
     released: bool
+    correction: SmsStoredLabel | None
 
 
 class SmsMessages(BaseModel):
@@ -220,17 +224,3 @@ class SmsReleased(BaseModel):
     id: str | None
     parts: int
     already: bool
-
-
-class SmsModelInUse(BaseModel):
-    model: str
-    threshold: float
-    corrections: int
-    senders: int
-
-
-class SmsRelease(BaseModel):
-    model: str
-    source: Literal["default", "published"]
-    time: float | None
-    active: bool

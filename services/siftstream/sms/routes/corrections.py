@@ -1,68 +1,122 @@
-"""Adds, lists and deletes corrections."""
+"""Adds, previews, lists and deletes corrections."""
 
+import asyncio
 import time
-from typing import Annotated
+from dataclasses import replace
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Body, HTTPException, Query, Response
-from pydantic import BaseModel, Field
+from pydantic import BaseModel
 
-from siftstream.errors import UserError
 from siftstream.runtime.runtime import Runtime
 from siftstream.sms import metrics
 from siftstream.sms.firewall import Firewall
-from siftstream.sms.routes.answers import SmsCorrections
-from siftstream.sms.routes.common import MAX_LIST, in_force, json_response
-from siftstream.sms.routes.history import VERDICT_TOPICS, VerdictTopic, verdict_at
+from siftstream.sms.live.corrections import Correction
+from siftstream.sms.live.messages import Messages
+from siftstream.sms.live.outcomes import label_of
+from siftstream.sms.routes.answers import Label, SmsCorrection, SmsPreview
+from siftstream.sms.routes.common import in_force, json_response
+from siftstream.sms.routes.preview import preview
+from siftstream.sms.routes.reports import Fields, SmsReport, reported
+from siftstream.sms.routes.requests import Offset, OneOrMore, SearchText
 from siftstream.sms.shared_state import CORRECTIONS, checked_correction, correction_record
 from siftstream.verdicts.masking import masked
 
+Reports = Annotated[list[SmsReport], OneOrMore, Body()]
 
-class Report(BaseModel):
-    """The right label for a `text`, or for the verdict at a `topic`, `partition` and `offset`."""
 
-    label: str = Field(examples=["ham", "spam"])
-    text: str | None = None
-    topic: VerdictTopic | None = None
-    partition: int | None = Field(None, ge=0)
-    offset: int | None = Field(None, ge=0)
+class SmsCorrected(BaseModel):
+    """For each report: its correction's id, the correction that it `replaced`, and the policy
+    entry that still gives its message the other verdict."""
+
+    corrections: list[str]
+    replaced: list[SmsCorrection | None]
+    overruled_by: list[str | None]
+
+
+class SmsCorrections(BaseModel):
+    """`total` is the number stored, and `found` how many match the label and the search."""
+
+    total: int
+    found: int
+    corrections: list[SmsCorrection]
+
+
+def correction_row(correction: Correction | None) -> dict[str, Any] | None:
+    if correction is None:
+        return None
+    label, text = label_of(correction.spam), masked(correction.text)
+    return {"id": correction.id, "label": label, "text": text, "time": correction.time}
 
 
 def add_routes(routes: APIRouter, firewall: Firewall, runtime: Runtime) -> None:
     replica = firewall.replica
     held = replica.corrections
 
-    @routes.post("/corrections")
-    async def correct(reports: Annotated[Report | list[Report], Body()]) -> dict[str, list[str]]:
-        """Store one correction or a list. Answers with their ids once they are in force here."""
+    async def checked(reports: list[SmsReport]) -> tuple[list[Correction], list[Fields]]:
         firewall.ready_judge()
-        reports, now = reports if isinstance(reports, list) else [reports], time.time()
-        if len(reports) > MAX_LIST:
-            raise HTTPException(413, f"a list may hold {MAX_LIST:,} corrections")
-        corrections = [checked_correction(await _text(runtime, r), r.label, now) for r in reports]
+        sightings, now = await reported(runtime, replica, reports), time.time()
+        corrections: dict[str, Correction] = {}
+        in_order = []
+        for report, seen in zip(reports, sightings, strict=True):
+            new = checked_correction(seen, report.label, now)
+            corrections[new.id] = new.after(corrections.get(new.id) or replica.recall(new.id))
+            in_order.append(corrections[new.id])
+        return in_order, [seen[0] for seen in sightings]
+
+    @routes.post("/corrections", response_model=SmsCorrected)
+    async def correct(reports: Reports) -> Response:
+        """Store one correction or a list. Answers once they are in force here."""
+        corrections, messages = await checked(reports)
         records = [correction_record(correction) for correction in corrections]
+        replaced = [held.items.get(key) for key, _ in records]
         held.require_room(len({key for key, _ in records if key not in held.items}))
         await runtime.publish(CORRECTIONS, records)
         for correction in corrections:
-            metrics.FEEDBACK.labels("spam" if correction.spam else "ham").inc()
+            metrics.FEEDBACK.labels(label_of(correction.spam)).inc()
         if records:
             await in_force(replica, lambda: held.items.get(records[-1][0]) == corrections[-1])
-        return {"corrections": [correction.id for correction in corrections]}
+
+        def answer() -> Response:
+            now = firewall.judge.judge(Messages.of(messages, time.time()), counting=False)
+            verdicts = zip(corrections, now.spam.tolist(), now.entries.tolist(), strict=True)
+            content = {
+                "corrections": [correction.id for correction in corrections],
+                "replaced": list(map(correction_row, replaced)),
+                "overruled_by": [None if c.spam == spam else entry for c, spam, entry in verdicts],
+            }
+            return json_response(content)
+
+        return await asyncio.to_thread(answer)
+
+    @routes.post("/corrections/preview", response_model=SmsPreview)
+    async def preview_corrections(reports: Reports) -> Response:
+        """How much recent traffic these corrections would give another verdict. Stores nothing."""
+        corrections, _ = await checked(reports)
+        judge, new = firewall.judge, {correction.id: correction for correction in corrections}
+        others = [each for each in list(held.items.values()) if each.id not in new]
+        scorer = await asyncio.to_thread(
+            judge.scorer.taught, replica.learner, [*others, *new.values()]
+        )
+        return json_response(await preview(runtime, judge, replace(judge, scorer=scorer)))
 
     @routes.get("/corrections", response_model=SmsCorrections)
-    async def list_corrections(limit: Annotated[int, Query(ge=1, le=1000)] = 100) -> Response:
-        """The newest first. Any of them may quote a one-time code, so digits are masked."""
+    async def list_corrections(
+        label: Label | None = None,
+        search: SearchText = "",
+        limit: Annotated[int, Query(ge=1, le=1000)] = 100,
+        offset: Offset = 0,
+    ) -> Response:
+        """The newest first, with codes masked. `search` is an id, or a part of the shown text."""
         firewall.ready_judge()
-        items = list(held.items.copy().items())
-        rows = [
-            {
-                "id": key.decode(errors="replace"),
-                "label": "spam" if correction.spam else "ham",
-                "text": masked(correction.text),
-                "time": correction.time,
-            }
-            for key, correction in reversed(items[-limit:])
-        ]
-        return json_response({"total": len(items), "corrections": rows})
+        items = list(held.items.values())[::-1]
+
+        def answer() -> Response:
+            found = [c for c in items if label in (None, label_of(c.spam)) and _has(c, search)]
+            rows = list(map(correction_row, found[offset : offset + limit]))
+            return json_response({"total": len(items), "found": len(found), "corrections": rows})
+
+        return await asyncio.to_thread(answer)
 
     @routes.delete("/corrections/{correction_id}")
     async def delete_correction(correction_id: str) -> dict[str, str]:
@@ -76,13 +130,9 @@ def add_routes(routes: APIRouter, firewall: Firewall, runtime: Runtime) -> None:
         return {"deleted": correction_id}
 
 
-async def _text(runtime: Runtime, report: Report) -> str:
-    if report.text is not None:
-        return report.text
-    if report.topic is None or report.partition is None or report.offset is None:
-        raise UserError("a correction needs a `text`, or a `topic`, `partition` and `offset`")
-    topic = VERDICT_TOPICS[report.topic]
-    verdict = await verdict_at(runtime, topic, report.partition, report.offset)
-    if verdict is None:
-        raise HTTPException(404, "there is no verdict at that offset; it may have expired")
-    return verdict.whole_text
+def _has(correction: Correction, search: str) -> bool:
+    """What is masked cannot be found, or a code could be guessed digit by digit."""
+    wanted = search.strip().casefold()
+    if wanted in ("", correction.id):
+        return True
+    return wanted in correction.text.casefold() and wanted in masked(correction.text).casefold()

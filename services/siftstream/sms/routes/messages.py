@@ -69,7 +69,9 @@ def add_routes(routes: APIRouter, firewall: Firewall, runtime: Runtime) -> None:
         def answer() -> Response:
             found = verdicts_of(page.hits)
             rows = [
-                row | {"released": _key(each) in firewall.released}
+                row
+                | {"released": _key(each) in firewall.released}
+                | {"correction": firewall.replica.correction_of(each.whole_text)}
                 for row, each in zip(quoted(found), found, strict=True)
             ]
             return json_response({"messages": rows, "next": page.cursor, "since": start})

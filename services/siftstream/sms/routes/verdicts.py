@@ -1,20 +1,18 @@
-"""Recent verdicts from the whole deployment, and the evidence for any text."""
+"""Recent verdicts from the whole deployment, with their evidence."""
 
 import asyncio
 import re
-import time
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Response
-from pydantic import BaseModel, Field
 
 from siftstream.runtime.runtime import Runtime
 from siftstream.runtime.scanning import newest
 from siftstream.sms.firewall import Firewall
 from siftstream.sms.live.judge import Judge
-from siftstream.sms.live.messages import Messages
 from siftstream.sms.live.parts import part_of
-from siftstream.sms.routes.answers import Label, SmsExplanation, SmsVerdict
+from siftstream.sms.replica import Replica
+from siftstream.sms.routes.answers import Label, SmsVerdict
 from siftstream.sms.routes.common import json_response
 from siftstream.sms.routes.history import Verdict, verdict_at, verdicts_of
 from siftstream.sms.routes.quoting import SHOWN_CHARACTERS, quoted
@@ -22,13 +20,6 @@ from siftstream.sms.routes.search import Filters, search_for
 from siftstream.verdicts.masking import MASK, stand_in
 
 _SHOWN_EVIDENCE = 6
-
-
-class Question(BaseModel, extra="forbid"):
-    text: str = Field(max_length=40_000)
-    sender: str | None = None
-    recipient: str | None = None
-    customer: str | None = None
 
 
 def add_routes(routes: APIRouter, firewall: Firewall, runtime: Runtime) -> None:
@@ -43,21 +34,7 @@ def add_routes(routes: APIRouter, firewall: Firewall, runtime: Runtime) -> None:
             (await newest(runtime, search_for(Filters(verdict=verdict)), limit)).hits
         )
         found = [await _with_whole_text(runtime, each) for each in found]
-        return json_response(await asyncio.to_thread(_rows, found, judge))
-
-    @routes.post("/explain", response_model=SmsExplanation)
-    async def explain(question: Question) -> Response:
-        """The verdict that a text would get now, with each step and its evidence."""
-        return json_response(await asyncio.to_thread(_explain, question, firewall.ready_judge()))
-
-
-def _explain(question: Question, judge: Judge) -> dict[str, Any]:
-    steps = judge.model.explain(question.text)
-    judgement = judge.judge(Messages.of([question.model_dump()], time.time()), counting=False)
-    live = judgement.outcome(0)._asdict()
-    return (
-        steps | live | {"model_score": steps["score"], "learned": float(judgement.scores.shifts[0])}
-    )
+        return json_response(await asyncio.to_thread(_rows, found, judge, firewall.replica))
 
 
 async def _with_whole_text(runtime: Runtime, verdict: Verdict) -> Verdict:
@@ -68,9 +45,11 @@ async def _with_whole_text(runtime: Runtime, verdict: Verdict) -> Verdict:
     return await verdict_at(runtime, *place) or verdict
 
 
-def _rows(verdicts: list[Verdict], judge: Judge) -> list[dict[str, Any]]:
+def _rows(verdicts: list[Verdict], judge: Judge, replica: Replica) -> list[dict[str, Any]]:
     return [
-        row | {"evidence": _evidence(verdict, judge), "evidence_model": judge.model.name}
+        row
+        | {"correction": replica.correction_of(verdict.whole_text)}
+        | {"evidence": _evidence(verdict, judge), "evidence_model": judge.model.name}
         for row, verdict in zip(quoted(verdicts), verdicts, strict=True)
     ]
 
