@@ -2,9 +2,10 @@
 
 from pathlib import Path
 
-from benchmarks.interfaces import commands, lanes
+from benchmarks.interfaces import commands, lanes, release
 
 
 def run(data: Path) -> None:
     commands.report(data)
     lanes.report(data)
+    release.report(data)

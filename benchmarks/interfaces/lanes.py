@@ -15,7 +15,7 @@ from tests.support.deployment import eventually, siftstream
 _starter = cache(sms.Model.starter)
 _REQUEST_BYTES, _REQUEST_RECORDS = 2**21, 5000
 # By topic: the usual size, the command, and the same job in Python.
-_LANES = {
+LANES = {
     "sms.inbound": (50_000, "classify", lambda rs: _starter().score([r["text"] for r in rs])),
     "xml.versions": (1000, "cluster", lambda rs: xml.cluster({r["id"]: r["xml"] for r in rs})),
     "docs.inbound": (2000, "cluster", lambda rs: docs.cluster([r["text"] for r in rs])),
@@ -31,20 +31,18 @@ _LANES = {
 def report(data):
     rows = []
     with kafka() as deployment:
-        for topic, (usual, verb, in_python) in _LANES.items():
+        for topic, (usual, verb, in_python) in LANES.items():
             lane, first = topic.partition(".")[0], list(input_records(data, topic, 100))
             with deployment() as site:
                 worker = site.start("--lanes", lane)
                 in_python(first)
-                _by_kafka(site, worker, topic, "warming", _encoded(first, "warming"))
+                by_kafka(site, worker, topic, "warming", encoded(first, "warming"))
                 for count in (100, usual, 10 * usual):
                     records = list(input_records(data, topic, count))
                     one, other = f"kafka-{count}", f"http-{count}"
                     ways = {
-                        "Kafka": partial(
-                            _by_kafka, site, worker, topic, one, _encoded(records, one)
-                        ),
-                        "HTTP": partial(_by_http, worker, lane, other, _encoded(records, other)),
+                        "Kafka": partial(by_kafka, site, worker, topic, one, encoded(records, one)),
+                        "HTTP": partial(by_http, worker, lane, other, encoded(records, other)),
                         "Python": partial(in_python, records),
                     }
                     timed = {name: seconds_of(way) for name, way in ways.items()}
@@ -53,7 +51,7 @@ def report(data):
     table("Seconds from records to a result", rows)
 
 
-def _encoded(records, collection):
+def encoded(records, collection):
     return [json_value(fields | {"collection": collection}) for fields in records]
 
 
@@ -64,7 +62,7 @@ def _command_seconds(lane, verb, records):
         return seconds_of(partial(siftstream, lane, verb, path))
 
 
-def _by_kafka(site, worker, topic, collection, values):
+def by_kafka(site, worker, topic, collection, values):
     verdicts = partial(worker.metric, "siftstream_sms_verdicts_total")
     before = verdicts()
     site.send(topic, values)
@@ -74,7 +72,7 @@ def _by_kafka(site, worker, topic, collection, values):
         _await_result(worker, topic.partition(".")[0], collection, len(values))
 
 
-def _by_http(worker, lane, collection, values):
+def by_http(worker, lane, collection, values):
     route = "/v1/sms/classify" if lane == "sms" else f"/v1/{lane}/records"
     step = min(_REQUEST_RECORDS, _REQUEST_BYTES * len(values) // sum(map(len, values)))
     for start in range(0, len(values), step):

@@ -10,6 +10,7 @@ from typing import Any
 import orjson
 
 from siftstream.collections.base import BaseKeeper
+from siftstream.collections.budget import BUDGET
 from siftstream.collections.collection import Collection, by_collection, member_of
 from siftstream.collections.job import Item
 from siftstream.collections.launcher import Launcher
@@ -79,6 +80,13 @@ class Keeper(BaseKeeper[Collection, WindowSettings]):
     def settings_of(self, name: str) -> WindowSettings:
         reserved = self._method.reserved.get(name)
         return reserved.window if reserved else super().settings_of(name)
+
+    def process(self, records: Sequence[Forwarded], out: Output) -> None:
+        if lost := self.unloaded & self._method.reserved.keys():
+            # What the lane derives is a sample, and not worth dead letters.
+            sent = self._method.input.name, self._work
+            records = [r for r in records if r.route not in lost or r.origin_topic in sent]
+        super().process(records, out)
 
     def apply(self, records: Sequence[Forwarded], out: Output) -> None:
         self._move_users_items(out)
@@ -169,7 +177,7 @@ class Keeper(BaseKeeper[Collection, WindowSettings]):
     def _take_in(self, collection: Collection, records: list[Forwarded], out: Output) -> _Change:
         method, items, change = self._method, collection.items, _Change()
         window, now = self.settings_of(collection.name), int(out.now * 1000)
-        is_reserved = collection.name in method.reserved
+        is_reserved, is_full = collection.name in method.reserved, BUDGET.is_full
         for record in records:
             try:
                 item_id, payload, metadata, own_time = record.parsed or method.read(
@@ -189,7 +197,7 @@ class Keeper(BaseKeeper[Collection, WindowSettings]):
                 if is_reserved:
                     if record.origin_topic == method.input.name:
                         method.check_open(collection.name)
-                elif held is None and not 0 < window.window_items <= len(items):
+                elif is_full and held is None and not 0 < window.window_items <= len(items):
                     self.check_room(record)
             except Refused as refusal:
                 out.reject(record, refusal)

@@ -12,7 +12,7 @@ from siftstream.kafka.records import Outgoing, Record
 from siftstream.runtime.records import Forwarded
 
 PACK = Format("work-pack", 1)
-_PACK_BYTES = 256 * 1024
+_PACK_BYTES, _FIRST_GUESS = 256 * 1024, 200
 _decode = msgspec.msgpack.Decoder(list[Forwarded]).decode
 
 
@@ -30,13 +30,15 @@ def packs_by_partition(
 
 
 def _pack(records: Sequence[Forwarded]) -> Iterator[bytes]:
-    packed = msgspec.msgpack.encode(records)
-    if len(packed) <= _PACK_BYTES or len(records) == 1:
-        yield bytes([PACK.version]) + packed
-        return
-    size = max(1, len(records) // (len(packed) // _PACK_BYTES + 2))
-    for start in range(0, len(records), size):
-        yield from _pack(records[start : start + size])
+    """Each pack's number of records is a guess from the one before, so few are encoded twice."""
+    start, count = 0, _FIRST_GUESS
+    while start < len(records):
+        some = records[start : start + count]
+        packed = msgspec.msgpack.encode(some)
+        if len(packed) <= _PACK_BYTES or len(some) == 1:
+            yield bytes([PACK.version]) + packed
+            start += len(some)
+        count = max(1, len(some) * _PACK_BYTES * 3 // (4 * len(packed)))
 
 
 def unpack(record: Record) -> list[Forwarded]:
