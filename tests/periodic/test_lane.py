@@ -53,8 +53,15 @@ def test_a_failed_or_overlong_run_leaves_the_last_result(deployment):
     for outcome in ("success", "failed"):
         assert worker.metric("siftstream_periodic_runs_total", outcome=outcome) == 1
 
+    deployment.send("parity.in", [{"collection": "bad", "id": 1, "n": "x"}])
+    eventually(lambda: len(worker.http.get("/v1/parity/collections").json()) == 2)
+    worker.http.post("/v1/parity/run?collection=bad")
+    eventually(lambda: worker.http.get("/v1/parity/collections?search=BA").json()[0]["error"])
+    assert worker.http.get("/v1/parity/collections?limit=1").json()[0]["time"] is None
+    worker.http.delete("/v1/parity/collections?collection=bad").raise_for_status()
+
     deployment.send("parity.in", [{"id": 2, "n": "hang"}])
-    deployment.read("parity.assignments", at_least=4)
+    deployment.read("parity.assignments", at_least=6)
     worker.http.post("/v1/parity/run")
     [child] = eventually(psutil.Process(worker.process.pid).children)
     worker.stop(signal.SIGKILL)

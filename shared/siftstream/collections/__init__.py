@@ -1,1 +1,1 @@
-"""What the lanes with collections share: routing, deletion, summaries and the schedule."""
+"""What the lanes with collections share: routing, settings, deletion, memory and the schedule."""

@@ -130,10 +130,8 @@ class BaseKeeper(Processor, Generic[Held, Settings]):
 
     def check_replay(self, record: Forwarded, item: str, stamp: Stamp | None) -> None:
         """Refuse a replayed record if its item has changed since. `stamp` is the item's."""
-        own = Stamp.of(record)
-        if not (
-            own.follows(stamp) if stamp else self.tombstones.all_before(record.route, item, own)
-        ):
+        own, name = Stamp.of(record), record.route
+        if not (own.follows(stamp) if stamp else self.tombstones.all_before(name, item, own)):
             raise Refused("superseded", "a later record has changed or deleted this item")
 
     def check_room(self, record: Forwarded) -> None:
@@ -166,10 +164,8 @@ class BaseKeeper(Processor, Generic[Held, Settings]):
 
     def _obey(self, record: Forwarded, out: Output) -> None:
         command, name = stored.unpack(record.value or b"\0", Command), record.route
-        before, is_stored = (
-            self.settings_of(name),
-            name in self.collections or name in self.unloaded,
-        )
+        before = self.settings_of(name)
+        is_stored = name in self.collections or name in self.unloaded
         self.obeyed.append((command.token, is_stored or name in self.overrides))
         changes = {} if command.drop else self.overrides.get(name, {}) | command.settings
         overrides = {setting: value for setting, value in changes.items() if value is not None}

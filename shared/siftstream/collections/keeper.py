@@ -4,41 +4,19 @@ import math
 import time
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
 from typing import Any
 
-import orjson
-
 from siftstream.collections.base import BaseKeeper
-from siftstream.collections.budget import BUDGET
 from siftstream.collections.collection import Collection, by_collection, member_of
-from siftstream.collections.job import Item
+from siftstream.collections.intake import Change, move_users_items, take_in
 from siftstream.collections.launcher import Launcher
-from siftstream.collections.metadata import metadata_fields
 from siftstream.collections.method import Method
 from siftstream.collections.publishing import Publisher
 from siftstream.collections.restoring import BoundedState
 from siftstream.collections.runs import Runs
 from siftstream.collections.schedule import Agenda
 from siftstream.collections.settings import WindowSettings
-from siftstream.collections.tombstones import Stamp
-from siftstream.errors import Refused
-from siftstream.kafka.topics import work_topic
-from siftstream.runtime import Forwarded, Output, json_value
-
-# Goes before a reserved name, for what users stored under that name while they could.
-MOVED_PREFIX = "user."
-
-
-@dataclass
-class _Change:
-    """What one batch did to a collection."""
-
-    ids: list[str] = field(default_factory=list)
-    # The items that were deleted or replaced.
-    withdrawn: list[Item] = field(default_factory=list)
-    # Whether an item came again, and so has longer to live in its window.
-    renewed: bool = False
+from siftstream.runtime import Forwarded, Output
 
 
 class Keeper(BaseKeeper[Collection, WindowSettings]):
@@ -95,7 +73,7 @@ class Keeper(BaseKeeper[Collection, WindowSettings]):
             routed[record.route].append(record)
         for name, arrivals in routed.items():
             collection = self.collections.get(name) or Collection(name)
-            change = self._take_in(collection, arrivals, out)
+            change = take_in(self, self._method, collection, arrivals, out)
             if change.ids or change.renewed:
                 self.collections[name] = collection
                 self._settle(collection, change, out)
@@ -110,7 +88,7 @@ class Keeper(BaseKeeper[Collection, WindowSettings]):
                 self._store(collection, out)
         for name in self._agenda.take_due(out.now):
             if name in self.collections:
-                self._settle(self.collections[name], _Change(), out)
+                self._settle(self.collections[name], Change(), out)
             if due := self.collections.get(name):
                 if self._runs.next_start(due) <= out.now:
                     self._runs.start(due, self.settings_of(name), out.now)
@@ -135,7 +113,7 @@ class Keeper(BaseKeeper[Collection, WindowSettings]):
             ids = list(collection.items)
             for item in list(collection.items.values()):
                 collection.items.remove(item)
-            self._settle(collection, _Change(ids), out)
+            self._settle(collection, Change(ids), out)
         else:
             keys = self._unloaded_keys.pop(name)
             for key in keys:
@@ -155,7 +133,7 @@ class Keeper(BaseKeeper[Collection, WindowSettings]):
 
     def describe(self, name: str, ids: Sequence[str]) -> Iterable[dict[str, Any]]:
         collection = self.collections[name]
-        collection.summary = collection.summary or self._publisher.summaries.get(name)
+        collection.summary = self._publisher.latest(collection)
         return self._method.describe(collection, ids)
 
     def request_run(self, name: str) -> int:
@@ -174,62 +152,7 @@ class Keeper(BaseKeeper[Collection, WindowSettings]):
         since = min((head.waiting_since for head in heads if head.is_stale), default=math.inf)
         return max(0, time.time() - self._method.interval_seconds - since)
 
-    def _take_in(self, collection: Collection, records: list[Forwarded], out: Output) -> _Change:
-        method, items, change = self._method, collection.items, _Change()
-        window, now = self.settings_of(collection.name), int(out.now * 1000)
-        is_reserved, is_full = collection.name in method.reserved, BUDGET.is_full
-        for record in records:
-            try:
-                item_id, payload, metadata, own_time = record.parsed or method.read(
-                    orjson.loads(record.value or b"")
-                )
-                if item_id is None:
-                    item_id = (
-                        f"{record.origin_topic}/{record.origin_partition}/{record.origin_offset}"
-                    )
-                held = items.get(item_id)
-                if record.replayed:
-                    stamp = Stamp(held.timestamp, held.partition, held.offset) if held else None
-                    self.check_replay(record, item_id, stamp)
-                if payload is None:
-                    self._delete(collection, item_id, record, change)
-                    continue
-                if is_reserved:
-                    if record.origin_topic == method.input.name:
-                        method.check_open(collection.name)
-                elif is_full and held is None and not 0 < window.window_items <= len(items):
-                    self.check_room(record)
-            except Refused as refusal:
-                out.reject(record, refusal)
-                continue
-            if held is None:
-                change.ids.append(item_id)
-            elif (held.payload, held.metadata, held.own_time) != (payload, metadata, own_time):
-                change.ids.append(item_id)
-                change.withdrawn += [held] if held.payload != payload else []
-                items.remove(held)
-            elif own_time is None and (window.window_seconds or window.window_items):
-                change.renewed = True
-                items.remove(held)
-            else:
-                continue
-            # A producer's clock that runs ahead must not hold the window open.
-            timestamp = record.timestamp if 0 <= record.timestamp < now else now
-            place = record.origin_partition, record.origin_offset
-            items.add(Item(item_id, payload, metadata, own_time, timestamp, *place))
-        return change
-
-    def _delete(
-        self, collection: Collection, item: str, record: Forwarded, change: _Change
-    ) -> None:
-        # Even an unknown item may have a record waiting among the dead letters.
-        self.tombstones.add(collection.name, item, Stamp.of(record))
-        if held := collection.items.get(item):
-            collection.items.remove(held)
-            change.ids.append(item)
-            change.withdrawn.append(held)
-
-    def _settle(self, collection: Collection, change: _Change, out: Output) -> None:
+    def _settle(self, collection: Collection, change: Change, out: Output) -> None:
         """Apply the window, tell readers of the change, and store it."""
         expired = collection.items.trim(self.settings_of(collection.name), out.now)
         ids = change.ids + [item.id for item in expired]
@@ -263,20 +186,8 @@ class Keeper(BaseKeeper[Collection, WindowSettings]):
     def _move_users_items(self, out: Output) -> None:
         """Out of reserved collections, once after a restore and before any window is applied."""
         while self._unchecked_reserved:
-            name = self._unchecked_reserved.pop()
-            collection, change = self.collections.get(name) or Collection(name), _Change()
-            work, target = work_topic(self._method.lane), MOVED_PREFIX + name
-            for item in list(collection.items.values()):
-                if record := self._method.reserved[name].users_record(item):
-                    time = {} if item.own_time is None else {"time": item.own_time}
-                    fields = metadata_fields(item.metadata) | time | record | {"collection": target}
-                    origin = work.name, item.partition, item.offset
-                    moved = Forwarded(target, None, json_value(fields), [], item.timestamp, *origin)
-                    out.forward(work, target, moved)
-                    collection.items.remove(item)
-                    change.ids.append(item.id)
-            if change.ids:
-                self._settle(collection, change, out)
+            if reserved := self.collections.get(self._unchecked_reserved.pop()):
+                self._settle(reserved, move_users_items(self._method, reserved, out), out)
 
     def _wake(self) -> None:
         self.due = 0

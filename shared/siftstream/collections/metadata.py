@@ -26,7 +26,7 @@ def own_time(fields: Mapping[str, Any]) -> float | None:
         except ValueError:
             return None
         return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
-    if type(time) not in (int, float) or time is None or not abs(time) < 1000 * _MOST_SECONDS:
+    if time is None or type(time) not in (int, float) or not abs(time) < 1000 * _MOST_SECONDS:
         return None
     return float(time if abs(time) < _MOST_SECONDS else time / 1000)
 

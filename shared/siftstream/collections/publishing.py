@@ -18,13 +18,17 @@ class Publisher:
     # The result topic as followed. A state from release 0.1.0 lacks its own copy of the summary.
     summaries: Mapping[str, bytes]
 
+    def latest(self, collection: Collection) -> bytes | None:
+        if not collection.head.runs:
+            return None
+        return collection.summary or self.summaries.get(collection.name)
+
     def place(self, collection: Collection, ids: Iterable[str], out: Output) -> None:
         """Give changed items their clusters without waiting for a run."""
         self._assign(collection, self._placed(collection, ids), out)
 
     def redact(self, collection: Collection, withdrawn: Sequence[Item], out: Output) -> None:
-        published = collection.summary or self.summaries.get(collection.name)
-        if self.method.redact and withdrawn and published and collection.head.runs:
+        if self.method.redact and withdrawn and (published := self.latest(collection)):
             summary = orjson.loads(published)
             self.method.redact(summary, withdrawn)
             if summary != orjson.loads(published):
