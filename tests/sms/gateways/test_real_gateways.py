@@ -14,7 +14,7 @@ from vonage_jwt import verify_signature
 
 from siftstream.broker.ports import free_port, is_listening
 from tests.sms.gateways.kannel import kannel
-from tests.sms.gateways.peers import DELIVER, PASSWORD, SUBMIT, Centre, bound, header, message
+from tests.sms.gateways.peers import DELIVER, PASSWORD, SUBMIT, Centre, bound, header, message, part
 from tests.sms.gateways.programs import (
     GATEWAY_TOKEN,
     TRAFFIC,
@@ -34,6 +34,10 @@ def on_stream(site, sender, count):
         return len(rows) >= count and rows
 
     return eventually(found)
+
+
+def inline(site, customer):
+    return [row for row in site.deployment.read_json("sms.inline") if row["customer"] == customer]
 
 
 @pytest.fixture(scope="module")
@@ -94,6 +98,26 @@ def test_smpplib_reads_a_refusal(site):
             content = text.encode("latin-1")
             client.send_message(destination_addr="1", short_message=content, data_coding=3)
             assert client.read_pdu().status == status
+
+
+def test_the_policy_stops_binary_messages_and_first_parts(site):
+    entry = {"action": "block", "customer": "barred"}
+    site.worker.http.post("/v1/sms/policy", json=entry).raise_for_status()
+    sent = message(2, SPAM.encode(), coding=4), part(3, SPAM, 1, 2)
+    for customer, status in ((b"barred", 0x45), (b"other", 0)):
+        with bound(site.port, customer) as client:
+            assert [client.ask(each) for each in sent] == [status] * 2
+
+
+def test_in_shadow_mode_spam_passes_and_is_marked(site):
+    site.worker.http.post("/v1/sms/shadow", json={"shadow": True}).raise_for_status()
+    try:
+        with bound(site.port, b"shadowed") as client:
+            assert client.ask(message(2, SPAM)) == 0
+    finally:
+        site.worker.http.post("/v1/sms/shadow", json={"shadow": False}).raise_for_status()
+    [row] = eventually(lambda: inline(site, "shadowed"))
+    assert (row["verdict"], row["siftstream_shadow"]) == ("ham", "spam")
 
 
 def test_twilio(site, stranger):
@@ -176,4 +200,4 @@ def test_sigterm_drains_and_records(site):
         site.centre.working.set()
         assert [header(each)[1:] for each in iter(client.receive, None)] == [(0, 2)]
     assert site.worker.process.wait(60) == 0
-    assert [r["text"] for r in site.deployment.read_json("sms.inline") if r["customer"] == "last"]
+    assert [row["text"] for row in inline(site, "last")] == [HAM]
