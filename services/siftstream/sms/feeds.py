@@ -1,25 +1,27 @@
-"""Reads a feed of domains: one a line, a hosts file, an ad blocker's list, or a table."""
+"""Reads a feed of domains: one a line, a hosts file, an ad blocker's list, a table or JSON."""
 
-import csv
+import itertools
 import re
+from collections.abc import Iterable
 from pathlib import Path
 
 from siftstream.errors import UserError
-from siftstream.records import files
+from siftstream.records.fields import column, listed
+from siftstream.records.options import Reading
+from siftstream.records.source import Source
 from siftstream.sms.live.policy.values import domains
 
 _COMMENT = re.compile(r"^\s*[#!;].*|\s#.*")
 _DECORATION = re.compile(r"^(?:(?:0\.0\.0\.0|127\.0\.0\.1|::1?)\s+|\|\|)|\^$")
-_HEADINGS = ("domain", "domains", "host", "hostname", "url", "ioc", "indicator")
+_FIELDS = ("domain", "domains", "host", "hostname", "url", "ioc", "indicator")
+_HEADER = re.compile(rf'(?:^|[,;\t|])[" ]*(?:{"|".join(_FIELDS)})[" ]*(?:$|[,;\t|])', re.IGNORECASE)
 _LINES_ABOVE_HEADER = 20
 
 
-def read_feed(path: Path) -> tuple[list[str], list[str]]:
+def read_feed(path: Path, reading: Reading | None = None) -> tuple[list[str], list[str]]:
     """The distinct domains, and what is wrong with each line that gives none."""
-    numbered = files.numbered_lines(files.read_text(path))
-    bare = ((number, _COMMENT.sub("", line).strip()) for number, line in numbered)
-    cells = _domain_column([(number, line) for number, line in bare if line.strip(',;"\t ')])
-    answers = domains([_DECORATION.sub("", cell.strip('" ')) for _, cell in cells])
+    cells = [(number, cell.strip()) for number, cell in _cells(Source(path, reading)) if cell.strip()]
+    answers = domains([_DECORATION.sub("", cell.strip('"')) for _, cell in cells])
     found = dict.fromkeys(answer for answer in answers if isinstance(answer, str))
     skipped = [
         f"{path}, line {number}: {answer}"
@@ -32,16 +34,20 @@ def read_feed(path: Path) -> tuple[list[str], list[str]]:
     return list(found), skipped
 
 
-def _domain_column(lines: list[tuple[int, str]]) -> list[tuple[int, str]]:
-    for place, (_, line) in enumerate(lines[:_LINES_ABOVE_HEADER]):
-        separator = max(",;\t|", key=line.count)
-        names = [name.strip().lower() for name in _cells(line, separator)]
-        if heading := next((name for name in _HEADINGS if name in names), None):
-            column = names.index(heading)
-            rows = ((number, _cells(row, separator)) for number, row in lines[place + 1 :])
-            return [(number, "".join(row[column : column + 1])) for number, row in rows]
-    return lines
+def _cells(source: Source) -> Iterable[tuple[int, str]]:
+    if source.format == "json":
+        return [(n, str(item[_field(source, list(item))] or "")) for n, item in source.objects()]
+    if source.format != "xlsx" and not source.reading.text:
+        top = itertools.islice(source.lines(), _LINES_ABOVE_HEADER)
+        if not any(_HEADER.search(_COMMENT.sub("", line)) for _, line in top):
+            return [(number, _COMMENT.sub("", line)) for number, line in source.lines()]
+    table = source.table()
+    names = table.names()
+    place = names.index(_field(source, names))
+    return [(number, cells[place]) for number, cells in table.full_rows()]
 
 
-def _cells(line: str, separator: str) -> list[str]:
-    return next(csv.reader([line[: csv.field_size_limit()]], delimiter=separator))
+def _field(source: Source, names: list[str]) -> str:
+    if name := column(names, source.reading.text, _FIELDS):
+        return name
+    raise UserError(f"{source.path} has no `domain` among {listed(names)}; name it with --text")

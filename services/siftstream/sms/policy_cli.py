@@ -13,6 +13,7 @@ from siftstream.errors import UserError
 from siftstream.program.client import Service
 from siftstream.program.settings import with_settings
 from siftstream.program.terminal import JsonFlag, command_group, note, print_rows, wants_json
+from siftstream.records.options import Reading
 
 app = command_group("")
 policy = command_group("Allow or block by sender, recipient, link, number, text or campaign.")
@@ -144,10 +145,11 @@ def remove(
 
 
 @policy.command("import")
-@with_settings(service=Service)
+@with_settings(service=Service, reading=Reading)
 def import_feed(
     path: Annotated[Path, typer.Argument(metavar="FILE", help="A domain a line, hosts or CSV.")],
     service: Service,
+    reading: Reading,
     origin: Annotated[str | None, typer.Option(help="The feed's name. Else the file's.")] = None,
     customer: CustomerFlag = None,
     expires: ExpiresFlag = None,
@@ -159,7 +161,7 @@ def import_feed(
     """Block every domain of a feed."""
     from siftstream.sms.feeds import read_feed
 
-    (domains, skipped), origin = read_feed(path), origin or path.name
+    (domains, skipped), origin = read_feed(path, reading), origin or path.name
     for problem in skipped[:_NOTED_LINES]:
         note(f"Skipped {problem}")
     common = {"action": "block", "origin": origin, "customer": customer, "expires": expires}
