@@ -52,7 +52,10 @@ def report(site, texts):
     timed("preview a pattern", lambda: post("/v1/sms/policy/preview", pattern="prize"))
     feed = site.folder / "feed.txt"
     feed.write_text("".join(f"d{n}.example\n" for n in range(100_000)))
-    timed("import 100,000 domains", lambda: siftstream("sms", "policy", "import", feed, "--url", worker.url))
+    timed(
+        "import 100,000 domains",
+        lambda: siftstream("sms", "policy", "import", feed, "--url", worker.url),
+    )
     timed("one more, until it is in force", lambda: post("/v1/sms/policy", domain="a.example"))
     timed("search the entries", lambda: worker.http.get("/v1/sms/policy?search=d777.example"))
     table(f"Among {MESSAGES:,} messages", rows)

@@ -18,8 +18,10 @@ def test_answers_have_the_described_fields_and_no_others(deployment, worker):
     for schema in description["components"]["schemas"].values():
         schema.setdefault("additionalProperties", False)
 
-    def check(method, path, body=None, **query):
-        answer = worker.http.request(method, path, json=body, params=query)
+    def check(method, path, body=None, path_values=None, **query):
+        answer = worker.http.request(
+            method, path.format_map(path_values or {}), json=body, params=query
+        )
         described = description["paths"][path][method]["responses"][str(answer.status_code)]
         schema = described["content"]["application/json"]["schema"]
         assert schema, path
@@ -37,6 +39,16 @@ def test_answers_have_the_described_fields_and_no_others(deployment, worker):
     check("post", "/v1/sms/corrections", {"text": SCAM, "label": "ham"})
     for route in ("corrections", "senders", "model", "models"):
         check("get", f"/v1/sms/{route}")
+    entry = {"action": "block", "domain": ["a.example", "b.example"], "rate": 5}
+    check("post", "/v1/sms/policy/preview", {"action": "allow", "sender": "Shady"})
+    [entry] = check("post", "/v1/sms/policy", entry)["entries"]
+    check("get", "/v1/sms/policy/{entry_id}/preview", path_values={"entry_id": entry["id"]})
+    check("post", "/v1/sms/customers", {"customer": "acme", "threshold": 0.9})
+    check("post", "/v1/sms/shadow", {"shadow": False})
+    for route in ("policy", "customers", "shadow"):
+        check("get", f"/v1/sms/{route}")
+    [blocked, *_] = eventually(lambda: check("get", "/v1/sms/messages", verdict="spam")["messages"])
+    check("post", "/v1/sms/release", {n: blocked[n] for n in ("topic", "partition", "offset")})
     check("post", "/v1/sms/models/restore", {"model": "default"})
 
     check("get", "/v1/rules/why-spam")

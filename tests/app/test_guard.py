@@ -40,10 +40,20 @@ def bearer(token):
         ("GET", "/v1/sms?token=gateway", {}, 200),
         ("POST", "/v1/sms/feedback", bearer("gateway"), 403),
         ("GET", "/?token=gateway", {}, 403),
+        ("POST", "/v1/sms/policy", bearer("anas"), 200),
+        ("GET", "/v1/sms/messages", bearer("bens"), 200),
+        ("POST", "/v1/sms/explain", bearer("bens"), 200),
+        ("POST", "/v1/docs/run", bearer("bens"), 403),
+        ("GET", "/v1/sms", bearer("bens"), 403),
     ],
 )
 def test_what_each_credential_opens(method, path, credentials, status):
-    guarded = client(token="operator", gateway_token="gateway")
+    guarded = client(
+        token="operator",
+        gateway_token="gateway",
+        operator_tokens="ana=anas",
+        reader_tokens="ben=bens",
+    )
     assert guarded.request(method, path, **credentials).status_code == status
 
 
@@ -74,6 +84,7 @@ def test_bodies_are_bounded_with_or_without_a_length():
     [
         (["--host", "0.0.0.0"], "needs a token"),
         (["--gateway-token", "g"], "different SIFTSTREAM_TOKEN"),
+        (["--token", "t", "--reader-tokens", "a=b,c=d"], "NAME=TOKEN"),
         (["--kafka-tls"], "need --brokers"),
         (["--lanes", "sms,mms"], "no lane named 'mms'"),
         (["--port", "high"], "--port"),

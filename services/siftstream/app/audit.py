@@ -20,7 +20,7 @@ from siftstream.verdicts.masking import masked_record
 
 log = logging.getLogger(__name__)
 
-_SEARCH_PATH = "/v1/sms/messages"
+_SEARCH_PATH, _INTAKE = "/v1/sms/messages", "/records"
 # Fields and parameters that quote a message.
 _QUOTING = ("text", "template", "sample")
 _KEPT_ITEMS, _KEPT_CHARACTERS, _KEPT_DEPTH = 20, 500, 4
@@ -121,7 +121,7 @@ def _is_audited(request: Request) -> bool:
     path = request.scope["path"]
     if path in GATEWAY_PATHS:
         return False
-    if path.endswith("/records"):
+    if path.endswith(_INTAKE):
         return b'"deleted"' in request.state.body
     return path == _SEARCH_PATH or not only_reads(request)
 
@@ -134,16 +134,19 @@ def _event(request: Request, answer: bytes) -> AuditEvent:
         method=request.method,
         path=path,
         query=_abridged(dict(request.query_params)),
-        request=_summary(request.state.body),
+        request=_summary(request.state.body, only_deletions=path.endswith(_INTAKE)),
         answer=None if path == _SEARCH_PATH else _summary(answer),
     )
 
 
-def _summary(body: bytes) -> Any:
+def _summary(body: bytes, only_deletions: bool = False) -> Any:
     try:
-        return _abridged(msgspec.json.decode(body))
+        content = msgspec.json.decode(body)
     except (ValueError, RecursionError):
         return None
+    if only_deletions and isinstance(content, list):
+        content = [record for record in content if record.get("deleted")]
+    return _abridged(content)
 
 
 def _abridged(value: Any, name: str = "", depth: int = _KEPT_DEPTH) -> Any:

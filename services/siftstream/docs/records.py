@@ -11,6 +11,7 @@ from siftstream.collections.metadata import COMMON_FIELDS, metadata_of
 from siftstream.docs.topics import CAMPAIGNS
 from siftstream.errors import Refused
 from siftstream.runtime import identifier, is_deletion, string_field
+from siftstream.verdicts.masking import masked
 from siftstream.verdicts.topics import SMS_SPAM
 
 _MOST_WEIGHT = 10**9
@@ -39,6 +40,11 @@ def text_of(collection: str, payload: bytes) -> str:
     return text
 
 
+def shown_text(collection: str, payload: bytes) -> str:
+    text = text_of(collection, payload)
+    return masked(text) if collection == CAMPAIGNS else text
+
+
 def users_record(message: Item) -> dict[str, Any] | None:
     if message.id.startswith(f"{SMS_SPAM.name}/"):
         return None
@@ -49,7 +55,7 @@ def users_record(message: Item) -> dict[str, Any] | None:
 
 def redact(summary: dict[str, Any], withdrawn: Sequence[Item]) -> None:
     if summary["collection"] == CAMPAIGNS:
-        texts = {text_of(CAMPAIGNS, message.payload) for message in withdrawn}
+        texts = {shown_text(CAMPAIGNS, message.payload) for message in withdrawn}
         for campaign in summary["clusters"]:
             if campaign["sample"] in texts:
                 campaign["sample"] = ""

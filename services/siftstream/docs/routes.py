@@ -13,7 +13,7 @@ from siftstream.collections.topology import PeriodicTopology
 from siftstream.docs.answers import Campaigns, DocsDocument, DocsExcerpt, DocsPlacement
 from siftstream.docs.engine.description import excerpt
 from siftstream.docs.job import DENDROGRAM, TOPIC_MAP
-from siftstream.docs.records import parse, text_of
+from siftstream.docs.records import parse, shown_text
 from siftstream.docs.topics import CAMPAIGNS
 from siftstream.docs.topology import place
 from siftstream.kafka.topics import MIB
@@ -68,7 +68,7 @@ def router(topology: PeriodicTopology, runtime: Runtime) -> APIRouter:
             held = keeper.collections[collection]
             if id not in held.items:
                 raise HTTPException(404, "there is no such document")
-            text = text_of(collection, held.items[id].payload)
+            text = shown_text(collection, held.items[id].payload)
             return DocsDocument(collection=collection, text=text, **held.describe(id))
 
         return await ask_keeper(topology, runtime, collection, look_up)
@@ -87,7 +87,7 @@ def router(topology: PeriodicTopology, runtime: Runtime) -> APIRouter:
             ids = (each for each in reversed(held.items) if held.members.get(each) == cluster)
             return [
                 DocsExcerpt(
-                    text=excerpt(text_of(collection, held.items[each].payload).encode()),
+                    text=excerpt(shown_text(collection, held.items[each].payload).encode()),
                     **held.describe(each),
                 )
                 for each in itertools.islice(ids, offset, offset + limit)

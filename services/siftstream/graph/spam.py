@@ -7,6 +7,7 @@ from typing import Any
 from siftstream.graph.engine.kinds import LINK, NUMBER, SENDER
 from siftstream.runtime import Record
 from siftstream.verdicts.indicators import callback_numbers, links, normal_sender
+from siftstream.verdicts.masking import masked
 from siftstream.verdicts.sampling import Allowance, messages_at
 
 _BURST_SECONDS = 20
@@ -36,7 +37,8 @@ def _ties(message: dict[str, Any]) -> list[tuple[str, str]]:
         return []
     # A shortener with no path after it names nobody.
     ties = [LINK + link.owner for link in links(text) if link.path[1:] or not link.shortened]
-    ties += [NUMBER + number for number in callback_numbers(text)]
+    # A long code may pass for a number.
+    ties += [NUMBER + number for number in callback_numbers(masked(text))]
     name = normal_sender(str(sender)[:_NAME_LENGTH]) if ties else ""
     return [(_node(SENDER + name), _node(tie)) for tie in ties[:_MOST_TIES] if name]
 

@@ -20,7 +20,9 @@ _LINES_ABOVE_HEADER = 20
 
 def read_feed(path: Path, reading: Reading | None = None) -> tuple[list[str], list[str]]:
     """The distinct domains, and what is wrong with each line that gives none."""
-    cells = [(number, cell.strip()) for number, cell in _cells(Source(path, reading)) if cell.strip()]
+    cells = [
+        (number, cell.strip()) for number, cell in _cells(Source(path, reading)) if cell.strip()
+    ]
     answers = domains([_DECORATION.sub("", cell.strip('"')) for _, cell in cells])
     found = dict.fromkeys(answer for answer in answers if isinstance(answer, str))
     skipped = [

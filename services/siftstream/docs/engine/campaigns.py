@@ -14,6 +14,7 @@ from siftstream.docs.engine.model import encoded
 from siftstream.docs.engine.templates import READ_CHARACTERS, Templates, find_templates
 from siftstream.records.frames import Library, to_frame
 from siftstream.verdicts.indicators import callback_numbers, links, normal_sender
+from siftstream.verdicts.masking import masked_all
 
 _LISTED = 100
 _NAMED = 5
@@ -118,8 +119,9 @@ class _Clock:
 
 
 def _words(messages: Sequence[Spam], groups: list[list[int]]) -> list[list[str]]:
-    texts = [encoded(messages[place].text[:READ_CHARACTERS]) for group in groups for place in group]
-    labels = np.repeat(np.arange(len(groups)), [len(group) for group in groups])
+    shown = [_shown([messages[place] for place in group]) for group in groups]
+    texts = [encoded(text) for its_texts in shown for text in its_texts]
+    labels = np.repeat(np.arange(len(groups)), list(map(len, shown)))
     return telling_words(Corpus.of(texts), labels, len(groups)) if groups else []
 
 
@@ -131,8 +133,7 @@ def _describe(messages: list[Spam]) -> dict[str, Any]:
     for spelling, count in spellings.items():
         if sender := normal_sender(spelling)[:_NAME_CHARACTERS]:
             senders[sender] += count
-    spread = messages[:: len(messages) // _READ_FOR_INDICATORS + 1]
-    texts = [message.text[:READ_CHARACTERS] for message in spread]
+    texts = _shown(messages)
     return {
         "sample": texts[0],
         "sender_count": len(senders),
@@ -140,6 +141,12 @@ def _describe(messages: list[Spam]) -> dict[str, Any]:
         "links": _commonest([link.owner for text in texts for link in links(text)]),
         "numbers": _commonest([number for text in texts for number in callback_numbers(text)]),
     }
+
+
+def _shown(messages: list[Spam]) -> list[str]:
+    """A genuine code that was flagged must not become a sample, a word or a number."""
+    spread = messages[:: len(messages) // _READ_FOR_INDICATORS + 1]
+    return masked_all([message.text[:READ_CHARACTERS] for message in spread])
 
 
 def _commonest(names: list[str]) -> list[str]:

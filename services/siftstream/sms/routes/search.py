@@ -23,13 +23,12 @@ from siftstream.sms.routes.quoting import masked_texts
 from siftstream.verdicts.masking import MASK
 from siftstream.verdicts.topics import SMS_INLINE
 
-# Raw bytes are searched in lower case, and without what may stand inside a number or a name.
 _LOWER = bytes.maketrans(string.ascii_uppercase.encode(), string.ascii_lowercase.encode())
-_IGNORED = b" -()./\\"
+_INSIDE_NAMES = b" -()./"
 # What every JSON writer leaves as it is.
-_PLAIN_RUN = re.compile(r"[A-Za-z0-9 ()./_:-]+")
+_PLAIN_RUN = re.compile(r"[A-Za-z0-9 ()._:-]+")
 _TELLING_BYTES = 3
-_SPELT_LETTERS = 6
+_SPELT_LETTERS, _SOUGHT_WORDS = 6, 3
 
 
 @dataclass(frozen=True)
@@ -95,29 +94,45 @@ def _folded(text: str) -> str:
 
 
 def _sieve(filters: Filters) -> BatchTest | None:
-    names = (
-        tail_of(sender_key(n, filters.region)) for n in (filters.sender, filters.recipient) if n
-    )
-    parts = [*names, filters.id, filters.customer, filters.policy]
-    tests = [_test_for(part) for part in parts if part]
+    """Only the most telling filter is tried on the bytes, folded no more than it needs."""
+    if exact := filters.id or filters.policy:
+        return _test_for([exact], _as_it_is)
+    if name := filters.recipient or filters.sender:
+        return _test_for([tail_of(sender_key(name, filters.region))], _squeezed)
     if filters.text:
         # A line break in the message is a letter in its JSON, so each word is sought by itself.
         words = sorted(filters.text.replace(MASK, " ").split(), key=len, reverse=True)
-        tests += map(_test_for, words[:3])
-    if filters.shadow:
-        tests.append(_test_for(SHADOW))
-    return partial(_passes, tests) if tests else None
+        return _test_for(words[:_SOUGHT_WORDS], _lowered)
+    if exact := filters.customer or (filters.shadow and SHADOW):
+        return _test_for([exact], _as_it_is)
+    return None
 
 
-def _passes(tests: list[BatchTest], raw: bytes) -> bool:
-    folded = raw.translate(_LOWER, _IGNORED)
-    return all(test(folded) for test in tests)
+def _as_it_is(raw: bytes) -> bytes:
+    return raw
 
 
-def _test_for(wanted: str) -> BatchTest:
-    """A test that the folded bytes of any JSON pass, if one of its strings holds `wanted`."""
-    runs = (run.encode().translate(_LOWER, _IGNORED) for run in _PLAIN_RUN.findall(wanted))
-    needle = max(runs, key=len, default=b"")
+def _lowered(raw: bytes) -> bytes:
+    return raw.translate(_LOWER)
+
+
+def _squeezed(raw: bytes) -> bytes:
+    return raw.translate(_LOWER, _INSIDE_NAMES)
+
+
+def _test_for(wanted: list[str], fold: Callable[[bytes], bytes]) -> BatchTest:
+    """A test that any JSON passes, if its strings hold all that is wanted."""
+    tests = [_holds(each, fold) for each in wanted]
+
+    def passes(raw: bytes) -> bool:
+        folded = fold(raw)
+        return all(test(folded) for test in tests)
+
+    return passes
+
+
+def _holds(wanted: str, fold: Callable[[bytes], bytes]) -> BatchTest:
+    needle = max((fold(run.encode()) for run in _PLAIN_RUN.findall(wanted)), key=len, default=b"")
     if len(needle) >= _TELLING_BYTES or wanted.isascii():
         return lambda folded: needle in folded
     letters = max(re.findall(r"[^\x00-\x7f]+", wanted), key=len)[:_SPELT_LETTERS]
@@ -127,8 +142,6 @@ def _test_for(wanted: str) -> BatchTest:
 def _spellings(letter: str) -> bytes:
     """In either case, as UTF-8 or as an escape."""
     cases = {letter, letter.lower(), letter.upper()}
-    forms = {
-        json.dumps(case, ensure_ascii=escaped)[1:-1] for case in cases for escaped in (True, False)
-    }
-    folded = (form.encode(errors="replace").translate(_LOWER, _IGNORED) for form in forms)
-    return b"(?:%s)" % b"|".join(map(re.escape, folded))
+    escapes = [json.dumps(case)[1:-1] for case in cases]
+    forms = {*cases, *escapes, *(each.upper().replace("U", "u") for each in escapes)}
+    return b"(?:%s)" % b"|".join(re.escape(form.encode(errors="replace")) for form in forms)

@@ -15,7 +15,9 @@ Matches = Iterator[tuple[int, str]]
 
 # The Dice coefficient of two sets of words from which they are one template.
 _ALIKE = 0.7
+_TELLING = 3
 _READ_CHARACTERS = 1000
+_ESCAPE = re.compile(r"(\\b\{[a-z-]+\}|\\[bB<>])|\\.", re.DOTALL)
 _UNSEEN = re.compile(r"[\xad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff\ud800-\udfff]")
 _VARIABLE = re.compile(r"(?<![!-~])(?=[!-~]*?(?:\w\.[a-z]{2}|\d))[!-~]++", re.ASCII)
 # In scripts without spaces, each character counts as a word.
@@ -51,13 +53,16 @@ class Patterns:
 class Templates:
     def __init__(self, samples: Collection[str], region: str | None) -> None:
         self._by_word: dict[str, list[tuple[str, frozenset[str]]]] = defaultdict(list)
+        sieves = []
         for sample in samples:
             words = words_of(sample)
-            # A text that is alike lacks too few words to miss all of these.
+            # A text that is alike lacks too few words to miss more than the spared of these.
             spared = int(len(words) * (1 - _ALIKE / (2 - _ALIKE)))
-            for word in sorted(words, key=lambda word: (-len(word), word))[: spared + 1]:
+            telling = sorted(words, key=lambda word: (-len(word), word))[: spared + _TELLING]
+            for word in telling:
                 self._by_word[word].append((sample, words))
-        self._groups = _groups([word if len(word) > 5 else _whole(word) for word in self._by_word])
+            sieves.append(f"(?s:(?:{'|'.join(telling)}).*){{{_TELLING}}}")
+        self._groups = _groups(sieves)
 
     def __call__(self, messages: Messages) -> Matches:
         texts, places = _plain_texts(messages), set[int]()
@@ -71,17 +76,15 @@ class Templates:
                     yield place, sample
 
 
-def _whole(word: str) -> str:
-    return rf"(?-u:\b){word}(?-u:\b)" if word.isascii() else word
-
-
 def _groups(patterns: Sequence[str]) -> list[tuple[Callable[[str], bool], Sequence[str]]]:
-    """As few alternations as the engine's limit of size allows."""
-    if len(patterns) < 2:
-        return [(compiled(pattern), patterns) for pattern in patterns]
+    """As few alternations as the engine's limit of size allows, to sift texts with."""
+    # Word boundaries make the engine a hundred times slower on any text beyond ASCII.
+    loose = (_ESCAPE.sub(lambda found: "(?:)" if found[1] else found[0], p) for p in patterns)
     try:
-        return [(compiled.__wrapped__("|".join(f"(?:{each})" for each in patterns)), patterns)]
+        return [(compiled.__wrapped__("|".join(f"(?:{each})" for each in loose)), patterns)]
     except SchemaError:
+        if len(patterns) == 1:
+            return [(bool, patterns)]
         half = len(patterns) // 2
         return _groups(patterns[:half]) + _groups(patterns[half:])
 
