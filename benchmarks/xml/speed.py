@@ -1,7 +1,9 @@
-"""Versions and diffs per CPU-second."""
+"""Versions and diffs per CPU-second, and the length of the diffs."""
 
 import random
 from itertools import pairwise
+from operator import gt, lt
+from statistics import median
 
 from lxml import etree
 from xmldiff import main as xmldiff
@@ -45,13 +47,24 @@ def _diffs(corpus):
     every_pair = [pair for each in histories(corpus).values() for pair in pairwise(each)]
     pairs = random.Random(0).sample(every_pair, PAIRS)
     fast = {"fast_match": True}
-    seconds = {
-        "siftstream": cpu_seconds(lambda: [_diff(*pair) for pair in pairs], 5),
-        "xmldiff, default": cpu_seconds(lambda: [xmldiff.diff_texts(*p) for p in pairs], 1),
-        "xmldiff, fast": cpu_seconds(lambda: [xmldiff.diff_texts(*p, fast) for p in pairs], 1),
+    differs = {
+        "siftstream": lambda old, new: _diff(old, new)[0],
+        "xmldiff, default": xmldiff.diff_texts,
+        "xmldiff, fast": lambda old, new: xmldiff.diff_texts(old, new, fast),
     }
+    seconds, lengths = {}, {}
+    for name, differ in differs.items():
+
+        def measure(name=name, differ=differ):
+            lengths[name] = [len(differ(*pair)) for pair in pairs]
+
+        seconds[name] = cpu_seconds(measure, 5 if name == "siftstream" else 1)
+    ours = lengths["siftstream"]
     rows = [
         {"": name, "diffs": PAIRS / taken, "time against ours": taken / seconds["siftstream"]}
+        | {"changes": sum(lengths[name]), "median": median(lengths[name])}
+        | {"lists longer than ours": sum(map(gt, lengths[name], ours))}
+        | {"shorter": sum(map(lt, lengths[name], ours))}
         for name, taken in seconds.items()
     ]
     table(f"XML: diffs per CPU-second, from bytes to readable changes, {PAIRS} random pairs", rows)

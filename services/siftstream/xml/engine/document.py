@@ -1,5 +1,6 @@
 """One version, checked and coded."""
 
+from functools import cache
 from typing import NamedTuple
 
 from siftstream.errors import UserError
@@ -39,6 +40,12 @@ class Document(NamedTuple):
 
 def tree_of(text: bytes) -> Tree:
     return read_tree(coding.encode(text))
+
+
+@cache
+def empty_tree() -> Tree:
+    """What a first version is compared with."""
+    return tree_of(b"")
 
 
 def coded(source: Source) -> Document:

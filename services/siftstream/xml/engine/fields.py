@@ -18,7 +18,6 @@ from siftstream.xml.engine.primitives import (
     zeros,
 )
 from siftstream.xml.engine.tree import AFTER, ENTRY, KIND, MEANING, Tree, span_of
-from siftstream.xml.engine.values import BLANK, value_hash
 
 # Below these levels of an item, an element counts as one value.
 LEVELS = 3
@@ -90,11 +89,11 @@ def read_fields(old: Tree, new: Tree, nodes: Longs, olds: int, items: int, salt:
 
 @helper
 def _read_item(tree: Tree, node: int, paths: Longs, rows: Longs, hashes: Longs, count: int) -> int:
-    coded, pieces, entries, digests = tree
+    _, pieces, entries, digests = tree
     piece, level, paths[0] = node + 1, 0, OWN_TEXT
     while piece < pieces[node, AFTER]:
         kind, following = wide(pieces[piece, KIND]), wide(pieces[piece, AFTER])
-        path, value, held_by = paths[level], digests[piece], NONE
+        path, held_by = paths[level], NONE
         if kind <= ATTRIBUTE:
             path = extended(path, kind, entries[pieces[piece, ENTRY], MEANING])
         if kind == OPEN and level < LEVELS:
@@ -108,12 +107,10 @@ def _read_item(tree: Tree, node: int, paths: Longs, rows: Longs, hashes: Longs, 
             held_by = piece if is_alone else NONE
         if held_by != NONE:
             start, end = span_of(tree, held_by)
-            if end - start <= LONGEST_KEY_BYTES:
-                value = value_hash(coded, start, end)
-            held_by = NONE if end - start > LONGEST_KEY_BYTES or value == BLANK else held_by
+            held_by = held_by if 0 < end - start <= LONGEST_KEY_BYTES else NONE
         if kind <= ATTRIBUTE or kind > FILLER:
             rows[count, PATH], rows[count, PIECE], rows[count, LEVEL] = path, held_by, level
-            hashes[count] = mix(path, value)
+            hashes[count] = mix(path, digests[piece])
             count += 1
         piece, level = following, level - (kind == CLOSE)
     return count

@@ -31,7 +31,8 @@ from siftstream.xml.engine.primitives import (
     zeros,
 )
 from siftstream.xml.engine.sequences import pair_equals
-from siftstream.xml.engine.tree import Tree
+from siftstream.xml.engine.tree import Tree, span_of
+from siftstream.xml.engine.values import value_hash
 
 MOST_PARTS = 3
 _MOST_FIELDS, _MOST_COMBINED, _VALUES_SAMPLED = 64, 8, 8
@@ -46,7 +47,8 @@ _ROUNDING = 1 + 1e-9
 class Key(NamedTuple):
     # For each item, a hash of its key, or 0 if it has none.
     hashes: Longs
-    # For each item and part of the key, the value's piece; 0 if the key does not single it out.
+    # For each item and part of the key, the value's piece. The first is 0 unless the key
+    # singles the item out.
     pieces: Longs
     firmness: int
 
@@ -65,17 +67,42 @@ def find_key(old: Tree, new: Tree, fields: Fields, given: Longs, salt: int) -> K
             parts[part] = part
     else:
         firmness = _choose(old, new, fields, table, parts, salt)
-    hashes = _hashes(fields, table, parts)[: fields.items]
+    hashes, pieces = zeros(fields.items), np.zeros((fields.items, MOST_PARTS), np.int64)
+    _read_keys(old, fields, table, parts, wide(0), fields.olds, hashes, pieces)
+    _read_keys(new, fields, table, parts, fields.olds, fields.items, hashes, pieces)
     numbers, count = numbered(hashes, salt)
-    holders, pieces = zeros(2 * count), np.zeros((fields.items, MOST_PARTS), np.int64)
+    holders = zeros(2 * count)
     for item in range(fields.items):
         numbers[item] += count if item >= fields.olds else 0
         holders[numbers[item]] += 1
     for item in range(fields.items):
-        for part in range(MOST_PARTS):
-            if hashes[item] and holders[numbers[item]] == 1 and parts[part] != NONE:
-                pieces[item, part] = fields.rows[table[parts[part], item], PIECE]
+        if not hashes[item] or holders[numbers[item]] > 1:
+            pieces[item, 0] = 0
     return Key(hashes, pieces, firmness)
+
+
+@helper
+def _read_keys(
+    tree: Tree,
+    fields: Fields,
+    table: Longs,
+    parts: Longs,
+    first: int,
+    stop: int,
+    hashes: Longs,
+    pieces: Longs,
+) -> None:
+    """Only the key is worth hashing as a parser reads it, so that `&apos;` matches `'`."""
+    for item in range(first, stop):
+        for part in range(MOST_PARTS):
+            if parts[part] == NONE:
+                break
+            if table[parts[part], item] == NONE:
+                hashes[item] = 0
+                break
+            piece = pieces[item, part] = fields.rows[table[parts[part], item], PIECE]
+            start, end = span_of(tree, piece)
+            hashes[item] = mix(hashes[item], value_hash(tree.coded, start, end))
 
 
 @kernel

@@ -82,9 +82,9 @@ def write_listing(
     )
     length = old.pieces[-1, OFFSET] + new.pieces[-1, OFFSET] + 3 * len(operations)
     for row in operations:
-        if row[OPERATION] != DELETE:
+        if _has_path(row, wide(NEW_PIECE)):
             length += 2 * _room(new, new_places, new_keys, wide(row[NEW_PIECE]))
-        if row[OPERATION] == DELETE or row[OPERATION] == MOVE:
+        if _has_path(row, wide(OLD_PIECE)):
             length += _room(old, old_places, old_keys, wide(row[OLD_PIECE]))
     if length > 2 * MAX_LISTING_BYTES:
         return np.empty(wide(0), np.uint8)
@@ -216,12 +216,21 @@ def _write_value(tree: Tree, piece: int, whole: bool, out: Bytes, at: int) -> in
     return spell(coded, pieces, entries, piece + 1, wide(pieces[piece, AFTER]), out, at)
 
 
+@helper
+def _has_path(row: Ints, column: int) -> bool:
+    """Whether an operation is listed with a path in the old tree, or in the new."""
+    return bool(row[OPERATION] == MOVE or (row[OPERATION] == DELETE) == (column == OLD_PIECE))
+
+
 @kernel
 def _places(tree: Tree, operations: Ints, column: int, salt: int) -> Longs:
     """Only the children of elements that hold an operation get a position."""
     pieces, count = tree.pieces, len(tree.digests)
-    places, parent = np.zeros((count, 2), np.int64), wide(NONE)
-    for piece in range(count):
+    places, parent = np.empty((count, 2), np.int64), wide(NONE)
+    is_needed = False
+    for row in operations:
+        is_needed |= _has_path(row, column)
+    for piece in range(count if is_needed else 0):
         kind = pieces[piece, KIND]
         places[piece, _PARENT] = piece - 1 if kind == VALUE else parent
         if kind == OPEN:
@@ -231,7 +240,7 @@ def _places(tree: Tree, operations: Ints, column: int, salt: int) -> Longs:
     # The last place stands for the document.
     is_done = np.zeros(count + 1, np.bool_)
     for row in operations:
-        piece = NONE if column == OLD_PIECE and row[OPERATION] == INSERT else wide(row[column])
+        piece = wide(row[column] if _has_path(row, column) else NONE)
         while piece != NONE and not is_done[places[piece, _PARENT]]:
             piece = places[piece, _PARENT]
             is_done[piece] = True

@@ -32,9 +32,9 @@ def pair_orphans(
     """Rows of an old and a new element that are nearly the same, and like no other."""
     orphans = np.empty(len(old.digests) + len(new.digests), np.int64)
     old_orphans = _list_orphans(old, partners, orphans, wide(0))
-    orphans = orphans[: _list_orphans(new, origins, orphans, old_orphans)]
+    orphans = orphans[: _list_orphans(new, origins, orphans, old_orphans) if old_orphans else 0]
     pairs, paired = np.empty((old_orphans, 2), np.int64), 0
-    if old_orphans in (0, len(orphans)):
+    if old_orphans == len(orphans):
         return pairs[:paired]
     old_uses, new_uses = _uses(old), _uses(new)
     numbers, count = numbered(local_names(old, new, orphans, old_orphans), salt)
@@ -65,9 +65,10 @@ def pair_orphans(
 @helper
 def _may_be_one(lists: Lists, node: int, other: int, old: Tree, new: Tree) -> bool:
     """Not if they have different keys, as has what was kept apart within one list."""
-    for part in range(lists.old_keys.shape[1]):
-        mine, theirs = lists.old_keys[node, part], lists.new_keys[other, part]
-        if mine and theirs and not _holds(new, other, old.digests[mine]):
+    if not (lists.old_keys[node, 0] and lists.new_keys[other, 0]):
+        return True
+    for mine in lists.old_keys[node]:
+        if mine and not _holds(new, other, old.digests[mine]):
             return False
     return True
 

@@ -13,7 +13,7 @@ from siftstream.collections.metadata import metadata_fields
 from siftstream.xml.engine import events, history, neighbours
 from siftstream.xml.engine.charsets import UTF8
 from siftstream.xml.engine.clusters import Clusters
-from siftstream.xml.engine.document import Document, coded, succeeding, tree_of
+from siftstream.xml.engine.document import Document, coded, empty_tree, succeeding
 from siftstream.xml.engine.features import Bag
 from siftstream.xml.engine.given_keys import key_table
 from siftstream.xml.engine.history import NotFound
@@ -71,7 +71,7 @@ class Tracker:
     def put(self, name: str, xml: bytes | str, time: int, metadata: bytes = b"") -> Accepted | None:
         """None for a repeat of the current version. `BadXml` leaves everything as it was."""
         head = self.heads.get(name)
-        tree = self._shelf.tree(head.serial) if head else tree_of(b"")
+        tree = self._shelf.tree(head.serial) if head else empty_tree()
         document, comparison = succeeding(tree, xml, self._key_table)
         source, previous = document.source, Source(tree.text(), head.encoding if head else UTF8)
         if source.original() == previous.original():

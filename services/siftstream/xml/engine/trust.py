@@ -8,7 +8,7 @@ from siftstream.xml.engine.tree import KIND, Tree, span_of
 NAMED, CODE, PLAIN, MEASUREMENT, PROSE = 1.25, 1.05, 1.0, 0.7, 0.0
 
 _KEY_ENDINGS = view(b"id key sku code isbn ")
-_LONGEST_PHRASE_BYTES, _MOST_DIGITS = 100, 18
+_LONGEST_PHRASE_BYTES, _MOST_DIGITS = 60, 18
 _ZERO, _NINE, _POINT, _COMMA, _COLON, _MINUS = b"09.,:-"
 _LOWER_CASE_BIT = 32
 
