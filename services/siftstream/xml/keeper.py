@@ -2,7 +2,7 @@
 
 from array import array
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from math import floor
@@ -72,10 +72,12 @@ class Keeper(BaseKeeper[Tracker, XmlSettings]):
             if kept.anchor_of:
                 anchors.setdefault(kept.collection, {})[kept.id] = kept.anchor_of
         next_ids = state.read(stored, state.COLLECTION, int)
+        bases = state.read(stored, state.BASIS, tuple[str, float])
         for name, held in sorted(heads.items(), key=lambda each: len(each[1])):
             size = self._size(name, len(held), sum(head.bytes for head in held.values()))
             if self.admit(name, size):
-                self._tracker(name, held).clusters.rename(anchors[name], next_ids[name,])
+                known = anchors[name] if bases.get((name,)) == self._basis(name) else ()
+                self._tracker(name, held, known).clusters.rename(anchors[name], next_ids[name,])
             else:
                 self._unloaded_heads[name] = held
 
@@ -137,11 +139,17 @@ class Keeper(BaseKeeper[Tracker, XmlSettings]):
         share = _BYTES_A_BYTE[self.settings_of(name).profile]
         return _DOCUMENT_BYTES * documents + int(share * size)
 
-    def _tracker(self, collection: str, heads: dict[str, Head] | None = None) -> Tracker:
+    def _basis(self, name: str) -> tuple[str, float]:
+        chosen = self.settings_of(name)
+        return chosen.profile, chosen.level
+
+    def _tracker(
+        self, collection: str, heads: dict[str, Head] | None = None, known: Iterable[str] = ()
+    ) -> Tracker:
         if collection not in self.collections:
             chosen = self.settings_of(collection)
             self.collections[collection] = Tracker(
-                chosen.profile, chosen.level, self._shelf, heads, chosen.keys
+                chosen.profile, chosen.level, self._shelf, heads, chosen.keys, known
             )
         return self.collections[collection]
 
@@ -221,8 +229,10 @@ class Keeper(BaseKeeper[Tracker, XmlSettings]):
                 out.put(
                     state.key(state.COLLECTION, name), state.value(tracker.clusters.ids.next_id)
                 )
+                out.put(state.key(state.BASIS, name), state.value(self._basis(name)))
             else:
                 del self.collections[name]
+                out.put(state.key(state.BASIS, name), None)
                 out.put(state.key(state.COLLECTION, name), None)
 
     def _store_documents(self, batch: "_Batch", offsets: list[int], out: Output) -> None:

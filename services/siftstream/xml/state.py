@@ -14,12 +14,14 @@ STATE = Format("xml-state", 2)
 
 # The letter, with the rest of the key and the value:
 COLLECTION = b"c"  # name: the next cluster id
+BASIS = b"b"  # name: the profile and level that its stored anchors come from
 DOCUMENT = b"d"  # serial number: `StoredDocument`
 TEXT = b"t"  # key on the shelf: its item
 OFFSETS = b"o"  # serial number and page: where a full page of versions is on the history topic
 SEEN = b"v"  # collection, and hashes of a document's id and of a version id: nothing
 _KEYS: dict[bytes, Any] = {
     COLLECTION: tuple[str],
+    BASIS: tuple[str],
     DOCUMENT: tuple[int],
     TEXT: tuple[int],
     OFFSETS: tuple[int, int],
@@ -68,7 +70,7 @@ def read(state: dict[bytes, bytes], letter: bytes, kind: Any) -> dict[Any, Any]:
     read_key, read_value = (msgspec.msgpack.Decoder(each).decode for each in (_KEYS[letter], kind))
     try:
         for stored_key, stored in state.items():
-            if stored_key.startswith(letter):
+            if stored_key[:1] == letter:
                 STATE.check_version(stored[0])
                 found[read_key(stored_key[1:])] = read_value(memoryview(stored)[1:])
     except msgspec.DecodeError as error:

@@ -15,7 +15,7 @@ from siftstream.xml.engine.ids import ClusterIds, Move, Part
 from siftstream.xml.engine.primitives import NONE, Ints, Longs
 from siftstream.xml.engine.profiles import check_level
 
-_NO_OVERLAPS = np.empty(0, np.int32)
+_NO_OVERLAPS, _NONE_KNOWN = np.empty(0, np.int32), np.empty(0, np.int64)
 # Cluster ids count from 1.
 _UNLABELLED = 0
 
@@ -30,7 +30,10 @@ class _Vertex:
 
 
 class Clusters:
-    def __init__(self, level: float, bags: Iterable[tuple[str, Bag]] = ()) -> None:
+    def __init__(
+        self, level: float, bags: Iterable[tuple[str, Bag]] = (), known: Iterable[str] = ()
+    ) -> None:
+        """`known` has one document of each cluster, if these bags were clustered before."""
         check_level(level)
         self.ids = ClusterIds()
         self._level = round(level * SCALE)
@@ -47,7 +50,7 @@ class Clusters:
             self._labels = np.full(self._distances.capacity, _UNLABELLED)
             self._weights = np.zeros(self._distances.capacity, np.int64)
             self._weights[: len(self._vertices)] = [len(it.documents) for it in self._vertices]
-            self._connect()
+            self._connect(np.array([self._by_document[it].number for it in known], np.int64))
 
     def of(self, document: str) -> int:
         return int(self._labels[self._by_document[document].number])
@@ -128,12 +131,14 @@ class Clusters:
             vertex.documents[document] = None
             self._by_document[document] = vertex
 
-    def _connect(self) -> None:
+    def _connect(self, known: Longs) -> None:
         """Cluster all vertices at once, which spares measuring each against all the others."""
         held, count = self._distances.postings, len(self._vertices)
         parents = self._parents[:count]
         forest.sketch(held, parents, self._level)
-        leaders = splits.mend(held, parents, np.arange(count), NONE, _NO_OVERLAPS, self._level)
+        leaders = splits.mend(
+            held, parents, np.arange(count), NONE, _NO_OVERLAPS, known, self._level
+        )
         _, firsts, parts = np.unique(leaders, return_index=True, return_inverse=True)
         sizes, order = np.bincount(parts, self._weights[:count]), firsts.argsort()
         self._labels[:count] = (self.ids.next_id + order.argsort())[parts]
@@ -183,7 +188,7 @@ class Clusters:
             return None, False
         members = np.flatnonzero(self._labels == cluster)
         members = members if heir == NONE else np.append(members, heir)
-        leaders = splits.mend(held, parents, members, gone, overlaps, self._level)
+        leaders = splits.mend(held, parents, members, gone, overlaps, _NONE_KNOWN, self._level)
         if (leaders == leaders[0]).all():
             return None, True
         return self._parts(members, leaders, self._by_document.get(mover)), True

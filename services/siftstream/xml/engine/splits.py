@@ -46,7 +46,8 @@ class _Cluster(NamedTuple):
     leaders: Longs
     # Each vertex's leader before the search; NONE for those of other clusters.
     fragments: Longs
-    largest_fragment: int
+    # 1 for the leader of a part that needs no search: the largest, or one that is known.
+    is_home: Longs
     smallest_bag: int
     level: int
 
@@ -64,11 +65,18 @@ class _Scratch(NamedTuple):
 
 @kernel
 def mend(
-    postings: Postings, parents: Ints, members: Longs, gone: int, overlaps: Ints, level: int
+    postings: Postings,
+    parents: Ints,
+    members: Longs,
+    gone: int,
+    overlaps: Ints,
+    known: Longs,
+    level: int,
 ) -> Longs:
     """For each of a cluster's members but `gone`, a vertex that stands for its part.
 
-    If there are `overlaps`, they are those of the last member, which is in no tree yet.
+    If there are `overlaps`, they are those of the last member, which is in no tree yet. `known`
+    is empty, or has one vertex of each part; then no split has to be proved.
     """
     sizes, leaders, newest = postings.sizes, nones(len(parents)), members[-1]
     for vertex in members:
@@ -80,13 +88,13 @@ def mend(
         for vertex in members:
             if is_linked(wide(overlaps[vertex]), sizes[vertex], sizes[newest], level):
                 _join(parents, leaders, vertex, newest)
-    _search_fragments(postings, parents, leaders, members, level)
+    _search_fragments(postings, parents, leaders, members, known, level)
     return _leaders_of(leaders, members)
 
 
 @kernel
 def _search_fragments(
-    postings: Postings, parents: Ints, leaders: Longs, members: Longs, level: int
+    postings: Postings, parents: Ints, leaders: Longs, members: Longs, known: Longs, level: int
 ) -> None:
     vertices, fragment_of = len(parents), _leaders_of(leaders, members)
     places, starts = grouped(fragment_of, vertices)
@@ -96,11 +104,15 @@ def _search_fragments(
         smallest_bag = min(smallest_bag, postings.sizes[members[place]])
         if starts[fragment + 1] - starts[fragment] > starts[largest + 1] - starts[largest]:
             largest = fragment
-    cluster = _Cluster(parents, leaders, fragments, largest, smallest_bag, level)
+    is_home = zeros(vertices)
+    is_home[largest] = not len(known)
+    for vertex in known:
+        is_home[fragments[vertex]] = 1
+    cluster = _Cluster(parents, leaders, fragments, is_home, smallest_bag, level)
     scratch = _Scratch(zeros(vertices), zeros(vertices + 1), postings.lists[:0])
     for fragment in members:
         own = places[starts[fragment] : starts[fragment + 1]]
-        if fragment != largest and len(own):
+        if len(own) and not is_home[_leader(leaders, fragment)]:
             # This table is as large as all features, and most searches need none.
             if len(own) > _UNFILTERED and not len(scratch.filtered_lists):
                 filtered = np.zeros(postings.lists.shape, np.int32)
@@ -110,13 +122,13 @@ def _search_fragments(
 
 @kernel
 def _search(postings: Postings, cluster: _Cluster, scratch: _Scratch, fragment: Longs) -> None:
-    """Join a fragment to all that it is linked to, or stop once it is one with the largest."""
+    """Join a fragment to all that it is linked to, or stop once it has found its home."""
     _, lists, entries, bounds, bags, sizes, _ = postings
     size = table_size(len(fragment))
     signatures, smallest_searched = zeros(size), zeros(size)
     for place in range(len(fragment)):
         vertex = fragment[place]
-        if _leader(cluster.leaders, vertex) == _leader(cluster.leaders, cluster.largest_fragment):
+        if cluster.is_home[_leader(cluster.leaders, vertex)]:
             return
         if place == _UNFILTERED:
             lists = scratch.filtered_lists
@@ -189,7 +201,7 @@ def _join_linked(
 ) -> None:
     """Join a vertex to those that it touched and is linked to, and clear their overlaps."""
     _, _, _, bounds, bags, sizes, marks = postings
-    parents, leaders, fragments, _, _, level = cluster
+    parents, leaders, fragments, is_home, _, level = cluster
     bag = bags[bounds[vertex] : bounds[vertex + 1]]
     mark(marks, bag, True)
     for other in scratch.touched[:count]:
@@ -205,6 +217,7 @@ def _join_linked(
         if left_out:
             overlap = marked_overlap(marks, bags[bounds[other] : bounds[other + 1]])
         if is_linked(overlap, sizes[vertex], sizes[other], level):
+            is_home[_leader(leaders, other)] |= is_home[_leader(leaders, vertex)]
             _join(parents, leaders, vertex, other)
     mark(marks, bag, False)
 

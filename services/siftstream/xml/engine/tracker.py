@@ -2,7 +2,7 @@
 
 import builtins
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any, NamedTuple
@@ -58,15 +58,16 @@ class Tracker:
         shelf: Shelf,
         heads: dict[str, Head] | None = None,
         keys: Keys = (),
+        known: Iterable[str] = (),
     ) -> None:
-        """`heads` are documents to take back, whose texts are on the shelf."""
+        """`heads` are documents to take back, whose texts are on the shelf; see `Clusters`."""
         self.heads = heads or {}
         self._by_content = is_by_content(profile)
         self._shelf = shelf
         self.keys, self._key_table = keys, key_table(keys)
         self._versions = sum(head.version for head in self.heads.values())
         self._bytes = sum(head.bytes for head in self.heads.values())
-        self.clusters = Clusters(level, self._shelved_bags())
+        self.clusters = Clusters(level, self._shelved_bags(), known)
 
     def put(self, name: str, xml: bytes | str, time: int, metadata: bytes = b"") -> Accepted | None:
         """None for a repeat of the current version. `BadXml` leaves everything as it was."""
