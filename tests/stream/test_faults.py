@@ -36,6 +36,7 @@ def test_kills_freezes_joins_leaves_and_a_broker_restart(tmp_path, start_tally):
             eventually(lambda: second.readiness()["problems"] == {"tally": "Kafka is unreachable"})
             assert second.http.get("/readyz").status_code == 503
             assert second.http.put("/v1/tally/notes/a", params={"text": "b"}).status_code == 503
+            assert second.metric("siftstream_unconfirmed_writes_total") == 1
             kafka.start(kafka.nodes[0])
             wait_for_work(second.wait_until_ready())
         assert_exact(site, sent)

@@ -19,6 +19,9 @@ from siftstream.program.settings import KafkaSettings
 
 log = logging.getLogger(__name__)
 
+# Among this many callers, waiting for more saves a request here and a transaction downstream.
+_CROWD, _LINGER_SECONDS = 4, 0.005
+
 
 class _Write(NamedTuple):
     topic: LiveTopic
@@ -82,6 +85,8 @@ class Publisher:
                 _settle(writes, ConnectionError("the write was not confirmed"))
                 raise
             _settle(writes, None)
+            if len(writes) >= _CROWD:
+                await asyncio.sleep(_LINGER_SECONDS)
 
 
 def _settle(writes: list[_Write], failure: Exception | None) -> None:

@@ -185,6 +185,7 @@ class WorkerSettings:
         return found
 
 
+@functools.lru_cache(maxsize=16)
 def is_loopback(host: str) -> bool:
     try:
         return ipaddress.ip_address(host).is_loopback

@@ -1,14 +1,29 @@
 """The Faust agent that runs a lane's code, off the event loop."""
 
 import asyncio
-from collections.abc import AsyncIterable, Callable
+from collections.abc import AsyncIterable, AsyncIterator, Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
 import faust
 
+from siftstream.errors import Unavailable
+
 Result = TypeVar("Result")
+
+_ANSWER_SECONDS = 120
+
+
+@asynccontextmanager
+async def answered_in_time(lane: str) -> AsyncIterator[None]:
+    """A lane that is stuck must not hold a request for ever."""
+    try:
+        async with asyncio.timeout(_ANSWER_SECONDS):
+            yield
+    except TimeoutError:
+        raise Unavailable(f"the {lane} lane is too busy to answer") from None
 
 
 @dataclass(frozen=True)

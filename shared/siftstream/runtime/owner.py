@@ -29,7 +29,7 @@ from siftstream.kafka.topics import MIB
 from siftstream.kafka.writer import deliver, transaction
 from siftstream.program.settings import KafkaSettings
 from siftstream.runtime import metrics
-from siftstream.runtime.agent import LaneAgent, Result
+from siftstream.runtime.agent import LaneAgent, Result, answered_in_time
 from siftstream.runtime.checkpoint import Checkpoint, Stored, positions_topic
 from siftstream.runtime.crashes import CrashLimit
 from siftstream.runtime.feed import Feed, Position
@@ -43,7 +43,6 @@ _QUIET_SECONDS = 0.5
 _FETCH_BUDGET_BYTES = 24 * MIB
 # Under a quota, batches shrink until their pauses fit well inside a transaction's time.
 _THROTTLE_SECONDS = 2
-_TURN_SECONDS, _ANSWER_SECONDS = 30, 120
 
 
 @dataclass(frozen=True)
@@ -123,14 +122,10 @@ class Owner:
 
     async def ask(self, question: Callable[[Any], Result]) -> Result:
         """Call `question` with the processor between batches, when all it holds is committed."""
-        try:
-            async with asyncio.timeout(_TURN_SECONDS) as limit, self._busy:
-                if self.problem:
-                    raise Unavailable(self.problem)
-                limit.reschedule(asyncio.get_running_loop().time() + _ANSWER_SECONDS)
-                return await self._agent.run(partial(question, self._steps.processor))
-        except TimeoutError:
-            raise Unavailable(f"the {self._lane.name} lane is too busy to answer") from None
+        async with answered_in_time(self._lane.name), self._busy:
+            if self.problem:
+                raise Unavailable(self.problem)
+            return await self._agent.run(partial(question, self._steps.processor))
 
     def _new_checkpoint(self) -> Checkpoint:
         positions = (

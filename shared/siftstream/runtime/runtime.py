@@ -34,7 +34,7 @@ from siftstream.kafka.topics import AUDIT, Topic
 from siftstream.kafka.writer import by_key
 from siftstream.program.settings import KafkaSettings, WorkerSettings
 from siftstream.runtime import metrics
-from siftstream.runtime.agent import LaneAgent, Result
+from siftstream.runtime.agent import LaneAgent, Result, answered_in_time
 from siftstream.runtime.checkpoint import positions_topic
 from siftstream.runtime.dead_letters import DEAD_LETTERS
 from siftstream.runtime.layout import LAYOUT, check_layout
@@ -165,7 +165,8 @@ class Runtime:
 
     async def call(self, lane: str, function: Callable[[], Result]) -> Result:
         """Run a function on a lane's thread, between its batches."""
-        return await self._agents[lane].run(function)
+        async with answered_in_time(lane):
+            return await self._agents[lane].run(function)
 
     async def ask(self, work: Topic, route: str, question: Callable[[Any], Result]) -> Result:
         """Call `question` with the processor that handles `route`, or raise `OwnedElsewhere`."""
@@ -236,6 +237,10 @@ class Runtime:
         try:
             async with asyncio.timeout(_WRITE_SECONDS):
                 await self._live().publisher.write(topic, records)
+        except asyncio.CancelledError:
+            # The caller has a shorter limit of its own.
+            metrics.UNCONFIRMED_WRITES.inc()
+            raise
         except OUTAGES as error:
             metrics.UNCONFIRMED_WRITES.inc()
             raise Unavailable("Kafka did not confirm the write") from error
