@@ -15,8 +15,8 @@ _TOPICS = "graph.edges", "rules.records", "xml.versions"
 
 
 def report(data):
-    if not (last := os.environ.get("SIFTSTREAM_LAST_RELEASE")):
-        print("\nSet SIFTSTREAM_LAST_RELEASE to its `siftstream` command to compare with it.")
+    if not (last := os.environ.get("SIFTSTREAM_RELEASE")):
+        print("\nSet SIFTSTREAM_RELEASE to its `siftstream` command to compare with it.")
         return
     rows = []
     with kafka() as deployment:
