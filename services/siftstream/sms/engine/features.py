@@ -22,8 +22,11 @@ from siftstream.sms.engine.links import link_features
 from siftstream.sms.engine.meaning import CONCEPT, IDENTITY, ROOT, disambiguate, normalise
 from siftstream.sms.engine.meta import meta_features
 from siftstream.sms.engine.tokens import CHUNK, HASH, SHAPE, ends_chunk, tokenise
+from siftstream.verdicts.indicators import characters as finder_characters
+from siftstream.verdicts.indicators import rows as finder_rows
 
 _GRAM_MULTIPLIER = 0x9E3779B1
+_MAX_CONTACTS = 32
 
 
 class Workspace(NamedTuple):
@@ -38,6 +41,9 @@ class Workspace(NamedTuple):
     seen: NDArray[np.uint8]  # by slot: the stamp of the last message that had it; at 0, the latest
     slots: Cells  # the distinct slots
     sizes: Ints  # how many characters, tokens and terms
+    folded: Cells  # the text as the finder of links reads it
+    origins: Cells
+    contacts: Ints  # the finder's rows
 
 
 def workspace(characters: int) -> Workspace:
@@ -54,6 +60,9 @@ def workspace(characters: int) -> Workspace:
         seen=np.zeros(SLOTS, np.uint8),
         slots=np.empty(min(found, SLOTS) + 64, np.int32),
         sizes=np.zeros(3, np.int64),
+        folded=np.empty(characters + 2 * finder_characters.MARGIN, np.int32),
+        origins=np.empty(characters + 2 * finder_characters.MARGIN, np.int32),
+        contacts=np.empty((_MAX_CONTACTS, finder_rows.COLUMNS), np.int64),
     )
 
 

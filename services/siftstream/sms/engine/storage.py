@@ -13,16 +13,21 @@ from numpy.typing import NDArray
 
 from siftstream.formats import Format, packing
 from siftstream.formats.packing import array_bytes, array_of
+from siftstream.kernels.keys import FLAG_BITS, key_table
 from siftstream.sms.engine import alphabet, lexicon, network
-from siftstream.sms.engine.compiled import Cells
+from siftstream.sms.engine.compiled import Cells, Floats, Ints
+from siftstream.sms.engine.context import Context, blank_vocabulary, no_context
 from siftstream.sms.engine.families import FAMILIES, SLOTS
 from siftstream.sms.engine.lexicon import Lexicon
 from siftstream.sms.engine.network import Network
 from siftstream.sms.engine.scoring import SCALE_BITS
+from siftstream.sms.engine.signs import SIGNS, Route
 
-FORMAT = Format("sms-model", 1)
+FORMAT = Format("sms-model", 2)
 MAX_FILE_BYTES = 8_000_000
+MAX_TITLE_CHARACTERS = 60
 _MAX_UNPACKED_BYTES = 2**25
+_MAX_LISTED = 2**16
 _WEIGHT_STEPS = 2 ** (15 - SCALE_BITS) - 1
 _SCALE_STEPS = 2**SCALE_BITS - 1
 
@@ -40,6 +45,16 @@ class Parts:
     bias: float
     threshold: float
     emphasis: list[float]  # by family: what the genetic algorithm chose
+    context: Context
+    title: str = ""
+
+
+class _StoredContext(msgspec.Struct):
+    phrases: bytes
+    owners: bytes
+    vocabulary: bytes
+    trust: bytes
+    pushes: bytes
 
 
 class _Stored(msgspec.Struct):
@@ -61,6 +76,9 @@ class _Stored(msgspec.Struct):
     bias: float
     threshold: float
     emphasis: list[float]
+    # Format 1 has neither of these.
+    context: _StoredContext | None = None
+    title: str = ""
 
 
 def quantise(
@@ -74,7 +92,7 @@ def quantise(
 
 
 def pack(parts: Parts) -> bytes:
-    words = parts.lexicon
+    words, context = parts.lexicon, parts.context
     stored = _Stored(
         alphabet=array_bytes(alphabet.difference(parts.alphabet)),
         forms="\n".join(words.forms),
@@ -92,6 +110,14 @@ def pack(parts: Parts) -> bytes:
         bias=parts.bias,
         threshold=parts.threshold,
         emphasis=parts.emphasis,
+        context=_StoredContext(
+            phrases=array_bytes(context.phrases[context.phrases != 0]),
+            owners=array_bytes(context.owners[context.owners != 0]),
+            vocabulary=array_bytes(context.vocabulary),
+            trust=array_bytes(context.trust),
+            pushes=array_bytes(context.pushes),
+        ),
+        title=parts.title,
     )
     return packing.pack(FORMAT, stored, zstd_level=12)
 
@@ -106,6 +132,7 @@ def _parts(stored: _Stored) -> Parts:
     _require(all(math.isfinite(n) and abs(n) < 1e9 for n in numbers), "a number is out of range")
     _require(stored.square_unit > 0 and 0 <= stored.threshold <= 1, "a number is out of range")
     _require(len(stored.emphasis) == FAMILIES, "the families of features do not match")
+    _require(is_title(stored.title), "its name is too long or not printable")
     parents_shape = (network.NODES, network.FEATURE_PARENTS)
     return Parts(
         alphabet=alphabet.difference(_array(stored.alphabet, np.int32, (alphabet.SIZE,))),
@@ -120,7 +147,35 @@ def _parts(stored: _Stored) -> Parts:
         bias=stored.bias,
         threshold=stored.threshold,
         emphasis=stored.emphasis,
+        context=_context(stored.context) if stored.context else no_context(),
+        title=stored.title,
     )
+
+
+def is_title(text: str) -> bool:
+    return len(text) <= MAX_TITLE_CHARACTERS and text.isprintable()
+
+
+def _context(stored: _StoredContext) -> Context:
+    return Context(
+        phrases=_key_table(stored.phrases),
+        owners=_key_table(stored.owners),
+        vocabulary=_array(stored.vocabulary, np.uint8, blank_vocabulary().shape),
+        trust=_numbers(stored.trust, (len(Route), 2)),
+        pushes=_numbers(stored.pushes, (len(Route), SIGNS)),
+    )
+
+
+def _key_table(content: bytes) -> Ints:
+    entries = array_of(content, np.int64)
+    _require(len(entries) <= _MAX_LISTED, "a list is too long")
+    return key_table(entries, entries & (1 << FLAG_BITS) - 1)
+
+
+def _numbers(content: bytes, shape: tuple[int, int]) -> Floats:
+    numbers = array_of(content, np.float64).reshape(shape)
+    _require((np.abs(numbers) < 1e9).all(), "a number is out of range")
+    return numbers
 
 
 def _lexicon(stored: _Stored) -> Lexicon:

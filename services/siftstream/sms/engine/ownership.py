@@ -1,0 +1,90 @@
+"""The signs in a message's links and numbers: above all, who owns each link."""
+
+from siftstream.kernels.keys import flags_of
+from siftstream.sms.engine.compiled import Cells, Ints, mix, subroutine
+from siftstream.sms.engine.phrases import signs_at
+from siftstream.sms.engine.signs import Route, Sign
+from siftstream.sms.engine.tokens import HASH
+from siftstream.verdicts.indicators import rows
+from siftstream.verdicts.indicators.characters import ALNUM, CODE, DIGIT, DOT, HYPHEN
+
+# What the table of owners says of a domain. All but KNOWN hold for its subdomains too.
+KNOWN, OFFICIAL, FREE_HOST, CHAT, ABUSED, SHORTENER = (1 << bit for bit in range(6))
+
+_BRAND, _BRAND_IN_HOST = 1 << Sign.BRAND, 1 << Sign.BRAND_IN_HOST
+_IN_HOST = _BRAND_IN_HOST | 1 << Sign.BAIT_IN_HOST
+_KNOWN = 1 << Sign.KNOWN
+_LEAST_NAME = 3
+
+
+@subroutine
+def contact_signs(
+    text: Cells, found: Ints, words: Ints, owners: Ints, phrases: Ints
+) -> tuple[int, int]:
+    """The signs and the route of what the finder found in its own reading of the text."""
+    signs, route = 0, Route.NONE.value
+    for place in range(len(found)):
+        row = found[place]
+        if row[rows.KIND] == rows.NUMBER and _is_free_phone(row[rows.DIGITS]):
+            signs |= 1 << Sign.HELP_LINE.value
+        elif row[rows.KIND] == rows.NUMBER or row[rows.KIND] == rows.EMAIL:
+            signs, route = signs | 1 << Sign.MOBILE.value, max(route, Route.NUMBER.value)
+        else:
+            link = _link_signs(text, row, words, owners, phrases)
+            signs |= link
+            route = max(route, Route.KNOWN_LINK.value if link == _KNOWN else Route.OTHER_LINK.value)
+    # A well-known link beside it must not excuse a doubtful one.
+    return signs & ~_KNOWN if route == Route.OTHER_LINK.value else signs, route
+
+
+@subroutine
+def _is_free_phone(digits: int) -> bool:
+    """800 leads such numbers in most countries, after a trunk prefix of 0, 1 or 8."""
+    while digits >= 10_000:
+        digits //= 10
+    return digits // 10 == 800 or digits in (1800, 8800, 1860, 1866, 1877, 1888)
+
+
+@subroutine
+def _link_signs(text: Cells, row: Ints, words: Ints, owners: Ints, phrases: Ints) -> int:
+    if row[rows.KIND] == rows.ADDRESS_LINK:
+        return 1 << Sign.ADDRESS.value
+    parents = 0
+    for key in row[rows.DOMAINS :]:
+        parents |= flags_of(owners, key) if key else 0
+    if parents & CHAT:
+        return 1 << Sign.CHAT_LINK.value
+    if row[rows.KIND] == rows.SHORT_LINK or parents & SHORTENER:
+        return 1 << Sign.SHORTENED.value
+    if parents & OFFICIAL or (flags_of(owners, row[rows.KEY]) & KNOWN and not parents & FREE_HOST):
+        return _KNOWN
+    # Where a known domain is not the owner, it lets others register names below it.
+    if parents & (FREE_HOST | KNOWN):
+        return 1 << Sign.FREE_HOST.value
+    return _name_signs(text, row, words, phrases, parents & ABUSED != 0)
+
+
+@subroutine
+def _name_signs(text: Cells, row: Ints, words: Ints, phrases: Ints, abused: bool) -> int:
+    """What the name of a site that is on no list gives away."""
+    start, host_end = row[rows.OWNER], row[rows.HOST_END]
+    national = text[host_end - 3] == DOT and not abused
+    signs = abused << Sign.ABUSED_ENDING.value | national << Sign.NATIONAL_ENDING.value
+    name, end = 0, start
+    while end < host_end and text[end] != DOT:
+        signs |= (text[end] == HYPHEN) << Sign.HYPHEN.value
+        signs |= (text[end] & DIGIT != 0) << Sign.DIGITS.value
+        name, end = mix(name, text[end] & CODE), end + 1
+    is_plain = signs == 1 << Sign.NATIONAL_ENDING.value
+    if is_plain and signs_at(text, start, ALNUM, phrases)[0] & _BRAND:
+        return _KNOWN
+    for place in range(row[rows.HOST], end):
+        found = signs_at(text, place, ALNUM, phrases)[0]
+        signs |= found & _IN_HOST
+        if found & _BRAND and not text[place - 1] & ALNUM:
+            signs |= _BRAND_IN_HOST
+    mentions = 0
+    for word in range(len(words)):
+        mentions += words[word, HASH] == name
+    is_named = mentions > 1 and end - start >= _LEAST_NAME and not abused
+    return int(signs | is_named << Sign.NAMED.value | 1 << Sign.UNKNOWN.value)
