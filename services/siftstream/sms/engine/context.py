@@ -21,6 +21,8 @@ VOCABULARY_BITS = 19
 _FEW_NEW, _MOSTLY_NEW = 0.15, 0.65
 _IN_WORD = LETTER | DIGIT | SYMBOL
 _TEXT_SIGNS = (1 << Sign.BRAND_IN_HOST) - 1
+_BRAND = 1 << Sign.BRAND | 1 << Sign.BRAND_IN_HOST
+_TROUBLE = 1 << Sign.THREAT | 1 << Sign.VERIFY | 1 << Sign.UNDELIVERED | 1 << Sign.REFUND
 
 
 class Context(NamedTuple):
@@ -31,6 +33,14 @@ class Context(NamedTuple):
     vocabulary: NDArray[np.uint8]  # a bit for the hash of each word met in training
     trust: Floats  # by route: for familiar wording, and for unfamiliar
     pushes: Floats  # by route and sign
+
+
+class Findings(NamedTuple):
+    """By message."""
+
+    signs: Ints  # a bit for each
+    routes: Ints
+    unfamiliar: Floats  # from 0 to 1
 
 
 def blank_vocabulary() -> NDArray[np.uint8]:
@@ -70,6 +80,8 @@ def read_context(
     more, route = contact_signs(folded, contacts, words, context.owners, context.phrases)
     unfamiliar = (new / (met + 1) - _FEW_NEW) / (_MOSTLY_NEW - _FEW_NEW)
     signs = signs & _TEXT_SIGNS | more | 1 << Sign.START.value
+    if route == Route.OTHER_LINK.value and signs & _BRAND and signs & _TROUBLE:
+        signs |= 1 << Sign.IMPERSONATION.value
     return signs, route, min(max(unfamiliar, 0.0), 1.0)
 
 
@@ -84,7 +96,7 @@ def _is_new(vocabulary: NDArray[np.uint8], hashed: int, learn: bool) -> int:
 @subroutine
 def weigh(context: Context, signs: int, route: int, unfamiliar: float) -> tuple[float, float]:
     """The trust in the wording, and the sum of the pushes."""
-    push = 0.0
+    push = context.pushes[route, Sign.UNFAMILIAR.value] * unfamiliar
     for sign in range(SIGNS):
         push += context.pushes[route, sign] * (signs >> sign & 1)
     familiar, strange = context.trust[route, 0], context.trust[route, 1]

@@ -57,7 +57,7 @@ def build_lexicon(extra_slang: tuple[tuple[str, str], ...] = ()) -> Lexicon:
     standard = {form: [root_ids[root]] for root, forms, *_ in entries for form in forms.split()}
     meanings = dict(standard)
     for written, meaning in [*read_slang(DATA / "slang.tsv").items(), *extra_slang]:
-        form, words = folded(written), re.findall(r"[^\s,.!?]+", _folded(meaning))
+        form, words = folded(written), re.findall(r"[^\s,.!?]+", folded(meaning))
         if len(form.split()) != 1 or not 0 < len(words) <= MAX_MEANING_WORDS:
             raise UserError(
                 f"slang {written!r} must have no spaces and mean 1 to {MAX_MEANING_WORDS} words"

@@ -19,6 +19,7 @@ Measures = dict[str, float | None]
 VARIANTS: dict[str, dict[str, Any]] = {
     "plain bayes": {"method": "bayes"},
     "ga alone": {"method": "ga"},
+    "ga off": {"method": "ga-off"},
     "ga-bayes": {},
     **{f"{name} off": {"switches": {name: False}} for name in SWITCHES},
 }

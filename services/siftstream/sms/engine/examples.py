@@ -6,11 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from siftstream.sms.engine.compiled import Flags, Floats, Ints, Rows
+from siftstream.sms.engine.context import Findings
 from siftstream.sms.engine.grouping import grouped_folds, near_duplicate_groups
 from siftstream.sms.engine.limits import MAX_TEXT_CHARACTERS
-from siftstream.sms.engine.scoring import Tables, scan
+from siftstream.sms.engine.scoring import Tables, scan, with_words
 
-FOLDS = 4
+_FOLDS = 4
 _MAX_VARIED = 10_000
 _PADDED_WEIGHT = 0.07
 _THINNED_WEIGHT = 0.3
@@ -31,10 +32,16 @@ class Examples:
 
 
 def prepare(
-    texts: Sequence[str], spam: Flags, weights: Floats, tables: Tables, random: np.random.Generator
+    texts: Sequence[str],
+    spam: Flags,
+    weights: Floats,
+    tables: Tables,
+    random: np.random.Generator,
+    folds: Ints | None = None,
 ) -> Examples:
     groups = near_duplicate_groups(texts)
-    folds = grouped_folds(groups, spam, FOLDS, random)
+    if folds is None:
+        folds = grouped_folds(groups, spam, _FOLDS, random)
     # A campaign sent a hundred times teaches little more than one sent ten times.
     weights = weights / np.sqrt(np.bincount(groups)[groups])
     varied = _variations(texts, spam, folds, random)
@@ -44,6 +51,18 @@ def prepare(
     return Examples(rows, spam[sources], weights[sources] * shares, folds[sources], len(texts))
 
 
+def held_out_findings(texts: Sequence[str], folds: Ints, tables: Tables) -> Findings:
+    """What is found in each text with only the other folds' words in the vocabulary."""
+    every = np.array(texts, object)
+    found = Findings(np.empty_like(folds), np.empty_like(folds), np.empty(len(folds)))
+    for fold in np.unique(folds):
+        others = with_words(every[folds != fold].tolist(), tables)
+        held_out = scan(every[folds == fold].tolist(), others).findings
+        for column, values in zip(found, held_out, strict=True):
+            column[folds == fold] = values
+    return found
+
+
 def _variations(
     texts: Sequence[str], spam: Flags, folds: Ints, random: np.random.Generator
 ) -> list[tuple[int, str, float]]:
@@ -51,7 +70,7 @@ def _variations(
     count = min(spam.sum(), _MAX_VARIED)
     sources = [random.permutation(np.flatnonzero(side))[:count] for side in (spam, ~spam)]
     # Padding comes from the message's own fold, so that a fold held out stays unseen.
-    ham_of_fold = [np.flatnonzero(~spam & (folds == fold)) for fold in range(FOLDS)]
+    ham_of_fold = [np.flatnonzero(~spam & (folds == fold)) for fold in range(folds.max() + 1)]
     varied = []
     for source in np.concatenate(sources).tolist():
         if len(ham := ham_of_fold[folds[source]]):

@@ -10,7 +10,7 @@ import numpy as np
 from siftstream.kernels.keys import key_table
 from siftstream.sms.engine import ownership
 from siftstream.sms.engine.compiled import Ints
-from siftstream.sms.engine.context import Context, no_context
+from siftstream.sms.engine.context import Context, blank_vocabulary, no_context
 from siftstream.sms.engine.dictionaries import DATA, folded
 from siftstream.sms.engine.phrases import phrase_table
 from siftstream.sms.engine.signs import Sign
@@ -26,7 +26,9 @@ _LEAST_BRAND_IN_HOST = 5
 def listed_context() -> Context:
     """With the lists, and nothing learnt yet."""
     public = tomllib.loads(lzma.decompress(PUBLIC_LISTS.read_bytes()).decode())
-    return no_context()._replace(phrases=_phrases(public["brands"]), owners=_owners(public))
+    return no_context()._replace(
+        phrases=_phrases(public["brands"]), owners=_owners(public), vocabulary=blank_vocabulary()
+    )
 
 
 def _own_list(name: str) -> dict[str, str]:
@@ -58,6 +60,7 @@ def _owners(public: dict[str, str]) -> Ints:
         ownership.FREE_HOST: f"{public['free_hosts']} {own['free_hosts']}".split(),
         ownership.ABUSED: f"{public['abused_endings']} {own['abused_endings']}".split(),
         ownership.OFFICIAL: f"{public['official']} {own['official']}".split(),
+        ownership.STATELESS: own["stateless_endings"].split(),
         ownership.CHAT: own["chat"].split(),
         ownership.SHORTENER: own["shorteners"].split(),
     }

@@ -11,11 +11,11 @@ from siftstream.errors import UserError
 from siftstream.records import files
 from siftstream.sms.engine import storage
 from siftstream.sms.engine.calibration import probability
-from siftstream.sms.engine.compiled import Floats, Ints
+from siftstream.sms.engine.compiled import Floats
 from siftstream.sms.engine.dictionaries import STARTER
 from siftstream.sms.engine.explanation import explain
 from siftstream.sms.engine.families import SWITCHES, Family
-from siftstream.sms.engine.scoring import Tables, damping, scan
+from siftstream.sms.engine.scoring import PUSH, SQUARES, TOTAL, TRUST, Scan, Tables, damping, scan
 
 
 class Model:
@@ -31,7 +31,9 @@ class Model:
         self.threshold = parts.threshold
         self.alphabet = parts.alphabet
         self._parts, self._content = parts, content
-        self._tables = Tables(parts.alphabet, parts.lexicon.lookup, parts.network, parts.weights)
+        self._tables = Tables(
+            parts.alphabet, parts.lexicon.lookup, parts.network, parts.weights, parts.context
+        )
 
     @classmethod
     def starter(cls) -> Self:
@@ -86,12 +88,12 @@ class Model:
 
     def margins(self, texts: Sequence[str]) -> Floats:
         """The log-odds that each text is spam."""
-        return self._log_odds(scan(texts, self._tables).sums)
+        return self._log_odds(scan(texts, self._tables))
 
     def explain(self, text: str) -> dict[str, Any]:
         """The result of each step, and evidence whose weights add up to the log-odds."""
         found = scan([text], self._tables)
-        margins = self._log_odds(found.sums)
+        margins = self._log_odds(found)
         score = float(probability(margins)[0])
         return {
             "verdict": "spam" if score >= self.threshold else "ham",
@@ -101,12 +103,13 @@ class Model:
             "model": self.name,
             "switches": self.switches,
             "emphasis": self.emphasis,
-            **explain(found, self._parts, float(self._units(found.sums)[0])),
+            **explain(found, self._parts, float(self._units(found)[0])),
         }
 
-    def _units(self, sums: Ints) -> Floats:
+    def _units(self, found: Scan) -> Floats:
         """What one step of weight is worth in each text."""
-        return self._parts.weight_unit / damping(sums[:, 1] * self._parts.square_unit)
+        length = damping(found.sums[:, SQUARES] * self._parts.square_unit)
+        return self._parts.weight_unit / length * found.shares[:, TRUST]
 
-    def _log_odds(self, sums: Ints) -> Floats:
-        return self._parts.bias + sums[:, 0] * self._units(sums)
+    def _log_odds(self, found: Scan) -> Floats:
+        return self._parts.bias + found.sums[:, TOTAL] * self._units(found) + found.shares[:, PUSH]

@@ -9,12 +9,15 @@ from siftstream.verdicts.indicators import rows
 from siftstream.verdicts.indicators.characters import ALNUM, CODE, DIGIT, DOT, HYPHEN
 
 # What the table of owners says of a domain. All but KNOWN hold for its subdomains too.
-KNOWN, OFFICIAL, FREE_HOST, CHAT, ABUSED, SHORTENER = (1 << bit for bit in range(6))
+KNOWN, OFFICIAL, FREE_HOST, CHAT, ABUSED, SHORTENER, STATELESS = (1 << bit for bit in range(7))
 
 _BRAND, _BRAND_IN_HOST = 1 << Sign.BRAND, 1 << Sign.BRAND_IN_HOST
-_IN_HOST = _BRAND_IN_HOST | 1 << Sign.BAIT_IN_HOST
+_BAIT = sum(
+    1 << Sign[name] for name in ("BAIT_IN_HOST", "PRIZE", "CLAIM", "VERIFY", "PARCEL", "GAMBLING")
+)
 _KNOWN = 1 << Sign.KNOWN
 _LEAST_NAME = 3
+_LONGEST_SHORTENER = len("abc.de")
 
 
 @subroutine
@@ -61,14 +64,15 @@ def _link_signs(text: Cells, row: Ints, words: Ints, owners: Ints, phrases: Ints
     # Where a known domain is not the owner, it lets others register names below it.
     if parents & (FREE_HOST | KNOWN):
         return 1 << Sign.FREE_HOST.value
-    return _name_signs(text, row, words, phrases, parents & ABUSED != 0)
+    return _name_signs(text, row, words, phrases, parents)
 
 
 @subroutine
-def _name_signs(text: Cells, row: Ints, words: Ints, phrases: Ints, abused: bool) -> int:
+def _name_signs(text: Cells, row: Ints, words: Ints, phrases: Ints, parents: int) -> int:
     """What the name of a site that is on no list gives away."""
     start, host_end = row[rows.OWNER], row[rows.HOST_END]
-    national = text[host_end - 3] == DOT and not abused
+    abused, two_letters = parents & ABUSED != 0, text[host_end - 3] == DOT
+    national = two_letters and not parents & (ABUSED | STATELESS)
     signs = abused << Sign.ABUSED_ENDING.value | national << Sign.NATIONAL_ENDING.value
     name, end = 0, start
     while end < host_end and text[end] != DOT:
@@ -80,9 +84,11 @@ def _name_signs(text: Cells, row: Ints, words: Ints, phrases: Ints, abused: bool
         return _KNOWN
     for place in range(row[rows.HOST], end):
         found = signs_at(text, place, ALNUM, phrases)[0]
-        signs |= found & _IN_HOST
+        signs |= found & _BRAND_IN_HOST | (found & _BAIT != 0) << Sign.BAIT_IN_HOST.value
         if found & _BRAND and not text[place - 1] & ALNUM:
             signs |= _BRAND_IN_HOST
+    if two_letters and host_end - start <= _LONGEST_SHORTENER and row[rows.END] > host_end + 1:
+        return 1 << Sign.SHORTENED.value
     mentions = 0
     for word in range(len(words)):
         mentions += words[word, HASH] == name

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from siftstream.errors import UserError
 from siftstream.sms.engine.compiled import Cells, Floats, Ints, Rows, code_points, lean_kernel
-from siftstream.sms.engine.context import Context, read_context, weigh
+from siftstream.sms.engine.context import Context, Findings, read_context, weigh
 from siftstream.sms.engine.families import SLOTS
 from siftstream.sms.engine.features import Workspace, analyse, workspace
 from siftstream.sms.engine.lexicon import Lookup
@@ -49,8 +49,14 @@ class Scan(NamedTuple):
     rows: Rows
     work: Workspace  # as the last text left it, until this thread scans again
 
+    @property
+    def findings(self) -> Findings:
+        return Findings(self.sums[:, SIGN_BITS], self.sums[:, ROUTE], self.shares[:, UNFAMILIAR])
 
-def scan(texts: Sequence[str], tables: Tables, keep_features: bool = False, learn_words: bool = False) -> Scan:
+
+def scan(
+    texts: Sequence[str], tables: Tables, keep_features: bool = False, learn_words: bool = False
+) -> Scan:
     """`learn_words` adds the texts' words to the vocabulary in `tables`."""
     if isinstance(texts, str):
         raise TypeError("expected a list of texts, not one text")
@@ -67,6 +73,14 @@ def scan(texts: Sequence[str], tables: Tables, keep_features: bool = False, lear
         if not keep_features or rows.bounds[-1] <= capacity:
             return Scan(sums, shares, Rows(rows.bounds, rows.slots[: rows.bounds[-1]]), work)
         capacity = int(rows.bounds[-1])
+
+
+def with_words(texts: Sequence[str], tables: Tables) -> Tables:
+    """The tables with these texts' words added to their vocabulary."""
+    vocabulary = tables.context.vocabulary.copy()
+    tables = tables._replace(context=tables.context._replace(vocabulary=vocabulary))
+    scan(texts, tables, learn_words=True)
+    return tables
 
 
 def _workspace(characters: int) -> Workspace:
@@ -90,7 +104,11 @@ def _scan(codes: Cells, bounds: Ints, arrays: Any, learn: bool, sums: Ints, shar
         characters = codes[bounds[text] : bounds[text + 1]]
         count = analyse(characters, alphabet, lexicon, work)
         signs, route, unfamiliar = read_context(characters, work, context, finder, learn)
-        sums[text, SIGN_BITS], sums[text, ROUTE], shares[text, UNFAMILIAR] = signs, route, unfamiliar
+        sums[text, SIGN_BITS], sums[text, ROUTE], shares[text, UNFAMILIAR] = (
+            signs,
+            route,
+            unfamiliar,
+        )
         shares[text, TRUST], shares[text, PUSH] = weigh(context, signs, route, unfamiliar)
         state, entries = 0, work.slots[count:]
         for node in range(NODES):

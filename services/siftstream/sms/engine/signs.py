@@ -62,8 +62,12 @@ class Sign(IntEnum):
     NAMED = 33, -1.0, "a link to a site that the message names"
     MOBILE = 34, 0.5, "a number to ring, or an e-mail address"
     HELP_LINE = 35, -1.0, "a free-phone number"
+    # Found in the signs above.
+    IMPERSONATION = 36, 1.5, "trouble in a brand's name, with a link that is not known to be its own"
+    # Counts in proportion to how unfamiliar the words are.
+    UNFAMILIAR = 37, -0.5, "unfamiliar wording, which is no sign of spam"
     # Always set, so that its weight is where each route starts.
-    START = 36, 0.0, "starting point"
+    START = 38, 0.0, "starting point"
 
 
 SIGNS = len(Sign)

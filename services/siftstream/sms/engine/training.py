@@ -8,19 +8,21 @@ import numpy as np
 from siftstream.errors import UserError
 from siftstream.sms.engine import genetic
 from siftstream.sms.engine.alphabet import shipped_alphabet
-from siftstream.sms.engine.calibration import calibrate, log_loss
+from siftstream.sms.engine.calibration import calibrate, fit_context, log_loss
 from siftstream.sms.engine.compiled import Flags, Floats, Ints
+from siftstream.sms.engine.context import no_context
 from siftstream.sms.engine.dictionaries import build_lexicon, starter_lexicon
-from siftstream.sms.engine.examples import FOLDS, Examples, prepare
+from siftstream.sms.engine.examples import Examples, held_out_findings, prepare
 from siftstream.sms.engine.families import FAMILIES, SWITCHES, Family
 from siftstream.sms.engine.limits import MAX_TRAINING_CHARACTERS, MAX_TRAINING_TEXTS
+from siftstream.sms.engine.lists import listed_context
 from siftstream.sms.engine.model import Model
 from siftstream.sms.engine.network import empty_network
-from siftstream.sms.engine.scoring import Tables, blank_weights
+from siftstream.sms.engine.scoring import Tables, blank_weights, with_words
 from siftstream.sms.engine.storage import Parts, quantise
 from siftstream.sms.engine.weighting import Statistics, count
 
-Method = Literal["ga-bayes", "ga", "bayes"]
+Method = Literal["ga-bayes", "ga-off", "ga", "bayes"]
 # Blocking a genuine message costs more than passing spam.
 DEFAULT_THRESHOLD = 0.6
 _MAX_FITNESS_EXAMPLES = 12_000
@@ -40,12 +42,15 @@ def train(
     switches: Mapping[str, bool] | None = None,
     slang: Mapping[str, str] | None = None,
     weights: Sequence[float] | None = None,
+    sources: Sequence[str] | None = None,
     threshold: float = DEFAULT_THRESHOLD,
     report: Callable[[float], None] = lambda _: None,
 ) -> Model:
     """Train on texts labelled "ham" or "spam"; `report` gets the share done.
 
     `switches` fixes parts of the merging rule; the genetic algorithm decides the rest.
+    `sources` says where each text is from, for a model that must work elsewhere too: it is then
+    calibrated on sources held out whole.
 
     >>> texts = ["see you at lunch", "running late, sorry", "WIN cash now", "claim your prize"]
     >>> model = train(texts, ["ham", "ham", "spam", "spam"])
@@ -62,8 +67,9 @@ def train(
     random = np.random.default_rng(seed)
     alphabet = shipped_alphabet()
     lexicon = starter_lexicon() if slang is None else build_lexicon(tuple(slang.items()))
-    tables = Tables(alphabet, lexicon.lookup, empty_network(), blank_weights())
-    examples = prepare(texts, spam, importance, tables, random)
+    tables = Tables(alphabet, lexicon.lookup, empty_network(), blank_weights(), listed_context())
+    folds = None if sources is None else np.unique(sources, return_inverse=True)[1]
+    examples = prepare(texts, spam, importance, tables, random, folds)
     report(0.1)
 
     everything = random.permutation(len(examples.spam))
@@ -72,10 +78,17 @@ def train(
     emphasis = _choose_emphasis(
         validation, everything[:_MAX_FITNESS_EXAMPLES], levels, random, report
     )
-    _, slope, offset = validation.assess(emphasis, everything, everything, _FINAL_PASSES)
+    real = np.arange(examples.real)
+    margins = validation.margins(emphasis, everything, real, _FINAL_PASSES)
+    slope, offset = calibrate(margins, spam, examples.weights[real])
     statistics = count(examples, everything, bayesian=method != "ga")
     fit = validation.fit(statistics, emphasis, everything, everything[:0], _FINAL_PASSES)
     table, weight_unit, square_unit = quantise(fit.weights * slope, fit.squares)
+    bias, context = fit.bias * slope + offset, no_context()
+    if method != "bayes":
+        found = held_out_findings(texts, examples.folds[real], tables)
+        wording, context = (margins - fit.bias) * slope, with_words(texts, tables).context
+        context = fit_context(context, wording, bias, found, spam, examples.weights[real])
     report(1)
     return Model(
         Parts(
@@ -85,9 +98,10 @@ def train(
             weights=table,
             weight_unit=weight_unit,
             square_unit=square_unit,
-            bias=fit.bias * slope + offset,
+            bias=bias,
             threshold=float(threshold),
             emphasis=emphasis.tolist(),
+            context=context,
         )
     )
 
@@ -113,6 +127,8 @@ def _allowed_levels(method: Method, switches: Mapping[str, bool]) -> tuple[Ints,
     least, most = np.zeros(FAMILIES, np.int64), np.full(FAMILIES, len(genetic.EMPHASIS) - 1)
     if method == "ga":
         most[Family.NETWORK] = 0
+    if method == "ga-off":
+        least[:] = most[:] = genetic.USUAL_LEVEL
     if method == "bayes":
         most[:] = 0
         least[Family.WORDS] = most[Family.WORDS] = genetic.USUAL_LEVEL
@@ -120,7 +136,7 @@ def _allowed_levels(method: Method, switches: Mapping[str, bool]) -> tuple[Ints,
         if name not in SWITCHES:
             raise UserError(f"there is no switch {name!r}; choose from {', '.join(SWITCHES)}")
         families = SWITCHES[name]
-        least[families] = is_on
+        least[families] = np.maximum(least[families], 1) * is_on
         most[families] = np.maximum(most[families], 1) * is_on
     return least, most
 
@@ -133,7 +149,7 @@ class _Validation:
         self.fit = Statistics.plain_fit if method == "bayes" else Statistics.fit
         self.statistics = [
             count(examples, everything[examples.folds[everything] != fold], method != "ga")
-            for fold in range(FOLDS)
+            for fold in range(examples.folds.max() + 1)
         ]
 
     def margins(self, emphasis: Floats, chosen: Ints, asked: Ints, passes: int) -> Floats:
@@ -146,15 +162,13 @@ class _Validation:
             ).margins
         return margins
 
-    def assess(
-        self, emphasis: Floats, chosen: Ints, asked: Ints, passes: int
-    ) -> tuple[float, float, float]:
-        """The calibrated log loss of the real messages, and that calibration's slope and offset."""
+    def loss(self, emphasis: Floats, chosen: Ints, asked: Ints, passes: int) -> float:
+        """The calibrated log loss of the real messages."""
         asked = asked[asked < self.examples.real]
         margins = self.margins(emphasis, chosen, asked, passes)
         spam, weights = self.examples.spam[asked], self.examples.weights[asked]
         slope, offset = calibrate(margins, spam, weights)
-        return log_loss(margins * slope + offset, spam, weights), slope, offset
+        return log_loss(margins * slope + offset, spam, weights)
 
 
 def _choose_emphasis(
@@ -170,7 +184,7 @@ def _choose_emphasis(
     telling = sample[np.where(validation.examples.spam[sample], margins, -margins) < _SAFE_MARGIN]
 
     def loss(emphasis: Floats) -> float:
-        held_out_loss = validation.assess(emphasis, telling, sample, _FITNESS_PASSES)[0]
+        held_out_loss = validation.loss(emphasis, telling, sample, _FITNESS_PASSES)
         return held_out_loss + _DEPARTURE_COST * np.count_nonzero(emphasis != usual)
 
     return genetic.evolve(loss, *levels, random, lambda share: report(0.2 + 0.7 * share))

@@ -34,7 +34,9 @@ def build(folder: Path) -> dict[str, set[str]]:
 
     brands = rows("brands.tsv")
     known = {row["domain"] for row in [*brands, *rows("banks.tsv"), *rows("popular.tsv")]}
-    names = {row["brand"].lower() for row in brands if _IMPERSONATED & {*row["categories"].split(",")}}
+    names = {
+        row["brand"].lower() for row in brands if _IMPERSONATED & {*row["categories"].split(",")}
+    }
     names -= set(starter_lexicon().forms)
     return {
         "known": known | hosts("high_trust_sender_root_domains"),
