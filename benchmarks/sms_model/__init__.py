@@ -4,8 +4,9 @@ from pathlib import Path
 
 
 def run(data: Path) -> None:
-    from benchmarks.sms_model import accuracy, speed, starter
+    from benchmarks.sms_model import accuracy, by_time, speed, starter
 
     accuracy.run(data)
+    by_time.run(data)
     starter.run(data)
     speed.run(data)

@@ -1,4 +1,4 @@
-"""The starter model on messages that it was not trained on."""
+"""The starter model on sources that it was not trained on."""
 
 import csv
 from pathlib import Path
@@ -7,18 +7,16 @@ import numpy as np
 
 from benchmarks.report import data_file, table
 from benchmarks.sms_model.corpora import labelled, nus_chat
-from benchmarks.sms_model.filters import linear_svc
 from siftstream.sms import Model
-from siftstream.sms.engine.evaluation import make_folds, splits
 from siftstream.sms.engine.grouping import near_duplicate_groups
 from siftstream.sms.starter.recipe import samples, train_starter
 
-FOLDS = 5
-NOT_SCAMS = ("marketing", "political")
+MEASURED = ("banks", "banks-asia", "philippines", "china", "tanzania", "reported")
 
 
-def flagger(model):
-    return lambda texts: model.score(texts) >= model.threshold
+def row(model, name, texts):
+    flagged = model.score(texts) >= model.threshold
+    return {"messages": name, "count": len(texts), "% blocked": 100 * flagged.mean()}
 
 
 def unseen_only(texts, training):
@@ -33,65 +31,43 @@ def column(path: Path, name: str) -> np.ndarray:
 
 def outside_sets(data: Path) -> dict[str, np.ndarray]:
     """Real messages that play no part in building the starter."""
-    reports, reported = labelled(data, "DS_latest.csv.gz")
-    is_whole = np.array([not text.islower() for text in reports])
     mendeley, _ = labelled(data, "Dataset_5971.csv")
     is_smishing = column(data_file(data, "sms", "Dataset_5971.csv"), "LABEL") == "smishing"
     indonesian, _ = labelled(data, "dataset_sms_spam_v1.csv")
     kind = column(data_file(data, "sms", "dataset_sms_spam_v1.csv"), "label")
-    return {
+    sets = {
         "ham: NUS chat": nus_chat(data),
-        "ham: DS_latest": reports[~reported],
         "ham: Indonesian": indonesian[kind == "0"],
-        "spam: Dataset_5971 smishing": mendeley[is_smishing],
-        "spam: DS_latest": reports[reported],
-        "spam: DS_latest, not reduced to lower case": reports[reported & is_whole],
+        "offers: Indonesian": indonesian[kind == "2"],
         "spam: Indonesian fraud": indonesian[kind == "1"],
+        "spam: Dataset_5971 smishing": mendeley[is_smishing],
     }
+    for name in MEASURED:
+        texts, spam = labelled(data, f"world/{name}.tsv.xz")
+        sets |= {f"ham: {name}": texts[~spam], f"spam: {name}": texts[spam]}
+    return {name: texts for name, texts in sorted(sets.items()) if len(texts)}
+
+
+def measured(data: Path, model: Model) -> None:
+    training = [sample.text for sample in samples(data)]
+    sets = outside_sets(data).items()
+    rows = [row(model, name, unseen_only(texts, training)) for name, texts in sets]
+    table("The starter on other sources", rows)
+
+
+def left_out(data: Path) -> None:
+    """Without the GA, which would take an hour."""
+    everything, rows = samples(data), []
+    for source in ("India", "Philippines", "SmishX", "Thailand"):
+        model = train_starter([s for s in everything if s.source != source], method="ga-off")
+        groups = {}
+        for sample in (s for s in everything if s.source == source):
+            sort = "offers" if sample.kind == "customer-offer" else sample.label
+            groups.setdefault(f"{sort}: {source}", []).append(sample.text)
+        rows += [row(model, name, texts) for name, texts in groups.items()]
+    table("Training sources, each left out whole", sorted(rows, key=lambda r: r["messages"]))
 
 
 def run(data: Path) -> None:
-    everything = np.array(samples(data), object)
-    texts = np.array([sample.text for sample in everything], object)
-    spam = np.array([sample.label == "spam" for sample in everything])
-    source = np.array([sample.source for sample in everything])
-    kind = np.array([sample.kind for sample in everything])
-    business, uci = source == "business-ph.tsv", source == "SMSSpamCollection"
-    stock = linear_svc(texts[uci], spam[uci])
-
-    def row(name, chosen, flagged):
-        return {
-            "messages": name,
-            "count": len(chosen),
-            "starter, % flagged": 100 * flagged.mean(),
-            "SVC trained on UCI": 100 * stock(chosen).mean(),
-        }
-
-    folds = make_folds(texts, spam, FOLDS)
-    written_spam = spam & (kind != "")
-    kinds, kind_places = np.unique(kind[written_spam], return_inverse=True)
-    folds[written_spam] = kind_places % FOLDS
-    flagged = np.zeros_like(spam)
-    for seen, unseen in splits(folds):
-        flagged[unseen] = flagger(train_starter(everything[seen]))(texts[unseen])
-    whole = np.zeros_like(spam)
-    whole[business] = flagger(train_starter(everything[~business]))(texts[business])
-    scams = written_spam & ~np.isin(kind, NOT_SCAMS)
-    cases = [
-        ("ham: business-ph, folds", business & ~spam, flagged),
-        ("ham: business-ph, left out whole", business & ~spam, whole),
-        ("spam: business-ph, folds", business & spam, flagged),
-        ("spam: business-ph, left out whole", business & spam, whole),
-        ("ham: model-written, folds", ~spam & (kind != ""), flagged),
-        ("spam: model-written scams, their kind left out", scams, flagged),
-    ]
-    rows = [row(name, texts[chosen], verdicts[chosen]) for name, chosen, verdicts in cases]
-    shipped = flagger(Model.starter())
-    for name, outside in outside_sets(data).items():
-        unseen = unseen_only(outside, texts)
-        rows.append(row(name, unseen, shipped(unseen)))
-    table("The starter model", sorted(rows, key=lambda found: found["messages"].split(":")[0]))
-    table(
-        "Model-written spam caught with its kind left out",
-        [{"kind": str(name), "%": 100 * flagged[kind == name].mean()} for name in kinds],
-    )
+    measured(data, Model.starter())
+    left_out(data)

@@ -5,7 +5,7 @@ from typer.testing import CliRunner
 
 from siftstream.errors import UserError
 from siftstream.sms import model_cli
-from siftstream.sms.starter.recipe import CORPUS
+from siftstream.sms.engine.corpus import CORPUS
 
 SCAM = "Congratulations, you have won a $500 prize! Claim it at win-now.top/x"
 
@@ -47,6 +47,24 @@ def test_train_then_classify_explain_and_evaluate(labelled, tmp_path):
     assert measured["tp"] + measured["fn"] == 40 and measured["accuracy"] > 0.95
 
 
+def test_train_on_top_of_the_starter_from_corrections_of_one_kind(tmp_path):
+    offer = "Zorblat: 30% off all lamps this week at zorblat.com"
+    corrections, model = tmp_path / "corrections.jsonl", tmp_path / "model"
+    corrections.write_text(json.dumps({"id": "a", "label": "spam", "text": offer}))
+    (summary,) = rows("train", corrections, "--base", "starter", "--name", "May", "--out", model)
+    assert summary["title"] == "May"
+    texts = f"{offer}\n{SCAM}\nsee you at home\n"
+    assert rows("classify", "-", input=texts)[0]["verdict"] == "ham"
+    verdicts = [row["verdict"] for row in rows("classify", "-", "--model", model, input=texts)]
+    assert verdicts == ["spam", "spam", "ham"]
+
+
+def test_empty_texts_are_refused(tmp_path):
+    (tmp_path / "empty.csv").write_text("label,text\n" + "ham,\n" * 5 + "spam,\n" * 5)
+    with pytest.raises(UserError, match=r"empty|no text"):
+        run("train", tmp_path / "empty.csv", "--out", tmp_path / "model")
+
+
 def test_the_threshold_is_a_setting():
     record = json.dumps({"id": 10**30, "text": "see you at home"})
     assert rows("classify", "-", input=record)[0]["verdict"] == "ham"
@@ -63,10 +81,10 @@ def test_evaluate_by_folds_judges_each_message_once(labelled):
 def test_evaluate_compares_methods_on_a_test_file(labelled, tmp_path):
     (tmp_path / "test.tsv").write_text(f"spam\t{SCAM}\nham\tare you coming home tonight?\n")
     compared = rows("evaluate", labelled, "--test", tmp_path / "test.tsv", "--compare")
-    assert [row["method"] for row in compared[:4]] == [
-        *("plain bayes", "ga alone", "ga-bayes", "original off")
+    assert [row["method"] for row in compared[:5]] == [
+        *("plain bayes", "ga alone", "ga off", "ga-bayes", "original off")
     ]
-    assert [row["error"] for row in compared] == [0] * 7
+    assert [row["error"] for row in compared] == [0] * 8
 
 
 def test_explain_shows_each_step_on_a_terminal(monkeypatch):

@@ -39,6 +39,9 @@ ModelFlag = Annotated[Path | None, typer.Option(help="A model file. Without it, 
 ThresholdFlag = Annotated[
     float | None, typer.Option(min=0, max=1, help="The score from which a message is spam.")
 ]
+BaseFlag = Annotated[
+    str | None, typer.Option(metavar="MODEL", help="Train on top of `starter`, or of a model file.")
+]
 SlangFlag = Annotated[Path | None, typer.Option(help="More slang: lines of written<TAB>meaning.")]
 OnFlag = Annotated[list[Switch] | None, typer.Option(help="Fix a merging switch as on.")]
 OffFlag = Annotated[list[Switch] | None, typer.Option(help="Fix a merging switch as off.")]
@@ -52,6 +55,8 @@ def train(
     paths: LabelledFiles,
     reading: Reading,
     out: Annotated[Path, typer.Option(help="Where to write the model.")],
+    base: BaseFlag = None,
+    name: Annotated[str, typer.Option(help="What to call the model.")] = "",
     threshold: ThresholdFlag = None,
     slang: SlangFlag = None,
     on: OnFlag = None,
@@ -63,12 +68,13 @@ def train(
     if out.exists() and any(path.exists() and out.samefile(path) for path in paths):
         raise UserError(f"{out} is a training file; choose another name for the model")
     texts, labels = _labelled(paths, reading)
-    options = _training_options(threshold, slang, on, off, seed)
+    options = _training_options(base, threshold, slang, on, off, seed)
     with progress("Training") as report:
-        model = sms.train(texts, labels, report=report, **options)
+        model = sms.train(texts, labels, title=name, report=report, **options)
     model.save(out)
     summary = {
         "model": model.name,
+        "title": model.title,
         "ham": labels.count("ham"),
         "spam": labels.count("spam"),
         "switches_on": [name for name, is_on in model.switches.items() if is_on],
@@ -112,8 +118,9 @@ def evaluate(
     model: Annotated[Path | None, typer.Option(help="Test this model on FILE... as it is.")] = None,
     starter: Annotated[bool, typer.Option("--starter", help="Test the starter model.")] = False,
     compare: Annotated[
-        bool, typer.Option("--compare", help="Also try plain Bayes, the GA alone and each switch.")
+        bool, typer.Option("--compare", help="Also try the method without each of its parts.")
     ] = False,
+    base: BaseFlag = None,
     threshold: ThresholdFlag = None,
     slang: SlangFlag = None,
     on: OnFlag = None,
@@ -126,14 +133,16 @@ def evaluate(
 
     texts, labels = _labelled(paths, reading)
     if model or starter:
-        if compare or test or slang or on or off or (model and starter):
+        if compare or base or test or slang or on or off or (model and starter):
             raise UserError("--model and --starter test one trained model; drop the other options")
         loaded = _load(model, threshold)
         print_rows([{"model": loaded.name, **evaluation.assess(loaded, texts, labels)}], json)
         return
+    if compare and base:
+        raise UserError("--compare trains from nothing; drop --base")
     held_out = _labelled([test], reading) if test else None
     variants = evaluation.VARIANTS if compare else {"ga-bayes": {}}
-    options, rows = _training_options(threshold, slang, on, off, seed), []
+    options, rows = _training_options(base, threshold, slang, on, off, seed), []
     for name, variant in variants.items():
         switches = options["switches"] | variant.get("switches", {})
         chosen = options | variant | {"switches": switches}
@@ -176,6 +185,8 @@ def _steps(found: dict[str, Any]) -> Iterator[tuple[str, object]]:
         "verdict",
         f"{found['verdict']}, score {found['score']:.4f} (spam from {found['threshold']})",
     )
+    if found["unfamiliar"]:
+        yield "unfamiliar", "the model has not met many of these words, so they count for less"
     yield "cleaned", found["cleaned"]
     yield "tokens", " ".join(found["tokens"])
     yield "normalised", " ".join(found["normalised"])
@@ -207,6 +218,7 @@ def _labelled(paths: list[Path], reading: Reading) -> tuple[list[str], list[str]
 
 
 def _training_options(
+    base: str | None,
     threshold: float | None,
     slang: Path | None,
     on: list[Switch] | None,
@@ -217,9 +229,10 @@ def _training_options(
 
     if both := set(on or ()) & set(off or ()):
         raise UserError(f"the switch {min(both)} cannot be both on and off")
-    options = {
+    return {
+        "base": _load(None if base == "starter" else Path(base), None) if base else None,
+        "threshold": threshold,
         "switches": dict.fromkeys(on or (), True) | dict.fromkeys(off or (), False),
         "slang": read_slang(slang) if slang else None,
         "seed": seed,
     }
-    return options if threshold is None else options | {"threshold": threshold}

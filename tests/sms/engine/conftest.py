@@ -1,7 +1,7 @@
 import pytest
 
 from siftstream.sms import Model
-from siftstream.sms.starter.recipe import CORPUS
+from siftstream.sms.engine.corpus import CORPUS
 
 
 @pytest.fixture(scope="session")

@@ -13,7 +13,7 @@ texts = [
     "U w0n a P.R.I.Z.E :-) mail jo@win.test, see www.win.test",
     "привет 中奖 🎉",
 ]
-slots = scan(texts, Model.starter()._tables, keep_features=True).rows.slots
+slots = scan(texts, Model.starter().tables, keep_features=True).rows.slots
 print(zlib.crc32(repr(slots.tolist()).encode()))
 """
 

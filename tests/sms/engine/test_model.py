@@ -69,6 +69,16 @@ def test_one_text_is_not_taken_for_a_list_of_characters(starter):
         starter.score("hello")
 
 
+def test_a_column_is_scored_as_a_list_is(starter):
+    assert starter.score(np.array(SCAMS)).tolist() == starter.score(SCAMS).tolist()
+    with pytest.raises(UserError, match="row 1"):
+        starter.score(np.array(["hello", None]))
+
+
+def test_a_model_shows_its_names(starter):
+    assert repr(starter) == f"<Model {starter.name} 'starter', spam from {starter.threshold}>"
+
+
 def altered(model, **changes):
     """A file with a valid checksum and these fields changed."""
     fields = msgspec.msgpack.decode(zstandard.decompress(FORMAT.unseal(model.to_bytes())))
@@ -90,6 +100,9 @@ def test_an_unaltered_file_gives_the_same_scores(starter):
         {"weights": lambda table: table[:-2]},
         {"alphabet": lambda table: table[:400]},
         {"forms": lambda forms: forms + "\nextra"},
+        {"context": lambda context: context | {"vocabulary": b"short"}},
+        {"context": lambda context: context | {"pushes": context["pushes"][:-8]}},
+        {"title": lambda _: "\x1b[2J"},
         {"bias": lambda _: np.nan},
         {"threshold": lambda _: 2.0},
         {"emphasis": lambda _: "high"},
@@ -106,7 +119,7 @@ def test_other_files_are_refused_with_their_cause(starter):
     for wrong, cause in [
         (content[:-1], "checksum"),
         (b"ham\thello", "not a siftstream sms-model"),
-        (content.replace(b"sms-model 1", b"sms-model 9", 1), "upgrade"),
+        (content.replace(b"sms-model 2", b"sms-model 9", 1), "upgrade"),
         (FORMAT.seal(b"no frame"), "damaged"),
         (FORMAT.seal(zstandard.compress(bytes(2**26))), "damaged"),
     ]:

@@ -24,6 +24,7 @@ _MAX_PADDING = 200
 class Examples:
     """The first `real` rows are the user's messages; the others are variations on them."""
 
+    texts: list[str]
     rows: Rows
     spam: Flags
     weights: Floats
@@ -47,8 +48,11 @@ def prepare(
     varied = _variations(texts, spam, folds, random)
     sources = np.array([*range(len(texts)), *(source for source, _, _ in varied)])
     shares = np.array([1.0] * len(texts) + [share for _, _, share in varied])
-    rows = scan([*texts, *(text for _, text, _ in varied)], tables, keep_features=True).rows
-    return Examples(rows, spam[sources], weights[sources] * shares, folds[sources], len(texts))
+    every = [*texts, *(text for _, text, _ in varied)]
+    rows = scan(every, tables, keep_features=True).rows
+    return Examples(
+        every, rows, spam[sources], weights[sources] * shares, folds[sources], len(texts)
+    )
 
 
 def held_out_findings(texts: Sequence[str], folds: Ints, tables: Tables) -> Findings:

@@ -11,13 +11,19 @@ from siftstream.sms.engine.alphabet import spell
 from siftstream.sms.engine.families import FIRST_SLOTS, Family, family_of
 from siftstream.sms.engine.meaning import CONCEPT, ROOT, TOKEN
 from siftstream.sms.engine.network import NO_PARENT, NODES
-from siftstream.sms.engine.scoring import SCALE_BITS, Scan
+from siftstream.sms.engine.scoring import SCALE_BITS, STATE, Scan
+from siftstream.sms.engine.signs import Route, Sign
 from siftstream.sms.engine.storage import Parts
 from siftstream.sms.engine.tokens import END, START
 
 _MAX_EVIDENCE = 15
 _MAX_WORDS_SHOWN = 1000
 _MEASURES = list(meta.STEPS.items())
+_CONTACTS = {links.LINK: "a link", links.EMAIL: "an e-mail address", meta.NUMBER: "a long number"}
+_NO_CONTACT = "no link or phone number"
+_REST = "all other small evidence"
+# The evidence that says nothing about this message in particular.
+BACKGROUND = (_REST, Sign.START.description)
 
 
 def explain(found: Scan, parts: Parts, unit: float) -> dict[str, Any]:
@@ -52,7 +58,8 @@ class _Reading:
             parts.lexicon.roots[root] or self.token_words[token]
             for token, root in self.terms[:, [TOKEN, ROOT]].tolist()
         ]
-        self.state = int(found.sums[0, 2])
+        self.state = int(found.sums[0, STATE])
+        self.route, self.pushes = int(found.findings.routes[0]), _pushes(found, parts)
         self.spans, self.slots = work.spans, work.found[: work.spans.max()]
         # A feature that occurs three times counts once, so each occurrence gets a third.
         repeats = np.bincount(self.slots)[self.slots]
@@ -80,13 +87,19 @@ class _Reading:
                 for place, weight in enumerate(weights.tolist()):
                     sums[self._name(family, place)] += weight
         for word, weight in zip(words, by_word.tolist(), strict=True):
-            sums[f'"{word}"' if word else "the rest"] += weight
-        sums["Bayesian network"] = float(self.node_weights.sum())
-        rest = sums.pop("the rest", 0.0)
+            sums[f'"{word}"' if word else _REST] += weight
+        sums["how its commonest features combine"] = float(self.node_weights.sum())
+        sums |= {sign.description: push for sign, push in self.pushes.items()}
+        start = self.parts.bias + sums.pop(Sign.START.description)
+        # The finder of links knows more forms than the features do, and has the last word.
+        rest = sums.pop(_REST, 0.0) + (sums.pop(_NO_CONTACT, 0.0) if self.has_contact() else 0)
         ranked = sorted(sums.items(), key=lambda item: -abs(item[1]))
         rest += sum(weight for _, weight in ranked[_MAX_EVIDENCE:])
-        shown = [*ranked[:_MAX_EVIDENCE], ("the rest", rest), ("base rate", self.parts.bias)]
+        shown = [*ranked[:_MAX_EVIDENCE], (_REST, rest), (Sign.START.description, start)]
         return [{"feature": name, "weight": weight} for name, weight in shown if weight]
+
+    def has_contact(self) -> bool:
+        return self.route != Route.NONE or Sign.HELP_LINE in self.pushes
 
     def network(self) -> list[dict[str, Any]]:
         """The nodes that this message has, each with those of its parents that it has too."""
@@ -118,7 +131,7 @@ class _Reading:
 
     def _name(self, family: Family, place: int) -> str:
         namers: dict[Family, Callable[[], str]] = {
-            Family.LINKS: lambda: f"link: {links.TRAITS[place % len(links.TRAITS)]}",
+            Family.LINKS: lambda: "how its web or e-mail address is written",
             Family.META: lambda: _measure(int(self.slots[self.spans[family, 0] + place])),
             Family.ROOTS: lambda: f'"{self.term_words[place]}"',
             Family.SHAPES: lambda: f'shaped like "{self._chunk(place)}"',
@@ -130,10 +143,20 @@ class _Reading:
         return self.text[self.text.rfind(" ", 0, end) + 1 : end]
 
 
+def _pushes(found: Scan, parts: Parts) -> dict[Sign, float]:
+    signs, route, unfamiliar = (column[0] for column in found.findings)
+    pushes = parts.context.pushes[route].tolist()
+    present = {sign: pushes[sign] for sign in Sign if signs >> sign.value & 1}
+    return present | {Sign.UNFAMILIAR: pushes[Sign.UNFAMILIAR] * float(unfamiliar)}
+
+
 def _measure(slot: int) -> str:
     measure, found = divmod(slot - int(FIRST_SLOTS[Family.META]), meta.RANGES)
     name, steps = _MEASURES[measure]
     least = (0, *steps)[found]
+    if name == meta.CONTACTS:
+        kinds = [kind for bit, kind in _CONTACTS.items() if least & bit]
+        return "has " + " and ".join(kinds) if kinds else _NO_CONTACT
     if found == len(steps):
-        return f"{name}: {least} or more"
-    return f"{name}: {least}" + f" to {steps[found] - 1}" * (steps[found] - 1 > least)
+        return name.format(f"{least} or more")
+    return name.format(f"{least}" + f" to {steps[found] - 1}" * (steps[found] - 1 > least))

@@ -7,13 +7,10 @@ from siftstream.sms.engine.compiled import Cells, Ints, hash_of, mix, subroutine
 from siftstream.sms.engine.families import Family, slot_of
 from siftstream.sms.engine.tokens import END, FLAGS, HASH, START, ends_chunk
 
-TRAITS = (
-    *("presence", "ending", "domain", "scheme", "hyphens", "labels"),
-    *("digits in the host", "length of the name", "path", "place"),
-)
 LINK, EMAIL = 1, 2
 _MAX_LINKS = 4
-_TRAIT_COUNT = len(TRAITS)
+# Presence, ending, domain, scheme, hyphens, labels, digits, length of the name, path and place.
+_TRAIT_COUNT = 10
 _DOT, _HYPHEN, _SLASH, _AFTER_SCHEME, _AT, _WWW = map(hash_of, (".", "-", "/", "://", "@", "www"))
 # Endings that make a link without a scheme or a path. Most that are also words are left out,
 # because people write "ok.in the car".
@@ -27,7 +24,7 @@ _ENDING_HASHES = np.array([hash_of(ending) for ending in _ENDINGS.split()])
 
 @subroutine
 def link_features(text: Cells, tokens: Ints, slots: Cells) -> tuple[int, int]:
-    """Write TRAITS for each link; gives how many slots that took, and LINK and EMAIL as found."""
+    """Write each link's traits; gives how many slots that took, and LINK and EMAIL as found."""
     count = found = 0
     token = 1
     while token < len(tokens) - 1 and count < _MAX_LINKS * _TRAIT_COUNT:

@@ -7,18 +7,20 @@ from siftstream.sms.engine.compiled import Cells, Ints, subroutine
 from siftstream.sms.engine.families import FIRST_SLOTS, Family
 from siftstream.sms.engine.tokens import END, FLAGS, START
 
+# The sum of LINK, EMAIL and NUMBER, as far as the message has them.
+CONTACTS = "contacts"
 # Each measure is one feature: the range between two of its steps in which it falls.
 STEPS = {
-    "characters": (10, 20, 35, 50, 70, 90, 110, 130, 145, 162, 200, 320),
-    "digits": (1, 2, 3, 5, 8, 12, 16, 22, 30),
-    "% capitals": (1, 3, 6, 10, 15, 25, 40, 70),
-    "% marks": (1, 3, 5, 8, 12, 20),
-    "symbols": (1, 2, 4),
-    "currency signs": (1, 2),
-    "digits in the longest number": (1, 2, 3, 4, 5, 6, 7, 10, 11, 12, 14),
-    "words mixing letters and digits": (1, 2, 3, 5),
-    "ways to answer (link 1, e-mail 2, number 4)": (1, 2, 3, 4, 5, 6, 7),
-    "disguised words": (1,),
+    "{} characters": (10, 20, 35, 50, 70, 90, 110, 130, 145, 162, 200, 320),
+    "{} digits": (1, 2, 3, 5, 8, 12, 16, 22, 30),
+    "capitals: {}% of its letters": (1, 3, 6, 10, 15, 25, 40, 70),
+    "punctuation: {}% of its characters": (1, 3, 5, 8, 12, 20),
+    "{} emoji, symbols or ideographs": (1, 2, 4),
+    "{} currency signs": (1, 2),
+    "{} digits in its longest number": (1, 2, 3, 4, 5, 6, 7, 10, 11, 12, 14),
+    "{} words that mix letters and digits": (1, 2, 3, 5),
+    CONTACTS: (1, 2, 3, 4, 5, 6, 7),
+    "{} disguised words": (1,),
 }
 RANGES = 16
 NUMBER = 4

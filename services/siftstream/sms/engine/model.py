@@ -2,13 +2,13 @@
 
 import copy
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
 from siftstream.errors import UserError
-from siftstream.records import files
+from siftstream.records import files, frames
 from siftstream.sms.engine import storage
 from siftstream.sms.engine.calibration import probability
 from siftstream.sms.engine.compiled import Floats
@@ -16,6 +16,15 @@ from siftstream.sms.engine.dictionaries import STARTER
 from siftstream.sms.engine.explanation import explain
 from siftstream.sms.engine.families import SWITCHES, Family
 from siftstream.sms.engine.scoring import PUSH, SQUARES, TOTAL, TRUST, Scan, Tables, damping, scan
+
+_UNFAMILIAR = 0.5
+
+
+def listed(column: Iterable[str]) -> list[str]:
+    """A list passes unchecked, to keep scoring fast."""
+    if isinstance(column, str):
+        raise TypeError("expected a list of texts, not one text")
+    return column if isinstance(column, list) else frames.texts_of(column)
 
 
 class Model:
@@ -29,11 +38,17 @@ class Model:
 
     def __init__(self, parts: storage.Parts, content: bytes | None = None) -> None:
         self.threshold = parts.threshold
+        # What a person called it; `name` is a digest of the file.
+        self.title = parts.title
         self.alphabet = parts.alphabet
-        self._parts, self._content = parts, content
-        self._tables = Tables(
+        self.parts, self._content = parts, content
+        self.tables = Tables(
             parts.alphabet, parts.lexicon.lookup, parts.network, parts.weights, parts.context
         )
+
+    def __repr__(self) -> str:
+        title = f" {self.title!r}" * bool(self.title)
+        return f"<Model {self.name}{title}, spam from {self.threshold:g}>"
 
     @classmethod
     def starter(cls) -> Self:
@@ -64,7 +79,7 @@ class Model:
 
     def to_bytes(self) -> bytes:
         if self._content is None:
-            self._content = storage.pack(self._parts)
+            self._content = storage.pack(self.parts)
         return self._content
 
     @cached_property
@@ -74,42 +89,44 @@ class Model:
     @property
     def emphasis(self) -> dict[str, float]:
         """What the genetic algorithm made of each family of features; 0 leaves it out."""
-        return {family.name.lower(): self._parts.emphasis[family] for family in Family}
+        return {family.name.lower(): self.parts.emphasis[family] for family in Family}
 
     @property
     def switches(self) -> dict[str, bool]:
         """The merging rule."""
-        emphasis = self._parts.emphasis
+        emphasis = self.parts.emphasis
         return {name: any(emphasis[f] for f in families) for name, families in SWITCHES.items()}
 
-    def score(self, texts: Sequence[str]) -> Floats:
-        """The probability that each text is spam."""
+    def score(self, texts: Iterable[str]) -> Floats:
+        """The probability that each text of a list, or of a pandas or polars column, is spam."""
         return probability(self.margins(texts))
 
-    def margins(self, texts: Sequence[str]) -> Floats:
+    def margins(self, texts: Iterable[str]) -> Floats:
         """The log-odds that each text is spam."""
-        return self._log_odds(scan(texts, self._tables))
+        return self.log_odds(scan(listed(texts), self.tables))
 
     def explain(self, text: str) -> dict[str, Any]:
         """The result of each step, and evidence whose weights add up to the log-odds."""
-        found = scan([text], self._tables)
-        margins = self._log_odds(found)
+        found = scan([text], self.tables)
+        margins = self.log_odds(found)
         score = float(probability(margins)[0])
         return {
             "verdict": "spam" if score >= self.threshold else "ham",
             "score": score,
             "log_odds": float(margins[0]),
             "threshold": self.threshold,
+            "unfamiliar": bool(found.findings.unfamiliar[0] >= _UNFAMILIAR),
             "model": self.name,
+            "title": self.title,
             "switches": self.switches,
             "emphasis": self.emphasis,
-            **explain(found, self._parts, float(self._units(found)[0])),
+            **explain(found, self.parts, float(self.units(found)[0])),
         }
 
-    def _units(self, found: Scan) -> Floats:
+    def units(self, found: Scan) -> Floats:
         """What one step of weight is worth in each text."""
-        length = damping(found.sums[:, SQUARES] * self._parts.square_unit)
-        return self._parts.weight_unit / length * found.shares[:, TRUST]
+        length = damping(found.sums[:, SQUARES] * self.parts.square_unit)
+        return self.parts.weight_unit / length * found.shares[:, TRUST]
 
-    def _log_odds(self, found: Scan) -> Floats:
-        return self._parts.bias + found.sums[:, TOTAL] * self._units(found) + found.shares[:, PUSH]
+    def log_odds(self, found: Scan) -> Floats:
+        return self.parts.bias + found.sums[:, TOTAL] * self.units(found) + found.shares[:, PUSH]

@@ -58,8 +58,6 @@ def scan(
     texts: Sequence[str], tables: Tables, keep_features: bool = False, learn_words: bool = False
 ) -> Scan:
     """`learn_words` adds the texts' words to the vocabulary in `tables`."""
-    if isinstance(texts, str):
-        raise TypeError("expected a list of texts, not one text")
     codes, bounds = code_points(texts)
     work = _workspace(len(codes) if len(codes) <= _USUAL_ROOM else int(np.diff(bounds).max()))
     sums, shares = np.empty((len(texts), ROUTE + 1), np.int64), np.empty((len(texts), PUSH + 1))

@@ -63,11 +63,15 @@ class Sign(IntEnum):
     MOBILE = 34, 0.5, "a number to ring, or an e-mail address"
     HELP_LINE = 35, -1.0, "a free-phone number"
     # Found in the signs above.
-    IMPERSONATION = 36, 1.5, "trouble in a brand's name, with a link that is not known to be its own"
+    IMPERSONATION = (
+        36,
+        1.5,
+        "trouble in a brand's name, with a link that is not known to be its own",
+    )
     # Counts in proportion to how unfamiliar the words are.
-    UNFAMILIAR = 37, -0.5, "unfamiliar wording, which is no sign of spam"
+    UNFAMILIAR = 37, -0.5, "words that the model has not met"
     # Always set, so that its weight is where each route starts.
-    START = 38, 0.0, "starting point"
+    START = 38, 0.0, "the starting point for such messages"
 
 
 SIGNS = len(Sign)

@@ -4,7 +4,7 @@ Kernels do not check their indexes, so everything that they index by is checked 
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
 import msgspec
@@ -89,6 +89,12 @@ def quantise(
     square_unit = float(squares.max()) / _SCALE_STEPS**2 or 1.0
     table = (weights / weight_unit).round() * 2**SCALE_BITS + np.sqrt(squares / square_unit).round()
     return table.astype(np.int16), weight_unit, square_unit
+
+
+def with_weights(parts: Parts, weights: NDArray[np.floating]) -> Parts:
+    """Other weights on the same scales."""
+    table, unit, _ = quantise(weights, np.zeros(1))
+    return replace(parts, weights=table | parts.weights & _SCALE_STEPS, weight_unit=unit)
 
 
 def pack(parts: Parts) -> bytes:

@@ -1,6 +1,7 @@
 """From labelled messages to a model."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Literal, get_args
 
 import numpy as np
@@ -14,12 +15,14 @@ from siftstream.sms.engine.context import no_context
 from siftstream.sms.engine.dictionaries import build_lexicon, starter_lexicon
 from siftstream.sms.engine.examples import Examples, held_out_findings, prepare
 from siftstream.sms.engine.families import FAMILIES, SWITCHES, Family
+from siftstream.sms.engine.lexicon import Lexicon
 from siftstream.sms.engine.limits import MAX_TRAINING_CHARACTERS, MAX_TRAINING_TEXTS
 from siftstream.sms.engine.lists import listed_context
-from siftstream.sms.engine.model import Model
+from siftstream.sms.engine.model import Model, listed
 from siftstream.sms.engine.network import empty_network
+from siftstream.sms.engine.retraining import retrain
 from siftstream.sms.engine.scoring import Tables, blank_weights, with_words
-from siftstream.sms.engine.storage import Parts, quantise
+from siftstream.sms.engine.storage import MAX_TITLE_CHARACTERS, Parts, is_title, quantise
 from siftstream.sms.engine.weighting import Statistics, count
 
 Method = Literal["ga-bayes", "ga-off", "ga", "bayes"]
@@ -34,20 +37,23 @@ _DEPARTURE_COST = 1.0
 
 
 def train(
-    texts: Sequence[str],
-    labels: Sequence[str],
+    texts: Iterable[str],
+    labels: Iterable[str],
     *,
+    base: Model | None = None,
+    title: str = "",
     seed: int = 0,
     method: Method = "ga-bayes",
     switches: Mapping[str, bool] | None = None,
     slang: Mapping[str, str] | None = None,
     weights: Sequence[float] | None = None,
     sources: Sequence[str] | None = None,
-    threshold: float = DEFAULT_THRESHOLD,
+    threshold: float | None = None,
     report: Callable[[float], None] = lambda _: None,
 ) -> Model:
     """Train on texts labelled "ham" or "spam"; `report` gets the share done.
 
+    With a `base`, such as the starter, the new model keeps what that one knows.
     `switches` fixes parts of the merging rule; the genetic algorithm decides the rest.
     `sources` says where each text is from, for a model that must work elsewhere too: it is then
     calibrated on sources held out whole.
@@ -57,21 +63,47 @@ def train(
     >>> (model.score(["lunch later?", "win a cash prize"]) >= model.threshold).tolist()
     [False, True]
     """
-    spam = spam_flags(texts, labels)
+    texts = listed(texts)
+    spam = spam_flags(texts, list(labels), needs_both=base is None)
     levels = _allowed_levels(method, switches or {})
     importance = np.ones(len(texts)) if weights is None else np.array(weights, float)
     if importance.shape != spam.shape or not (np.isfinite(importance) & (importance > 0)).all():
         raise UserError("weights must be positive numbers, one for each text")
+    if sources is not None and (len(sources) != len(texts) or len(set(sources)) < 2):
+        raise UserError("sources must name one for each text, and at least two in all")
+    if threshold is None:
+        threshold = base.threshold if base else DEFAULT_THRESHOLD
     if not 0 <= threshold <= 1:
         raise UserError("the threshold must be between 0 and 1")
+    if not is_title(title):
+        raise UserError(f"a model's name may have {MAX_TITLE_CHARACTERS} printable characters")
     random = np.random.default_rng(seed)
-    alphabet = shipped_alphabet()
-    lexicon = starter_lexicon() if slang is None else build_lexicon(tuple(slang.items()))
-    tables = Tables(alphabet, lexicon.lookup, empty_network(), blank_weights(), listed_context())
-    folds = None if sources is None else np.unique(sources, return_inverse=True)[1]
-    examples = prepare(texts, spam, importance, tables, random, folds)
-    report(0.1)
+    if base is None:
+        lexicon = starter_lexicon() if slang is None else build_lexicon(tuple(slang.items()))
+        blank = Tables(
+            shipped_alphabet(), lexicon.lookup, empty_network(), blank_weights(), listed_context()
+        )
+        folds = None if sources is None else np.unique(sources, return_inverse=True)[1]
+        examples = prepare(texts, spam, importance, blank, random, folds)
+        parts = _learn(examples, blank, lexicon, method, levels, random, report)
+    elif switches or slang or sources is not None or method != "ga-bayes":
+        raise UserError("a model trained on top of another keeps its method, switches and slang")
+    else:
+        parts = retrain(base, texts, spam, importance, threshold, random)
+    report(1)
+    return Model(replace(parts, threshold=float(threshold), title=title))
 
+
+def _learn(
+    examples: Examples,
+    blank: Tables,
+    lexicon: Lexicon,
+    method: Method,
+    levels: tuple[Ints, Ints],
+    random: np.random.Generator,
+    report: Callable[[float], None],
+) -> Parts:
+    report(0.1)
     everything = random.permutation(len(examples.spam))
     validation = _Validation(examples, everything, method)
     report(0.2)
@@ -79,39 +111,40 @@ def train(
         validation, everything[:_MAX_FITNESS_EXAMPLES], levels, random, report
     )
     real = np.arange(examples.real)
+    texts, spam, weights = examples.texts[: len(real)], examples.spam[real], examples.weights[real]
     margins = validation.margins(emphasis, everything, real, _FINAL_PASSES)
-    slope, offset = calibrate(margins, spam, examples.weights[real])
+    slope, offset = calibrate(margins, spam, weights)
     statistics = count(examples, everything, bayesian=method != "ga")
     fit = validation.fit(statistics, emphasis, everything, everything[:0], _FINAL_PASSES)
     table, weight_unit, square_unit = quantise(fit.weights * slope, fit.squares)
     bias, context = fit.bias * slope + offset, no_context()
     if method != "bayes":
-        found = held_out_findings(texts, examples.folds[real], tables)
-        wording, context = (margins - fit.bias) * slope, with_words(texts, tables).context
-        context = fit_context(context, wording, bias, found, spam, examples.weights[real])
-    report(1)
-    return Model(
-        Parts(
-            alphabet=alphabet,
-            lexicon=lexicon,
-            network=statistics.network,
-            weights=table,
-            weight_unit=weight_unit,
-            square_unit=square_unit,
-            bias=bias,
-            threshold=float(threshold),
-            emphasis=emphasis.tolist(),
-            context=context,
-        )
+        found = held_out_findings(texts, examples.folds[real], blank)
+        wording = (margins - fit.bias) * slope
+        context = fit_context(with_words(texts, blank).context, wording, bias, found, spam, weights)
+    return Parts(
+        alphabet=blank.alphabet,
+        lexicon=lexicon,
+        network=statistics.network,
+        weights=table,
+        weight_unit=weight_unit,
+        square_unit=square_unit,
+        bias=bias,
+        threshold=DEFAULT_THRESHOLD,
+        emphasis=emphasis.tolist(),
+        context=context,
     )
 
 
-def spam_flags(texts: Sequence[str], labels: Sequence[str]) -> Flags:
+def spam_flags(texts: Sequence[str], labels: Sequence[str], needs_both: bool = True) -> Flags:
     if len(texts) != len(labels):
         raise UserError(f"there are {len(texts)} texts but {len(labels)} labels")
     if unknown := set(labels) - {"ham", "spam"}:
         raise UserError(f"a label must be 'ham' or 'spam', not {unknown.pop()!r}")
-    if missing := {"ham", "spam"} - set(labels):
+    written = {label for text, label in zip(texts, labels, strict=True) if text.strip()}
+    if empty := set(labels) - written:
+        raise UserError(f"every {min(empty)} message is empty; is the text in another column?")
+    if (missing := {"ham", "spam"} - written) and (needs_both or not written):
         raise UserError(f"training needs both ham and spam, and there is no {min(missing)}")
     if len(texts) > MAX_TRAINING_TEXTS or sum(map(len, texts)) > MAX_TRAINING_CHARACTERS:
         raise UserError(

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from siftstream.kernels import kernel
 from siftstream.sms.engine.compiled import Cells, Flags, Floats, Ints, Rows, lean_kernel, subroutine
 from siftstream.sms.engine.examples import Examples
-from siftstream.sms.engine.families import FAMILIES, SLOTS, by_slot, family_of
+from siftstream.sms.engine.families import FAMILIES, SLOTS, Family, by_slot, family_of
 from siftstream.sms.engine.network import (
     FIRST_SLOT,
     Network,
@@ -56,18 +56,9 @@ class Statistics:
 
     def fit(self, emphasis: Floats, chosen: Ints, asked: Ints, passes: int) -> Fit:
         """Fit to the chosen examples, with each family's scale multiplied by its emphasis."""
-        examples = self.examples
-        squares = self.squares * by_slot((emphasis**2).astype(np.float32))
-        lengths = np.einsum("nf,f->n", self.family_squares[chosen], emphasis**2)
-        factors = 1 / damping(lengths)
-        norms = lengths * factors**2
-        # In units of the usual norm, one cost suits every emphasis and length of message.
-        unit = (float(norms.mean()) if len(norms) else 0) + 1e-6
-        weights = np.zeros(SLOTS, np.float32)
-        slack = unit / (2 * _COST * examples.weights[chosen])
-        terms = np.column_stack([np.where(examples.spam[chosen], 1, -1), factors, norms, slack])
-        bias = _descend(
-            examples.rows, self.nodes, chosen, terms, squares, _BIAS_SQUARE * unit, passes, weights
+        factors = 1 / damping(np.einsum("nf,f->n", self.family_squares[chosen], emphasis**2))
+        weights, squares, bias = self._solve(
+            emphasis, chosen, factors, np.ones(len(chosen)), _BIAS_SQUARE, passes
         )
         lengths = np.einsum("nf,f->n", self.family_squares[asked], emphasis**2)
         return Fit(weights, squares, bias, bias + self._sums(weights, asked) / damping(lengths))
@@ -76,6 +67,36 @@ class Statistics:
         """Naive Bayes: each weight is the log-ratio itself."""
         weights = (self.ratios * by_slot(emphasis)).astype(np.float32)
         return Fit(weights, np.zeros_like(weights), 0.0, self._sums(weights, asked))
+
+    def adjust(self, emphasis: Floats, factors: Floats, lacking: Floats, passes: int) -> Singles:
+        """What to add to another model's weights, so that each margin gains what it is lacking."""
+        # That model has a network of its own.
+        emphasis = emphasis * (np.arange(FAMILIES) != Family.NETWORK)
+        return self._solve(emphasis, np.arange(len(factors)), factors, lacking, 0.0, passes)[0]
+
+    def _solve(
+        self,
+        emphasis: Floats,
+        chosen: Ints,
+        factors: Floats,
+        goals: Floats,
+        bias_square: float,
+        passes: int,
+    ) -> tuple[Singles, Singles, float]:
+        """The weights, the squared scales and the bias."""
+        examples = self.examples
+        squares = self.squares * by_slot((emphasis**2).astype(np.float32))
+        norms = np.einsum("nf,f->n", self.family_squares[chosen], emphasis**2) * factors**2
+        # In units of the usual norm, one cost suits every emphasis and length of message.
+        unit = (float(norms.mean()) if len(norms) else 0) + 1e-6
+        weights = np.zeros(SLOTS, np.float32)
+        slack = unit / (2 * _COST * examples.weights[chosen])
+        signs = np.where(examples.spam[chosen], 1, -1)
+        terms = np.column_stack([signs, factors, norms, slack, goals])
+        bias = _descend(
+            examples.rows, self.nodes, chosen, terms, squares, bias_square * unit, passes, weights
+        )
+        return weights, squares, bias
 
     def _sums(self, weights: Singles, asked: Ints) -> Floats:
         sums = np.empty(len(asked))
@@ -184,7 +205,7 @@ def _descend(
             )
             slots = rows.slots[rows.bounds[row] : rows.bounds[row + 1]]
             margin = bias + factor * (_sum(weights, slots) + _sum(weights, nodes[row]))
-            slopes[place] = sign * margin - 1 + slack * duals[place]
+            slopes[place] = sign * margin - terms[place, 4] + slack * duals[place]
             change = max(-duals[place], -slopes[place] / (terms[place, 2] + bias_square + slack))
             if change != 0:
                 duals[place] += change

@@ -14,7 +14,7 @@ from siftstream.sms.engine.training import train
 from siftstream.sms.reading import read_messages
 
 # Above that of other models, because this one meets senders that it has never seen.
-THRESHOLD = 0.8
+THRESHOLD = 0.75
 # By file: its source, and its weight. Real business traffic counts most.
 _FILES = {
     "SMSSpamCollection": ("UCI", 0.4),
@@ -34,11 +34,12 @@ _WRITTEN_WEIGHTS = {
     "europe-and-americas": 3.0,
     "links-and-help-lines": 3.0,
 }
-# Three files call every advert spam. A firm's offer to its own customers is not, so India's count as
-# ham, less those from strangers, and of the other two files only the scams are kept.
+# Three files call every advert spam. A firm's offer to its own customers is not, so India's count
+# as ham, less those from strangers, and of the other two files only the scams are kept.
 _OPT_OUT = re.compile(r"opt.?out|unsubscribe|\bstop\b|tx\.vc|remmesa", re.I)
 _INDIAN_STRANGERS = re.compile(
-    r"rummy|poker|casino|games|\bbet|\bwon\b|l[o0]an|salary|wallet|1kx\.in|credit (?:card|limit)", re.I
+    r"rummy|poker|casino|games|\bbet|\bwon\b|l[o0]an|salary|wallet|1kx\.in|credit (?:card|limit)",
+    re.I,
 )
 _THAI_SCAMS = re.compile(
     "สินเชื่อ|กู้|วงเงิน|ยืม.*(?:lin|bit|cutt)|สล็อต|บาคาร่า|คาสิโน|เครดิตฟรี|ฟรีเครดิต|ฝาก|ถอน|หวย|ยูส|แตก"
@@ -109,10 +110,13 @@ def train_starter(
     return train(
         [sample.text for sample in chosen],
         [sample.label for sample in chosen],
-        weights=[sample.weight * (_HAM_WEIGHT if sample.label == "ham" else 1) for sample in chosen],
+        weights=[
+            sample.weight * (_HAM_WEIGHT if sample.label == "ham" else 1) for sample in chosen
+        ],
         sources=[sample.source for sample in chosen],
         # Builds the lexicon anew, where None would take that of the starter before.
         slang={},
+        title="starter",
         threshold=THRESHOLD,
         report=report,
         **options,
