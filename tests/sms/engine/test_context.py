@@ -15,7 +15,7 @@ EVERYDAY = [
     "วันนี้ประชุมเลิกช้ามาก กินข้าวกันก่อนเลยนะ ไม่ต้องรอ ถึงบ้านแล้วจะโทรหา",
     "بانک نمونه\nخرید\nمبلغ 250,000 ریال\nرمز پویا 73920184",
 ]
-GEORGIAN = "დღეს საღამოს გვიან მოვალ, ნუ დამელოდებით და ივახშმეთ"
+LAO = "ມື້ນີ້ຂ້ອຍຈະກັບບ້ານຊ້າ ບໍ່ຕ້ອງລໍຖ້າ ກິນເຂົ້າກ່ອນເລີຍ"
 
 
 def signs(model, text):
@@ -55,8 +55,8 @@ def test_the_most_doubtful_way_to_answer_is_the_route(starter):
 
 
 def test_unfamiliar_text_is_no_evidence_of_spam(starter):
-    assert starter.score([*EVERYDAY, GEORGIAN]).max() < 0.2
-    assert starter.explain(GEORGIAN)["unfamiliar"]
+    assert starter.score([*EVERYDAY, LAO]).max() < 0.2
+    assert starter.explain(LAO)["unfamiliar"]
     assert not starter.explain("see you at home tonight")["unfamiliar"]
 
 
@@ -74,11 +74,11 @@ def test_evidence_names_only_what_the_message_has(starter):
 
 
 def test_a_model_on_top_of_the_starter_learns_a_site_and_keeps_the_rest(starter, corpus):
-    adverts = [f"{GEORGIAN} {word}" for word in ("ფასდაკლება", "აქცია", "საჩუქარი")]
-    model = train(adverts[:2], ["spam", "spam"], base=starter, title="Tbilisi")
+    reported = [f"{LAO} {word}" for word in ("ແມ່", "ພໍ່", "ເອື້ອຍ")]
+    model = train(reported[:2], ["spam", "spam"], base=starter, title="Vientiane")
     model = Model.from_bytes(model.to_bytes())
-    assert model.score(adverts).min() > model.threshold == starter.threshold
+    assert model.score(reported).min() > model.threshold == starter.threshold
     before, after = (each.score(corpus[0]) >= each.threshold for each in (starter, model))
     assert (before != after).mean() < 0.01
-    assert model.title == "Tbilisi"
-    assert starter.explain(GEORGIAN)["unfamiliar"] and not model.explain(GEORGIAN)["unfamiliar"]
+    assert model.title == "Vientiane"
+    assert starter.explain(LAO)["unfamiliar"] and not model.explain(LAO)["unfamiliar"]

@@ -1,5 +1,6 @@
 """Links and numbers as people read and write them."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -44,7 +45,8 @@ def callback_numbers(text: str) -> list[str]:
     numbers: dict[int, str] = {}
     for row in find([text]).table.tolist():
         if row[rows.KIND] == rows.NUMBER and row[rows.KEY] not in numbers:
-            numbers[row[rows.KEY]] = normal_sender(folded(text[row[rows.START] : row[rows.END]]))
+            written = folded(text[row[rows.START] : row[rows.END]])
+            numbers[row[rows.KEY]] = normal_sender(re.sub(r"[^\d+()]", "", written))
     return list(numbers.values())
 
 
