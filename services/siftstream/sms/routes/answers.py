@@ -106,6 +106,7 @@ class SmsExplanation(BaseModel):
     learned: float
     log_odds: float
     threshold: float
+    unfamiliar: bool
     model: str
     switches: dict[str, bool]
     emphasis: dict[str, float]

@@ -8,6 +8,7 @@ from fastapi import APIRouter, Query, Response
 
 from siftstream.runtime.runtime import Runtime
 from siftstream.runtime.scanning import newest
+from siftstream.sms.engine.explanation import BACKGROUND
 from siftstream.sms.firewall import Firewall
 from siftstream.sms.live.judge import Judge
 from siftstream.sms.live.parts import part_of
@@ -57,7 +58,7 @@ def _rows(verdicts: list[Verdict], judge: Judge, replica: Replica) -> list[dict[
 def _evidence(verdict: Verdict, judge: Judge) -> list[dict[str, Any]]:
     text = stand_in(verdict.whole_text[:SHOWN_CHARACTERS], bool(part_of(verdict.fields)))
     evidence = judge.model.explain(text)["evidence"]
-    shown = [each for each in evidence if each["feature"] not in ("the rest", "base rate")]
+    shown = [each for each in evidence if each["feature"] not in BACKGROUND]
     return [each | {"feature": _masked_quotes(each["feature"])} for each in shown[:_SHOWN_EVIDENCE]]
 
 
