@@ -1,6 +1,6 @@
 """What the routes under /v1/docs answer, as /openapi.json describes it."""
 
-from typing import Any, Literal
+from typing import Any
 
 from pydantic import BaseModel
 
@@ -23,42 +23,3 @@ class DocsExcerpt(BaseModel):
 
 class DocsDocument(DocsPlacement, DocsExcerpt):
     pass
-
-
-class CampaignSender(BaseModel):
-    sender: str
-    messages: int
-
-
-class Campaign(BaseModel):
-    id: int
-    size: int
-    words: list[str]
-    sample: str
-    sender_count: int
-    senders: list[CampaignSender]
-    links: list[str]
-    numbers: list[str]
-    first_seen: float
-    last_seen: float
-    recent: int
-    earlier: int
-    growth: float | None
-    timeline: list[int]
-
-
-class Campaigns(BaseModel):
-    """Until the first run, only `collection`, `kind` and `clusters` are given."""
-
-    collection: str
-    kind: Literal["campaigns"]
-    clusters: list[Campaign]
-    run: int = 0
-    time: float = 0
-    items: int = 0
-    messages: int = 0
-    unmatched: int = 0
-    campaigns: int = 0
-    sampled: bool = False
-    since: float = 0
-    period_seconds: float = 0

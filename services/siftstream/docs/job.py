@@ -5,9 +5,9 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import orjson
 
 from siftstream.collections.job import Job, Result
+from siftstream.docs.campaigns import job as campaign_job
 from siftstream.docs.topics import CAMPAIGNS
 
 MODEL, DENDROGRAM, TOPIC_MAP = "model", "dendrogram.svg", "map.svg"
@@ -16,7 +16,7 @@ _CLUSTERED = "clustered"
 
 
 def run(options: dict[str, Any], job: Job) -> Result:
-    return _campaigns(job) if job.collection == CAMPAIGNS else _topics(job, options)
+    return campaign_job.run(job) if job.collection == CAMPAIGNS else _topics(job, options)
 
 
 def _topics(job: Job, options: dict[str, Any]) -> Result:
@@ -53,17 +53,3 @@ def _id_carriers(job: Job, clustered: list[bool]) -> dict[str, int]:
     confirmed = {member for member, was in zip(job.ids, clustered, strict=True) if was}
     living = {job.members.get(member) for member in confirmed}
     return {m: c for m, c in job.members.items() if m in confirmed or c not in living}
-
-
-def _campaigns(job: Job) -> Result:
-    from siftstream.docs.engine.campaigns import Spam, find_campaigns
-
-    def lasting_ids(places: list[int], labels: list[int]) -> dict[int, int]:
-        return job.cluster_ids([job.ids[place] for place in places], labels)
-
-    stored = zip(map(orjson.loads, job.payloads), job.times, strict=True)
-    messages = [Spam(text, sender, time, weight) for (text, sender, weight), time in stored]
-    found = find_campaigns(messages, job.now, lasting_ids)
-    labelled = zip(job.ids, found.labels, strict=True)
-    members = {member: campaign for member, campaign in labelled if campaign is not None}
-    return Result(found.summary, members, {MODEL: found.templates.to_bytes()})

@@ -3,14 +3,14 @@
 import itertools
 from typing import Annotated
 
-import orjson
 from fastapi import APIRouter, Body, HTTPException, Query, Response
 
 from siftstream.collections.keeper import Keeper
 from siftstream.collections.periodic_routes import attachment, periodic_router
 from siftstream.collections.routes import ask_keeper
 from siftstream.collections.topology import PeriodicTopology
-from siftstream.docs.answers import Campaigns, DocsDocument, DocsExcerpt, DocsPlacement
+from siftstream.docs.answers import DocsDocument, DocsExcerpt, DocsPlacement
+from siftstream.docs.campaigns.routes import campaign_router
 from siftstream.docs.engine.description import excerpt
 from siftstream.docs.job import DENDROGRAM, TOPIC_MAP
 from siftstream.docs.records import parse, shown_text
@@ -23,6 +23,7 @@ from siftstream.runtime.runtime import Runtime
 
 def router(topology: PeriodicTopology, runtime: Runtime) -> APIRouter:
     routes = periodic_router(topology, runtime)
+    routes.include_router(campaign_router(topology))
 
     async def picture(collection: str, name: str) -> Response:
         if collection == CAMPAIGNS:
@@ -39,12 +40,6 @@ def router(topology: PeriodicTopology, runtime: Runtime) -> APIRouter:
     async def topic_map(collection: str = DEFAULT_COLLECTION) -> Response:
         """A collection's clusters as discs, with similar ones near each other."""
         return await picture(collection, TOPIC_MAP)
-
-    @routes.get("/campaigns", response_model=Campaigns)
-    async def campaigns() -> Response:
-        """The latest summary of spam campaigns; its `clusters` are empty until there is one."""
-        nothing = orjson.dumps({"collection": CAMPAIGNS, "kind": "campaigns", "clusters": []})
-        return Response(topology.summaries.get(CAMPAIGNS, nothing), media_type="application/json")
 
     @routes.post("/place")
     async def try_text(

@@ -4,20 +4,17 @@ from collections.abc import Sequence
 from functools import partial
 
 from siftstream.collections.collection import Collection
-from siftstream.collections.method import Method, Reserved
-from siftstream.collections.settings import WindowSettings
-from siftstream.collections.topology import Derived, PeriodicTopology, periodic_topology
+from siftstream.collections.method import Method
+from siftstream.collections.topology import PeriodicTopology, periodic_topology
 from siftstream.docs import job
+from siftstream.docs.campaigns import topology as campaigns
 from siftstream.docs.collection_settings import DocsSettings
 from siftstream.docs.engine.languages import Language
 from siftstream.docs.engine.model import Model
-from siftstream.docs.engine.templates import Templates
 from siftstream.docs.engine.words import warm_up
-from siftstream.docs.records import metadata, parse, redact, text_of, users_record
+from siftstream.docs.records import metadata, parse, redact
 from siftstream.docs.settings import Settings
-from siftstream.docs.spam import SpamSampler
 from siftstream.docs.topics import CAMPAIGNS, DOCS_ASSIGNMENTS, DOCS_CLUSTERS, DOCS_INBOUND
-from siftstream.verdicts.topics import SMS_SPAM
 
 
 def build(settings: Settings) -> PeriodicTopology:
@@ -28,9 +25,6 @@ def build(settings: Settings) -> PeriodicTopology:
         window_items=settings.docs_window_items,
         clusters=settings.docs_clusters,
         language=settings.docs_language,
-    )
-    spam = WindowSettings(
-        window_seconds=settings.docs_campaign_seconds, window_items=settings.docs_campaign_items
     )
     method = Method(
         lane="docs",
@@ -44,22 +38,20 @@ def build(settings: Settings) -> PeriodicTopology:
         place=place,
         redact=redact,
         settings=documents,
-        reserved={CAMPAIGNS: Reserved(spam, users_record)},
+        reserved={CAMPAIGNS: campaigns.reserved(settings)},
         interval_seconds=settings.docs_interval,
         timeout_seconds=settings.docs_timeout,
     )
-    campaigns = Derived(SMS_SPAM, CAMPAIGNS, SpamSampler(settings.docs_seed))
-    return periodic_topology(method, [campaigns] if settings.docs_campaigns else [])
+    return periodic_topology(method, campaigns.derived(settings))
 
 
 def place(collection: Collection, payloads: Sequence[bytes]) -> Sequence[int | None]:
     """The current cluster of each payload; None until the collection has a result."""
+    if collection.name == CAMPAIGNS:
+        return campaigns.place(collection, payloads)
     stored = collection.attachments.get(job.MODEL)
     if stored is None:
         warm_up()
         return [None] * len(payloads)
-    if collection.name == CAMPAIGNS:
-        templates = collection.cache = collection.cache or Templates.from_bytes(stored)
-        return templates.place([text_of(CAMPAIGNS, payload) for payload in payloads])
     model = collection.cache = collection.cache or Model.from_bytes(stored)
     return model.place(payloads)

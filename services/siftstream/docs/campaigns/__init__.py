@@ -1,0 +1,1 @@
+"""The `campaigns` collection on a worker."""
