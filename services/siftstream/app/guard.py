@@ -6,8 +6,8 @@ import binascii
 import hmac
 from contextlib import suppress
 
-from fastapi import HTTPException, Request
-from fastapi.responses import JSONResponse
+from fastapi import HTTPException, Request, Response
+from fastapi.responses import JSONResponse, PlainTextResponse
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
@@ -64,10 +64,7 @@ class Guard:
             if may_be_signed and not is_signed(request, request.state.body, self._worker):
                 self._admit(request)
         except HTTPException as refusal:
-            response = JSONResponse(
-                {"detail": refusal.detail}, refusal.status_code, refusal.headers
-            )
-            await response(scope, receive, send_safely)
+            await _refusal(request, refusal)(scope, receive, send_safely)
             return
         unread = [{"type": "http.request", "body": request.state.body}]
 
@@ -89,6 +86,9 @@ class Guard:
         if path in OPEN_PATHS:
             return
         scheme, credential = _credential(request)
+        if (path, credential) == ("/logout", "logout"):
+            # A browser forgets a login only when the realm accepts another in its place.
+            raise HTTPException(200, "logged out")
         # A browser repeats Basic credentials for any site, and a GET there submits a message.
         ambient = scheme == "basic" and (request.method, path) == ("GET", "/v1/sms")
         for name, token, read_only in self._operators:
@@ -107,6 +107,13 @@ class Guard:
         raise HTTPException(
             401, "a valid token is needed, as a bearer token or password", challenge
         )
+
+
+def _refusal(request: Request, refusal: HTTPException) -> Response:
+    if refusal.status_code == 401 and "text/html" in request.headers.get("accept", ""):
+        advice = "To open the console, reload and log in: any user name, and your token as password."
+        return PlainTextResponse(advice, 401, refusal.headers)
+    return JSONResponse({"detail": refusal.detail}, refusal.status_code, refusal.headers)
 
 
 def only_reads(request: Request) -> bool:

@@ -17,7 +17,8 @@ async def known_parameters(request: Request) -> None:
         return
     fields = get_flat_params(request.scope["route"].dependant)
     known = {field.alias: field for field in fields if isinstance(field.field_info, Query)}
-    for name in request.query_params:
+    # By custom, `_` only keeps a browser from using its copy.
+    for name in request.query_params.keys() - {"_"}:
         if name not in known:
             takes = ", ".join(known) or "none"
             raise HTTPException(

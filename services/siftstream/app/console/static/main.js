@@ -1,12 +1,14 @@
 // Follows the address, keeps the page and the overview fresh, and draws them.
 //
 // A page is `{ title, about, lane?, load?(params), tools?(data, params), view(data, params) }`.
+// `leave?()` drops what it keeps between frames.
+// Its data may have `pinned`: what it chose for the parameters that the address left open.
 
 import { get } from "./lib/api.js";
 import { h, render } from "./lib/dom.js";
 import { sentence } from "./lib/format.js";
 import { command, empty, notice } from "./lib/parts.js";
-import { place, session } from "./lib/session.js";
+import { link, linkWith, place, session } from "./lib/session.js";
 import { PAGES, sidebar } from "./navigation.js";
 
 const [QUICKEST_MS, SLOWEST_MS] = [2000, 15_000];
@@ -34,14 +36,18 @@ function poll(load, show) {
     if (mine !== latest) return;
     // A costly answer is asked for less often, and a hidden tab costs the workers nothing.
     const pause = Math.min(SLOWEST_MS, Math.max(QUICKEST_MS, 3 * (performance.now() - started)));
-    timer = setTimeout(() => document.hidden || again(), pause);
+    // Each try with a refused token would make the browser ask for the login again.
+    if (outcome.error?.status !== 401) timer = setTimeout(() => document.hidden || again(), pause);
     show(outcome);
     draw();
   };
 }
 
 const pollOverview = poll(
-  () => get("overview"),
+  async () => {
+    session.operator ??= await get("operator");
+    return get("overview");
+  },
   ({ loaded, error }) => {
     session.overview = loaded ?? session.overview;
     overviewError = error;
@@ -51,18 +57,32 @@ const pollOverview = poll(
 const pollPage = poll(
   async () => {
     const { params } = place();
-    return { params, data: await shown.page.load?.(params) };
+    return { params, hash: location.hash, data: await shown.page.load?.(params) };
   },
-  ({ loaded, error }) => Object.assign(shown, { loaded: loaded ?? shown.loaded, error }),
+  ({ loaded, error }) => {
+    if (loaded?.data?.pinned && loaded.hash === location.hash) {
+      history.replaceState(null, "", linkWith(loaded.data.pinned));
+      Object.assign(loaded, { params: place().params, hash: location.hash });
+    }
+    // What was loaded for another address must not stand in for this one.
+    const kept = shown.loaded?.hash === location.hash ? shown.loaded : null;
+    Object.assign(shown, { loaded: loaded ?? kept, error });
+  },
 );
 
-function content({ page, loaded, error }) {
+function misaddressed(name, why) {
+  const back = h("a", { href: link(name) }, "Start from the top of this page");
+  return empty("This address leads nowhere", [why && `${sentence(why)}. `, back, "."]);
+}
+
+function content({ name, page, loaded, error }) {
   const { overview } = session;
-  if (!overview) return { trouble: overviewError };
+  if (!overview || overviewError?.status === 401) return { trouble: overviewError };
   if (error?.status === 404 && overview.lanes[page.lane]?.workers === 0) {
     const start = command(`serve --lanes ${page.lane} --port 6067`);
     return { body: empty(`No worker runs the ${page.lane} lane`, "Start one that does.", start) };
   }
+  if ([400, 404, 422].includes(error?.status)) return { body: misaddressed(name, error.message) };
   return {
     trouble: overviewError ?? error ?? (overview.problem && new Error(overview.problem)),
     tools: loaded && page.tools?.(loaded.data, loaded.params),
@@ -70,45 +90,56 @@ function content({ page, loaded, error }) {
   };
 }
 
+function alertOf(trouble, isShowingData) {
+  const advice =
+    trouble.status === 401
+      ? [". ", h("a", { href: location.pathname }, "Log in again"), "."]
+      : `. Trying again${isShowingData ? "; this may be out of date." : "."}`;
+  return notice("bad", sentence(trouble.message), advice);
+}
+
 function draw() {
-  const { name, page } = shown;
+  const { name, page, loaded } = shown;
   const { trouble, tools, body } = content(shown);
+  const before = main.querySelector("[data-shows]")?.dataset.shows;
   document.title = `${page.title} · siftstream`;
   render(document.getElementById("sidebar"), sidebar(name, overviewError));
   render(
     main,
     h(
       "div.page",
-      { key: name },
+      { key: name, class: loaded && loaded.hash !== location.hash ? "outdated" : null },
       h(
         "header",
         h("div", h("h1", page.title), page.about && h("p", page.about)),
         tools && h("div.tools", tools),
       ),
-      h(
-        "div.alerts",
-        { role: "alert" },
-        trouble &&
-          notice(
-            "bad",
-            sentence(trouble.message),
-            ". Trying again",
-            body ? "; this may be out of date." : ".",
-          ),
-      ),
+      h("div.alerts", { role: "alert" }, trouble && alertOf(trouble, Boolean(body))),
       body ?? (!trouble && h("p.loading", "Loading…")),
     ),
   );
+  const detail = main.querySelector("[data-shows]");
+  if (detail && detail.dataset.shows !== before) reveal(detail);
+}
+
+/** On a phone, what a tap has opened may lie below the fold. */
+function reveal(element) {
+  const { top } = element.getBoundingClientRect();
+  if (top < 0 || top > 0.7 * innerHeight) element.scrollIntoView();
 }
 
 function navigate() {
-  const { name } = place();
-  if (name !== shown.name) {
-    if (shown.name) main.focus({ preventScroll: true });
+  const { name, params } = place();
+  if (
+    name !== shown.name ||
+    (shown.loaded && params.collection !== shown.loaded.params.collection)
+  ) {
+    if (shown.name && name !== shown.name) main.focus({ preventScroll: true });
+    shown.page?.leave?.();
     shown = { name, page: PAGES.get(name) ?? NOWHERE };
     scrollTo(0, 0);
-    draw();
   }
+  draw();
   pollPage();
 }
 
@@ -117,9 +148,14 @@ function refresh() {
   pollPage();
 }
 
+function pressShortcut({ key, repeat, ctrlKey, metaKey, altKey, target }) {
+  if (repeat || ctrlKey || metaKey || altKey || target.matches("input, textarea, select")) return;
+  main.querySelector(`[aria-keyshortcuts="${CSS.escape(key.toUpperCase())}"]`)?.click();
+}
+
+addEventListener("keydown", pressShortcut);
 addEventListener("hashchange", navigate);
 addEventListener("redraw", draw);
-addEventListener("reloadpage", pollPage);
 addEventListener("refresh", refresh);
 document.addEventListener("visibilitychange", () => document.hidden || refresh());
 navigate();

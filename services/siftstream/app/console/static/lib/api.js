@@ -31,22 +31,36 @@ async function request(path, query, options) {
   const isJson = response.headers.get("content-type")?.startsWith("application/json");
   const content =
     isJson && response.status !== 204 ? JSON.parse(await response.text(), bare) : null;
-  if (!response.ok)
-    throw new Refusal(response.status, content?.detail ?? `HTTP ${response.status}`);
+  if (!response.ok) throw new Refusal(response.status, reason(response.status, content?.detail));
   return content;
+}
+
+function reason(status, detail) {
+  if (status === 401) return "the worker no longer accepts your token";
+  return detail?.replaceAll("`", "") ?? `the worker failed with HTTP ${status}`;
 }
 
 export function get(path, query) {
   return request(path, query, { signal: AbortSignal.timeout(PATIENCE_MS) });
 }
 
-export function post(path, body, query) {
+const sending = (method) => (path, body, query) => {
   const headers = { "Content-Type": "application/json" };
-  return request(path, query, { method: "POST", headers, body: JSON.stringify(body) });
-}
+  return request(path, query, { method, headers, body: JSON.stringify(body) });
+};
+export const post = sending("POST");
+export const put = sending("PUT");
 
 export function remove(path, query) {
   return request(path, query, { method: "DELETE" });
+}
+
+/** A browser forgets a login only when the same realm accepts another, as this route does. */
+export function logOut() {
+  const request = new XMLHttpRequest();
+  request.open("GET", address("../logout"), true, "nobody", "logout");
+  request.onloadend = () => location.replace(location.origin + location.pathname);
+  request.send();
 }
 
 /** For a large or costly answer: asked for again only when the query or `version` changes. */

@@ -23,13 +23,21 @@ export function render(parent, children) {
   const wanted = [children].flat(Infinity).filter((child) => child != null && child !== false);
   const spare = Map.groupBy(parent.childNodes, (node) => identity(drawnFrom.get(node)));
   const nodes = wanted.map((child) => spare.get(identity(child))?.shift() ?? create(parent, child));
-  for (const node of [...spare.values()].flat()) node.remove();
+  for (const node of [...spare.values()].flat()) discard(node);
   let next = parent.firstChild;
   nodes.forEach((node, place) => {
     update(node, wanted[place]);
     if (node === next) next = next.nextSibling;
     else parent.insertBefore(node, next);
   });
+}
+
+/** The keyboard stays near what has gone, but not on the next row's button. */
+function discard(node) {
+  if (node.contains(document.activeElement)) {
+    node.parentElement.closest("[tabindex]")?.focus({ preventScroll: true });
+  }
+  node.remove();
 }
 
 function identity(child) {
@@ -62,6 +70,10 @@ function update(node, child) {
 function assign(node, name, value) {
   if (name === "key") return;
   if (name.startsWith("on") || name === "selected") node[name] = value ?? null;
+  // A box follows the address, as after Back, but not while someone types in it.
+  else if (name === "value" && node.type === "search") {
+    if (node !== document.activeElement) node.value = value;
+  }
   // The page's policy forbids style attributes, but not the object model.
   else if (name.startsWith("--")) node.style.setProperty(name, value ?? null);
   else if (value == null || value === false) node.removeAttribute(name);

@@ -1,13 +1,18 @@
 // The pieces that pages are built from.
 
+import { action } from "./actions.js";
 import { h } from "./dom.js";
 import { count, duration } from "./format.js";
-import { action, link, linkWith, place, session } from "./session.js";
+import { linkWith, place, session } from "./session.js";
 
 /** Users' text, kept from turning the writing direction of what is around it. */
 export const text = (content) => h("bdi", content);
 
 export const badge = (label, tone) => h("span.badge", { class: tone }, label);
+
+/** `work` is as for `action`. */
+export const button = (label, work, kind = "small") =>
+  h("button", { type: "button", class: kind, onclick: action(work) }, label);
 
 export function chips(values, total = values.length) {
   return h(
@@ -21,10 +26,11 @@ export const note = (...content) => h("p.note", content);
 
 export const notice = (tone, ...content) => h("p.notice", { class: tone }, content);
 
-export function card(title, { about, tools } = {}, ...content) {
+/** A card with `shows` is scrolled into view whenever that changes. */
+export function card(title, { about, tools, shows } = {}, ...content) {
   return h(
     "section.card",
-    { key: title },
+    { key: title, "data-shows": shows, tabindex: -1 },
     h("header", h("div", h("h2", title), about && h("p", about)), tools && h("div.tools", tools)),
     content,
   );
@@ -102,22 +108,18 @@ export function clusterName(id) {
 }
 
 /** Clusters to choose from by the address's `cluster`. Each is `{ id, size, label }`. */
-export function clusterList(clusters, chosen, total = clusters.length) {
+export function clusterList(clusters, chosen, alsoChanges = {}) {
   const largest = Math.max(...clusters.map(({ size }) => size));
   const row = ({ id, size, label }) =>
     choice(
       id,
-      { cluster: id, offset: null },
+      { cluster: id, offset: null, ...alsoChanges },
       id === chosen,
       clusterName(id),
       label,
       h("span.size", count(size), meter(size / largest, clusterColour(id))),
     );
-  return [
-    h("ul.choices", clusters.map(row)),
-    total > clusters.length &&
-      note(`${count(total - clusters.length)} smaller ones are not shown.`),
-  ];
+  return clusters.length ? h("ul.choices", clusters.map(row)) : note("None matches the search.");
 }
 
 /** A row of three cells that changes the address's parameters. */
@@ -143,25 +145,26 @@ export function tabs(parameter, choices) {
     choices.map(([value, label]) =>
       h(
         "a",
-        { href: linkWith({ [parameter]: value }), "aria-current": value === chosen && "true" },
+        {
+          href: linkWith({ [parameter]: value, offset: null }),
+          "aria-current": value === chosen && "true",
+        },
         label,
       ),
     ),
   );
 }
 
-export function collectionPicker(names, chosen) {
-  const onchange = ({ target }) =>
-    (location.hash = link(place().name, { collection: target.value }));
-  return h(
-    "label.picker",
-    "Collection",
-    h(
-      "select",
-      { onchange },
-      names.map((name) => h("option", { key: name, value: name, selected: name === chosen }, name)),
-    ),
-  );
+/** A box under its label. */
+export function field(label, name, props = {}) {
+  return h("label.field", label, h("input", { name, autocomplete: "off", ...props }));
+}
+
+/** A choice under its label; `options` are `[value, label]`. */
+export function selection(label, name, options, chosen) {
+  const option = ([value, words]) =>
+    h("option", { key: value, value, selected: value === chosen }, words);
+  return h("label.field", label, h("select", { name }, options.map(option)));
 }
 
 /** One box and its button. `submit` gets the text and the form. */
@@ -180,18 +183,16 @@ export function oneLineForm(label, button, submit) {
   );
 }
 
-/** Steps through a list by the address's `offset`. */
-export function pager(total, size) {
-  if (total <= size) return null;
-  const offset = Number(place().params.offset ?? 0);
-  const step = (label, to) =>
-    h("a.button", { key: label, href: to >= 0 && to < total && linkWith({ offset: to }) }, label);
-  return h(
-    "div.pager",
-    `${count(offset + 1)} to ${count(Math.min(total, offset + size))} of ${count(total)}`,
-    step("Previous", offset - size),
-    step("Next", offset + size),
-  );
+/** A record's other fields, as chips. */
+export function metadata(fields) {
+  const chip = ([name, value]) =>
+    h(
+      "span.chip",
+      h("bdi.muted", name),
+      " ",
+      text(typeof value === "string" ? value : JSON.stringify(value)),
+    );
+  return h("span.chips", Object.entries(fields ?? {}).map(chip));
 }
 
 /** Each list is `[label, values, how many there are in all?]`; empty ones are left out. */

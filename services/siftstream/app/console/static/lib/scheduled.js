@@ -1,64 +1,59 @@
 // What the pages of the lanes with a schedule have in common.
 
-import { absent, address, get, getVersion, post } from "./api.js";
+import { absent, address, get, post } from "./api.js";
+import { chooseCollection, collectionError, collectionTools } from "./collections.js";
 import { h } from "./dom.js";
 import { counted } from "./format.js";
-import { ago, collectionPicker, empty, notice } from "./parts.js";
-import { action } from "./session.js";
+import { ago, button, empty } from "./parts.js";
 
-/** The address's collection; else the default one, or the first when that has nothing. */
-export function chooseCollection(listed, wanted) {
-  const names = listed.map(({ collection }) => collection);
-  const collection = wanted ?? (names.includes("default") || !names.length ? "default" : names[0]);
-  return { collection, names: [...new Set([collection, ...names])].sort() };
+/** One of the users' collections. */
+export async function loadChosen(lane, wanted) {
+  return loadRun(await chooseCollection(lane, wanted));
 }
 
-/** One of the users' collections; `own` is the lane's, which has a page to itself. */
-export async function loadChosen(lane, wanted, own) {
-  const listed = await get(`${lane}/collections`);
-  const offered = listed.filter(({ collection }) => collection !== own);
-  const { collection, names } = chooseCollection(offered, wanted === own ? null : wanted);
-  return { names, ...(await loadRun(lane, collection, listed)) };
-}
-
+/** A collection that the lane fills itself, and that has a page to itself. */
 export async function loadOwn(lane, collection) {
-  return loadRun(lane, collection, await get(`${lane}/collections`));
+  const listed = await get(`${lane}/collections`, { search: collection });
+  return loadRun({ lane, collection, summary: listed.find(({ reserved }) => reserved) });
 }
 
-async function loadRun(lane, collection, listed) {
-  const time = listed.find((each) => each.collection === collection)?.time;
+async function loadRun(chosen) {
+  const { lane, collection, summary } = chosen;
   const [result, status] = await Promise.all([
-    time && getVersion(time, `${lane}/result`, { collection }).catch(absent),
+    summary?.time && get(`${lane}/result`, { collection }).catch(absent),
     // Only the owner knows the status, and the result is worth showing while the owner is away.
-    get(`${lane}/status`, { collection }).catch(() => null),
+    summary && get(`${lane}/status`, { collection }).catch(() => null),
   ]);
-  return { lane, collection, result, status };
+  return { ...chosen, result, status };
 }
 
 /** A picture or file of the latest run. The run's time makes the browser fetch a new one. */
 export function attachment({ lane, collection, result }, name) {
-  return address(`${lane}/${name}`, { collection, time: result.time });
+  return address(`${lane}/${name}`, { collection, _: result.time });
 }
 
-export function runTools({ lane, collection, names, result, status }) {
-  const onclick = action(async () => {
+export function runTools(run) {
+  const { lane, collection, names, result, status } = run;
+  const runNow = async () => {
     const { error, running } = await post(`${lane}/run`, undefined, { collection, wait: true });
     if (error && !running) throw new Error(`the run failed: ${error}`);
     return running ? "The run goes on; its result will show here." : "The run is done.";
-  });
+  };
   return [
     result && h("span.muted", `Run ${result.run}, `, ago(result.time)),
-    names?.length > 1 && collectionPicker(names, collection),
-    status?.items > 0 && h("button", { onclick }, status.running ? "Running…" : "Run now"),
+    status?.running && h("span.muted", "Running…"),
+    status?.items > 0 && button("Run now", runNow, null),
+    names && collectionTools(run),
   ];
 }
 
 /** The result as `view` draws it, under any failure; without one, what to do about that. */
-export function withResult({ result, status }, item, nothingYet, view) {
-  const waiting = () =>
-    empty("The first run is on its way", `The collection holds ${counted(status.items, item)}.`);
+export function withResult({ summary, result, status }, item, nothingYet, view) {
+  if (!summary) return nothingYet;
+  const error = status?.error ? `The last run failed: ${status.error}` : summary.error;
+  const holding = `The collection holds ${counted((status ?? summary).items, item)}.`;
   return [
-    status?.error && notice("bad", "The last run failed: ", h("bdi", status.error)),
-    result ? view(result) : status?.items ? waiting() : nothingYet,
+    collectionError(error),
+    result ? view(result) : empty(error ? "No result" : "The first run is on its way", holding),
   ];
 }

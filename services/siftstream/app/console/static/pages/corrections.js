@@ -1,63 +1,72 @@
-import { get, post, remove } from "../lib/api.js";
+import { get, post } from "../lib/api.js";
 import { h } from "../lib/dom.js";
-import { count, counted } from "../lib/format.js";
-import { ago, badge, card, command, empty, note, text } from "../lib/parts.js";
-import { action, link } from "../lib/session.js";
+import { counted } from "../lib/format.js";
+import { pager, searchBox } from "../lib/lists.js";
+import { withdraw } from "../lib/messages.js";
+import { ago, badge, button, card, command, empty, note, text } from "../lib/parts.js";
+import { previewInWords } from "../lib/preview.js";
+import { link } from "../lib/session.js";
 
-const SHOWN = 50;
+const CORRECTIONS_A_PAGE = 50;
 
 export default {
   title: "Corrections",
   about:
     "What the filter has been taught since it was trained, and the models that it can go back to.",
   lane: "sms",
-  load: () => Promise.all([get("sms/corrections", { limit: SHOWN }), get("sms/models")]),
+  load: ({ search, offset }) =>
+    Promise.all([
+      get("sms/corrections", { search, offset, limit: CORRECTIONS_A_PAGE }),
+      get("sms/models"),
+    ]),
   view: ([taught, models]) => h("div.columns.narrow-last", corrections(taught), modelList(models)),
 };
 
-function corrections({ total, corrections }) {
-  const row = ({ id, label, text: message, time }) => {
-    const onclick = action(async () => {
-      await remove(`sms/corrections/${encodeURIComponent(id)}`);
-      return "The correction is withdrawn.";
-    });
-    return h(
+function corrections({ total, found, corrections }) {
+  const row = (correction) =>
+    h(
       "li.verdict",
-      { key: id },
-      h("div.call", badge(label, label)),
-      h("div", h("p.message", { dir: "auto" }, message), h("p.meta", ago(time))),
-      h("button.small", { onclick }, "Withdraw"),
+      { key: correction.id },
+      h("div.call", badge(correction.label, correction.label)),
+      h("div", h("p.message", { dir: "auto" }, correction.text), h("p.meta", ago(correction.time))),
+      h(
+        "div.controls",
+        button("Withdraw", () => withdraw(correction)),
+      ),
     );
-  };
   const advice = [
-    "Correct a ",
-    h("a", { href: link("verdicts") }, "verdict"),
-    " with one click, or send a labelled file.",
+    "Answer the ",
+    h("a", { href: link("review") }, "review"),
+    "'s questions, or send a labelled file.",
   ];
+  if (!total)
+    return card(
+      "Taught",
+      {},
+      empty("No corrections yet", advice, command("send sms.feedback labelled.csv")),
+    );
   return card(
     "Taught",
-    { about: counted(total, "correction") },
-    total
-      ? h("ul.rows", corrections.map(row))
-      : empty("No corrections yet", advice, command("send sms.feedback labelled.csv")),
-    total > corrections.length &&
-      note(`${count(total - corrections.length)} older ones are not shown.`),
+    { about: counted(total, "correction"), tools: searchBox("Search") },
+    found ? h("ul.rows", corrections.map(row)) : note("None matches the search."),
+    pager(found, CORRECTIONS_A_PAGE),
   );
 }
 
 function modelList(models) {
-  const row = ({ model, source, time, active }) => {
-    const onclick = action(async () => {
-      if (!confirm(`Switch every worker to the model ${model}?`)) return null;
+  const row = ({ model, name, source, time, active }) => {
+    const restore = async () => {
+      const effect = previewInWords(await post("sms/models/preview", { model }));
+      if (!confirm(`${effect} Switch every worker to the model ${name ?? model}?`)) return null;
       await post("sms/models/restore", { model });
-      return `Every worker is switching to ${model}.`;
-    });
+      return `Every worker is switching to ${name ?? model}.`;
+    };
     return h(
       "li.entry",
-      { key: `${source} ${model}` },
+      { key: `${source} ${model}`, tabindex: -1 },
       h(
         "div",
-        h("code.strong", text(model)),
+        h("code.strong", text(name ?? model)),
         h(
           "p.meta",
           source === "default"
@@ -65,7 +74,7 @@ function modelList(models) {
             : h("span", "Published ", ago(time)),
         ),
       ),
-      active ? badge("in use", "good") : h("button.small", { onclick }, "Restore"),
+      active ? badge("in use", "good") : button("Restore", restore),
     );
   };
   return card(

@@ -1,28 +1,49 @@
 import { get, post } from "../lib/api.js";
 import { h } from "../lib/dom.js";
-import { count, counted, sum } from "../lib/format.js";
-import { ago, badge, card, command, empty, meter, note, table, text } from "../lib/parts.js";
-import { action, link } from "../lib/session.js";
+import { count, counted, sentence, sum } from "../lib/format.js";
+import { matching, pageOf, pager, searchBox } from "../lib/lists.js";
+import {
+  ago,
+  badge,
+  button,
+  card,
+  command,
+  empty,
+  meter,
+  note,
+  table,
+  text,
+} from "../lib/parts.js";
+import { link } from "../lib/session.js";
 
-const replay = action(async () => {
-  const outcomes = await post("dead-letters/replay");
-  const total = (wanted) => sum(outcomes.filter(wanted).map(({ letters }) => letters));
-  const skipped = outcomes.filter(({ outcome }) => outcome !== "replayed");
-  return [
-    `Replayed ${counted(
-      total(({ outcome }) => outcome === "replayed"),
-      "letter",
-    )}.`,
-    ...skipped.map(({ letters, outcome }) => `Skipped ${count(letters)}: ${outcome}.`),
-    "Any that fail again come back here.",
-  ].join(" ");
-});
+const LETTERS_A_PAGE = 25;
+
+/** Replays or dismisses the chosen letters, and says what became of them. */
+async function settle(verb, chosen) {
+  const byOutcome = Map.groupBy(
+    await post(`dead-letters/${verb}`, undefined, chosen),
+    (it) => it.outcome,
+  );
+  const said = [...byOutcome].map(
+    ([outcome, rows]) =>
+      `${sentence(outcome)}: ${counted(sum(rows.map(({ letters }) => letters)), "letter")}.`,
+  );
+  if (byOutcome.has("replayed")) said.push("Any that fail again come back here.");
+  return said.join(" ") || "No such letter is waiting.";
+}
+
+const replayButton = (label, chosen, kind) => button(label, () => settle("replay", chosen), kind);
+
+function dismissButton(label, chosen, what) {
+  const question = `Dismiss ${what}? A dismissed letter is never replayed.`;
+  return button(label, () => confirm(question) && settle("dismiss", chosen));
+}
 
 export default {
   title: "Dead letters",
   about: "Records that a lane refused. Mend the cause, then give each one more try.",
   load: ({ lane, cause }) => get("dead-letters", { lane, cause }),
-  tools: ({ letters }) => letters > 0 && h("button.primary", { onclick: replay }, "Replay all"),
+  tools: ({ letters }) => letters > 0 && replayButton("Replay all", {}, "primary"),
   view(waiting, params) {
     if (!waiting.letters) {
       const advice = "A refused record waits here with its cause. To see those already replayed:";
@@ -55,12 +76,23 @@ function causes({ letters, complete, causes }, params) {
   );
 }
 
-function newest({ newest }, { cause }) {
-  const tools = cause && h("a", { href: link("dead-letters") }, "Show every cause");
+function newest({ newest }, { lane, cause, search }) {
+  const tools = [
+    cause && [
+      replayButton("Replay these", { lane, cause }),
+      dismissButton("Dismiss these", { lane, cause }, "every letter of this cause"),
+      h("a", { href: link("dead-letters") }, "Show every cause"),
+    ],
+    searchBox("Search"),
+  ];
+  const found = matching(newest, search, ({ detail, key, value }) => [detail, key, value]);
   return card(
     "Newest",
-    { about: "The digits of an SMS are masked, since it may hold a code.", tools },
-    newest.length ? h("ul.rows", newest.map(letter)) : note("No waiting letter has that cause."),
+    { about: "Codes in an SMS are masked.", tools, shows: cause && `${lane} ${cause}` },
+    found.length
+      ? h("ul.rows", pageOf(found, LETTERS_A_PAGE).map(letter))
+      : note("None of the newest letters matches."),
+    pager(found.length, LETTERS_A_PAGE),
   );
 }
 
@@ -78,5 +110,6 @@ function letter({ id, cause, detail, topic, partition, offset, time, key, value,
       time > 0 && ago(time),
     ),
     value ? h("pre", { tabindex: 0 }, value, truncated && "…") : h("p.muted", "It has no value."),
+    h("div.tools", replayButton("Replay", { id }), dismissButton("Dismiss", { id }, "this letter")),
   );
 }

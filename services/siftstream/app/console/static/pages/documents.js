@@ -1,6 +1,7 @@
 import { absent, get, post } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { counted } from "../lib/format.js";
+import { matching, pager, searchBox } from "../lib/lists.js";
 import {
   card,
   chips,
@@ -8,8 +9,9 @@ import {
   clusterName,
   command,
   empty,
+  metadata,
+  note,
   oneLineForm,
-  pager,
   picture,
   tabs,
   text,
@@ -23,17 +25,21 @@ export default {
   title: "Documents",
   about: "Documents grouped by topic.",
   lane: "docs",
-  async load({ collection, cluster, offset }) {
-    const run = await loadChosen("docs", collection, "campaigns");
+  async load({ collection, cluster, offset, id }) {
+    const run = await loadChosen("docs", collection);
     const clusters = run.result?.clusters ?? [];
-    const chosen = clusters.find(({ id }) => String(id) === cluster) ?? clusters[0];
+    const chosen = cluster ? clusters.find((it) => String(it.id) === cluster) : clusters[0];
     const query = {
       collection: run.collection,
       cluster: chosen?.id,
       offset,
       limit: DOCUMENTS_A_PAGE,
     };
-    return { ...run, chosen, members: chosen && (await get("docs/members", query).catch(absent)) };
+    const [members, opened] = await Promise.all([
+      chosen && get("docs/members", query).catch(absent),
+      id && get("docs/document", { collection: run.collection, id }).catch(absent),
+    ]);
+    return { ...run, chosen, members, opened };
   },
   tools: runTools,
   view(run, params) {
@@ -41,7 +47,11 @@ export default {
     const nothing = empty("No documents yet", advice, command("send docs.inbound documents.jsonl"));
     return withResult(run, "document", nothing, () => [
       pictures(run, params),
-      h("div.columns", clusters(run), run.chosen && cluster(run)),
+      h(
+        "div.columns",
+        clusters(run, params),
+        params.id ? whole(run, params) : cluster(run, params),
+      ),
     ]);
   },
 };
@@ -58,32 +68,54 @@ function pictures(run, params) {
   return card("Topics", { about, tools }, picture(attachment(run, name), about, "paper"));
 }
 
-function clusters({ collection, result, chosen }) {
+function clusters({ collection, result, chosen }, { search }) {
   const tryText = oneLineForm("Try a text", "Place", async (text) => {
     const { cluster } = await post("docs/place", { text }, { collection });
     if (cluster === null) return "That text fits no cluster.";
-    location.hash = linkWith({ cluster, offset: null });
+    location.hash = linkWith({ cluster, offset: null, id: null });
     return `That text would join cluster #${cluster}.`;
   });
-  const rows = result.clusters.map(({ id, size, words, leftover }) => {
+  const found = matching(result.clusters, search, ({ words }) => words);
+  const rows = found.map(({ id, size, words, leftover }) => {
     const named = text(words.slice(0, 5).join(", ") || "(no words)");
     return { id, size, label: h("span", leftover && h("span.muted", "Left over: "), named) };
   });
   const about = counted(result.items, "document");
-  return card("Clusters", { about, tools: tryText }, clusterList(rows, chosen?.id));
+  return card(
+    "Clusters",
+    { about, tools: [searchBox("Search topics"), tryText] },
+    clusterList(rows, chosen?.id, { id: null }),
+  );
 }
 
-function cluster({ chosen, members }) {
+function whole({ opened }, { id }) {
+  const tools = h("a", { href: linkWith({ id: null }) }, "Close");
+  return card(
+    "Document",
+    { about: text(id), tools, shows: id },
+    opened
+      ? h("div.body.fields", metadata(opened.metadata), h("p.prose", { dir: "auto" }, opened.text))
+      : note("The collection has no such document."),
+  );
+}
+
+function cluster({ chosen, members }, { cluster: shows }) {
+  if (!chosen) return card("Cluster", { shows }, note("The latest run has no such cluster."));
   const excerpts = (documents) =>
     h(
       "ul.rows",
       documents.map(({ id, text: content }) =>
-        h("li", { key: id }, h("p.meta", text(id)), h("p", { dir: "auto" }, content)),
+        h(
+          "li",
+          { key: id },
+          h("p.meta", h("a", { href: linkWith({ id }) }, text(id))),
+          h("p", { dir: "auto" }, content),
+        ),
       ),
     );
   return card(
     "Cluster",
-    { about: [clusterName(chosen.id), ` has ${counted(chosen.size, "document")}`] },
+    { about: [clusterName(chosen.id), ` has ${counted(chosen.size, "document")}`], shows },
     h("div.body", { key: chosen.id }, chips(chosen.words)),
     h("h3", "Most typical"),
     excerpts(chosen.typical),

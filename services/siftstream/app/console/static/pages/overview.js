@@ -43,7 +43,10 @@ export function concerns({ problem, workers, lanes }) {
       : Object.entries(lanes).map(
           ([lane, why]) => why && `The ${lane} lane at ${address} is not ready: ${why}.`,
         );
-  const ofLane = ([lane, { expired, overdue_seconds: overdue }]) => [
+  const ofLane = ([lane, { workers, lag, expired, overdue_seconds: overdue }]) => [
+    !workers &&
+      lag &&
+      `No worker runs the ${lane} lane, and ${counted(lag, "record waits", "records wait")} for it.`,
     expired && `Kafka deleted ${counted(expired, "record")} before the ${lane} lane read them.`,
     overdue > OVERDUE_SECONDS && `A run of the ${lane} lane is ${duration(overdue)} overdue.`,
   ];
@@ -104,8 +107,8 @@ function verdicts({ sms, step_seconds: step }) {
   );
 }
 
-function laneState({ workers, ready_workers: ready }) {
-  if (!workers) return badge("no worker");
+function laneState({ workers, ready_workers: ready, lag }) {
+  if (!workers) return badge("no worker", lag ? "bad" : null);
   if (ready === workers) return badge(workers > 1 ? `ready on ${workers}` : "ready", "good");
   return badge(`ready on ${ready} of ${workers}`, ready ? "warn" : "bad");
 }

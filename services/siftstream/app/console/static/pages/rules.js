@@ -9,7 +9,7 @@ export default {
   title: "Rules",
   about: "Readable rules mined from rows, gaps and all.",
   lane: "rules",
-  load: ({ collection }) => loadChosen("rules", collection, "why-spam"),
+  load: ({ collection }) => loadChosen("rules", collection),
   tools: runTools,
   view(run) {
     const advice = "Send a table whose last column is the decision. Cells may be missing.";

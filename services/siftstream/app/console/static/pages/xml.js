@@ -1,24 +1,25 @@
 import { absent, get } from "../lib/api.js";
+import { chooseCollection, collectionError, collectionTools } from "../lib/collections.js";
 import { h } from "../lib/dom.js";
 import { bytes, count, counted } from "../lib/format.js";
+import { openPager, pager, searchBox } from "../lib/lists.js";
 import {
   card,
   clusterList,
   clusterName,
-  collectionPicker,
   command,
   empty,
-  oneLineForm,
-  pager,
+  note,
   table,
+  tabs,
   text,
   tiles,
 } from "../lib/parts.js";
-import { chooseCollection } from "../lib/scheduled.js";
 import { link } from "../lib/session.js";
+import { loadRecent, recentChanges } from "./xml-changes.js";
 import { documentView, loadDocument } from "./xml-document.js";
 
-const FAMILIES_SHOWN = 100;
+const FAMILIES_A_PAGE = 100;
 const DOCUMENTS_A_PAGE = 25;
 
 export default {
@@ -26,25 +27,20 @@ export default {
   about: "Families of documents by structure, and every version of each.",
   lane: "xml",
   async load(params) {
-    const listed = await get("xml/collections");
-    const { collection, names } = chooseCollection(listed, params.collection);
-    const summary = listed.find((each) => each.collection === collection);
-    const load = params.id === undefined ? loadFamilies : loadDocument;
-    return {
-      collection,
-      names,
-      summary,
-      ...(summary && (await load(collection, params).catch(absent))),
-    };
+    const chosen = await chooseCollection("xml", params.collection);
+    if (!chosen.summary || chosen.summary.error) return chosen;
+    const listing = params.show === "changes" ? loadRecent : loadFamilies;
+    const load = params.id === undefined ? listing : loadDocument;
+    return { ...chosen, ...(await load(chosen.collection, params)) };
   },
-  tools: ({ collection, names, summary }) => [
-    names.length > 1 && collectionPicker(names, collection),
-    summary &&
-      oneLineForm(
-        "A document's id",
-        "Open",
-        (id) => void (location.hash = link("xml", { collection, id })),
-      ),
+  tools: (loaded, { id }) => [
+    loaded.summary &&
+      id === undefined &&
+      tabs("show", [
+        [null, "Families"],
+        ["changes", "Recent changes"],
+      ]),
+    collectionTools(loaded),
   ],
   view(loaded, params) {
     if (!loaded.summary) {
@@ -52,24 +48,25 @@ export default {
         "Send a folder of XML files, or JSON Lines with an id and the xml. Sending an id again adds a version.";
       return empty("No XML documents yet", advice, command("send xml.versions documents/"));
     }
+    if (loaded.summary.error) return collectionError(loaded.summary.error);
     if (params.id !== undefined) return documentView(loaded, params);
     return [
       headline(loaded.summary),
-      loaded.family && h("div.columns.narrow-first", families(loaded), members(loaded)),
+      loaded.recent
+        ? recentChanges(loaded, params)
+        : h("div.columns.narrow-first", families(loaded), members(loaded, params)),
     ];
   },
 };
 
-async function loadFamilies(collection, params) {
-  const families = await get("xml/clusters", { collection, limit: FAMILIES_SHOWN });
-  const family = families.find(({ cluster }) => String(cluster) === params.cluster) ?? families[0];
-  const query = {
-    collection,
-    cluster: family.cluster,
-    offset: params.offset,
-    limit: DOCUMENTS_A_PAGE,
-  };
-  return { families, family, members: await get("xml/members", query) };
+async function loadFamilies(collection, { cluster, search, offset, at }) {
+  const families = await get("xml/clusters", { collection, limit: FAMILIES_A_PAGE, offset: at });
+  const family = cluster
+    ? await get("xml/cluster", { collection, cluster }).catch(absent)
+    : families[0];
+  const among = search ? { search } : { cluster: family?.cluster };
+  const query = { collection, ...among, offset, limit: DOCUMENTS_A_PAGE + 1 };
+  return { families, family, members: search || family ? await get("xml/members", query) : [] };
 }
 
 function headline(summary) {
@@ -93,23 +90,30 @@ function families({ families, family, summary }) {
   return card(
     "Families",
     { about: "With their commonest root element" },
-    clusterList(rows, family.cluster, summary.clusters),
+    clusterList(rows, family?.cluster, { search: null }),
+    pager(summary.clusters, FAMILIES_A_PAGE, "at"),
   );
 }
 
-function members({ collection, family, members }) {
+function members({ collection, family, members }, { cluster, search }) {
+  const about = search
+    ? "From all families"
+    : family && [clusterName(family.cluster), ` has ${counted(family.size, "document")}`];
   return card(
     "Documents",
-    { about: [clusterName(family.cluster), ` has ${counted(family.size, "document")}`] },
-    table(
-      [
-        ["Id", ({ id }) => h("a", { href: link("xml", { collection, id }) }, text(id))],
-        ["Versions", ({ version }) => count(version), "number"],
-        ["Size", (member) => bytes(member.bytes), "number"],
-      ],
-      members,
-      ({ id }) => id,
-    ),
-    pager(family.size, DOCUMENTS_A_PAGE),
+    { about, tools: searchBox("Search ids"), shows: cluster },
+    members.length
+      ? table(
+          [
+            ["Id", ({ id }) => h("a", { href: link("xml", { collection, id }) }, text(id))],
+            ["Family", (member) => clusterName(member.cluster), "optional"],
+            ["Versions", ({ version }) => count(version), "number"],
+            ["Size", (member) => bytes(member.bytes), "number"],
+          ],
+          members.slice(0, DOCUMENTS_A_PAGE),
+          ({ id }) => id,
+        )
+      : note(search ? "No id matches the search." : "There is no such family."),
+    openPager(members.length, DOCUMENTS_A_PAGE),
   );
 }
