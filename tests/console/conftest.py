@@ -37,8 +37,8 @@ def console(browser):
         login = token and {"username": "operator", "password": token}
         contexts.append(browser.new_context(base_url=url, http_credentials=login))
         contexts[-1].set_default_timeout(_PATIENCE_MS)
+        contexts[-1].on("weberror", lambda it: faults.append(it.error.stack))
         page = contexts[-1].new_page()
-        page.on("pageerror", lambda error: faults.append(error.stack))
         page.on("console", lambda line: "Security Policy" in line.text and faults.append(line.text))
         page.on("request", lambda it: it.url.startswith(url) or faults.append(it.url))
         page.goto("/")

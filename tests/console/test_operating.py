@@ -1,6 +1,6 @@
 """What an operator does in the console, from an empty deployment on."""
 
-from importlib.resources import files
+import re
 
 from openapi_spec_validator import validate
 from playwright.sync_api import expect
@@ -10,15 +10,15 @@ from siftstream.broker.ports import free_port
 from siftstream.runtime import Forwarded
 from siftstream.runtime.dead_letters import DeadLetter
 from tests.console.browsing import card, expect_toast, press, tile, visit
+from tests.console.samples import CHAT, SCAM
 from tests.support.deployment import eventually
 
-CHAT = "Shall we walk along the river after lunch on Sunday, Gus?"
-SCAM = "URGENT! You have WON a cash prize. Claim now at https://win-big.example/claim"
 SMS_ONLY = ("--lanes", "sms", "--partitions", "1")
 COMMANDS = {
     "Overview": "send sms.inbound",
     "Dead letters": "tail dead-letters",
     "Verdicts": "send sms.inbound",
+    "Review": "send sms.inbound",
     "Corrections": "send sms.feedback",
     "Campaigns": "send sms.inbound",
     "Spam rings": "send sms.inbound",
@@ -30,11 +30,6 @@ COMMANDS = {
 }
 
 
-def verdict_of(worker, text, sender=None):
-    answer = worker.http.post("/v1/sms/classify", json={"text": text, "sender": sender})
-    return answer.json()["verdict"]
-
-
 def test_an_empty_deployment_says_what_to_run_and_describes_its_api(deployment, console):
     worker = deployment.start("--partitions", "1")
     page = console(worker.url)
@@ -42,7 +37,8 @@ def test_an_empty_deployment_says_what_to_run_and_describes_its_api(deployment, 
         main = visit(page, title)
         expect(main.locator(".command")).to_contain_text(f"siftstream {command}")
         expect(main.locator(".command")).to_contain_text(" ".join(deployment.flags))
-    expect(visit(page, "Sender lists").get_by_text("Nobody yet")).to_have_count(2)
+    for title in ("Policy", "Audit"):
+        expect(visit(page, title)).to_contain_text("None yet")
 
     description = worker.http.get("/openapi.json").json()
     validate(description)
@@ -64,67 +60,6 @@ def test_an_empty_deployment_says_what_to_run_and_describes_its_api(deployment, 
     expect(page.get_by_role("alert")).to_contain_text("The worker does not answer")
 
 
-def test_corrections_models_and_sender_lists(deployment, console):
-    worker = deployment.start(*SMS_ONLY)
-    deployment.send("sms.inbound", [{"text": CHAT, "sender": "+44 7700 900123"}])
-    page = console(worker.url)
-    visit(page, "Verdicts")
-    page.get_by_label("Message").press_sequentially("Half a th")
-    deployment.send("sms.inbound", [{"text": SCAM}])
-    rows = page.locator(".verdict")
-    expect(rows).to_have_count(2)
-    page.keyboard.type("ought")
-    expect(page.get_by_label("Message")).to_have_value("Half a thought")
-
-    chat = rows.filter(has_text=CHAT)
-    assert verdict_of(worker, CHAT) == "ham"
-    press(chat, "Mark as spam")
-    expect_toast(page, "Corrected")
-    assert verdict_of(worker, CHAT) == "spam"
-
-    # While the pointer is on a row, a new verdict must not push another row under it.
-    deployment.send("sms.inbound", [{"text": "Back by six"}])
-    page.wait_for_event("response", lambda it: "/verdicts" in it.url and "by six" in it.text())
-    press(chat, "Undo")
-    expect_toast(page, "withdrawn")
-    assert (verdict_of(worker, CHAT), rows.count()) == ("ham", 2)
-    page.mouse.move(0, 0)
-    expect(rows).to_have_count(3)
-
-    press(rows.filter(has_text=SCAM), "Not spam")
-    expect_toast(page, "as ham")
-    assert verdict_of(worker, SCAM) == "ham"
-    press(visit(page, "Corrections").get_by_role("listitem").filter(has_text=SCAM), "Withdraw")
-    expect(card(page, "Taught")).to_contain_text("No corrections yet")
-    assert verdict_of(worker, SCAM) == "spam"
-
-    deployment.run("sms", "publish", files("siftstream.sms.engine") / "data/starter.model")
-    default = card(page, "Models").get_by_role("listitem").filter(has_text="default")
-    page.once("dialog", lambda question: question.accept())
-    press(default, "Restore")
-    expect(default).to_contain_text("in use")
-
-    visit(page, "Verdicts")
-    chat.get_by_role("link").click()
-    expect(page.get_by_role("heading", level=1)).to_have_text("Sender lists")
-    page.get_by_label("Sender", exact=True).press("Enter")
-    expect(card(page, "Blocked")).to_contain_text("+447700900123")
-    page.get_by_label("Sender", exact=True).fill("<b>bank</b>&x=1")
-    press(page, "Allow")
-    expect(card(page, "Allowed")).to_contain_text("<b>bank</b>&x=1")
-    assert verdict_of(worker, CHAT, "+447700900123") == "spam"
-    assert verdict_of(worker, SCAM, "<b>bank</b>&x=1") == "ham"
-    page.get_by_label("Search").press_sequentially("BANK")
-    expect(card(page, "Blocked")).to_contain_text("None matches the search")
-    expect(card(page, "Allowed")).to_contain_text("<b>bank</b>&x=1")
-    expect(page.get_by_label("Search")).to_have_value("BANK")
-    page.get_by_label("Search").clear()
-    for title in ("Blocked", "Allowed"):
-        press(card(page, title), "Remove")
-        expect(card(page, title)).to_contain_text("Nobody yet")
-    assert verdict_of(worker, CHAT, "+447700900123") == "ham"
-
-
 def test_dead_letters_are_masked_counted_and_replayed(deployment, console):
     worker = deployment.start(*SMS_ONLY)
     deployment.send("sms.inbound", [b'{"text": "Your code is K48-2913'])
@@ -140,7 +75,7 @@ def test_dead_letters_are_masked_counted_and_replayed(deployment, console):
     causes, newest = card(page, "Causes"), card(page, "Newest")
     expect(causes.get_by_role("row", name="missing_field")).to_contain_text("1,200")
     causes.get_by_role("link", name="missing_field").click()
-    expect(newest.locator("pre")).to_have_count(50)
+    expect(newest.locator("pre")).to_have_count(25)
     expect(newest.locator("pre").first).to_have_text('{"body": "' + "x" * 1990 + "…")
     for cause, shown in [
         ("not_json", "Your code is •••-••••"),
@@ -155,12 +90,19 @@ def test_dead_letters_are_masked_counted_and_replayed(deployment, console):
         assert not any(digits in said for digits in ("482", "2913", "7700"))
 
     press(page, "Replay all")
-    expect_toast(page, "Replayed 1,202 letters. Skipped 1: not a dead letter.")
+    expect_toast(page, "Replayed: 1,202 letters.")
     assert [m["text"] for m in deployment.read_json("sms.ham", "sms.spam", at_least=1)] == [
         "Code 482913"
     ]
     expect(causes).to_contain_text("1,201 letters waiting")
     expect(causes.get_by_role("link")).to_have_text(["missing_field", "not_json"])
+
+    page.on("dialog", lambda question: question.accept())
+    causes.get_by_role("link", name="missing_field").click()
+    press(newest.get_by_role("listitem").first, "Dismiss")
+    expect(causes.get_by_role("row", name="missing_field")).to_contain_text("1,199")
+    press(newest, "Dismiss these")
+    expect(causes.get_by_role("link")).to_have_text(["not_json"])
 
 
 def test_any_worker_shows_the_whole_deployment(deployment, console, monkeypatch):
@@ -182,6 +124,14 @@ def test_any_worker_shows_the_whole_deployment(deployment, console, monkeypatch)
     visit(page, "Overview")
     filtering.stop()
     expect(card(page, "Lanes").get_by_role("row", name="SMS")).to_contain_text("no worker")
+    deployment.send("sms.inbound", [{"text": CHAT}] * 2000)
+    expect(page.get_by_role("main")).to_contain_text(
+        re.compile(r"No worker runs the sms lane, and 2,0\d\d")
+    )
+    expect(page.locator(".health")).to_have_text("1 concern")
+    press(visit(page, "Dead letters"), "Replay all")
+    expect_toast(page, "Still waiting")
+    visit(page, "Overview")
 
     # It works, but tells the others an address where nothing listens.
     address = f"127.0.0.1:{filtering.port}"

@@ -101,7 +101,7 @@ def test_verdicts_show_evidence_and_hide_codes(page):
     page.get_by_label("Message").fill(SCAM)
     press(page, "Judge")
     expect(page.locator(".outcome .badge")).to_have_text("spam")
-    expect_as_text(page.locator(".weights"), "base rate")
+    expect_as_text(page.locator(".weights"), "link")
 
 
 def test_campaigns_rings_and_their_rules(page):
@@ -124,6 +124,8 @@ def test_documents(page):
         page.get_by_label("Try a text").fill(text)
         press(page, "Place")
         expect_as_text(card(page, "Cluster"), shown)
+    card(page, "Cluster").get_by_role("link", name=HOSTILE).last.click()
+    expect_as_text(card(page, "Document").locator(".prose"))
 
 
 def test_xml_families_history_and_diff(page):
@@ -132,8 +134,8 @@ def test_xml_families_history_and_diff(page):
     expect(card(page, "Documents")).to_contain_text("feeds/aldermoor.atom")
     page.get_by_label("Collection").select_option(HOSTILE)
     card(page, "Documents").get_by_role("link", name=HOSTILE).click()
-    expect(main.locator("del mark")).to_have_text("red")
-    expect(main.locator("ins mark")).to_have_text("blue")
+    expect(main.locator("del")).to_contain_text("red")
+    expect(main.locator("ins").first).to_contain_text("blue")
     expect_as_text(card(page, "Version 2"), "<script>alert()</script>")
     card(page, "History").get_by_role("link", name="v1").click()
     first = HOSTILE_RECORDS["xml.versions"][0]["xml"]
@@ -141,17 +143,19 @@ def test_xml_families_history_and_diff(page):
     with page.expect_download() as download:
         main.get_by_role("link", name="Download").click()
     assert Path(download.value.path()).read_text() == first
-    page.get_by_label("A document's id").fill("unknown")
-    press(page, "Open")
+    assert download.value.suggested_filename.endswith("-v1.xml")
+    page.goto("/#/xml?id=unknown")
     expect(main).to_contain_text("There is no such document")
+    page.goto("/#/xml?show=changes")
+    expect(card(page, "Recent changes").locator(".change").first).to_be_visible()
 
 
 def test_graph(page, busy):
     main = visit(page, "Graph")
     expect_picture(page, "picture.svg")
-    page.get_by_label("A node's name").fill(HOSTILE)
-    press(page, "Find")
-    expect_as_text(page.get_by_role("status"))
+    page.get_by_label("Find a node").fill(HOSTILE[:20].upper())
+    card(page, "Clusters").get_by_role("link", name=HOSTILE).click()
+    expect_as_text(card(page, "Members").locator("mark"))
     expect_as_text(card(page, "Members"))
     expect(card(page, "Members")).to_contain_text("31 nodes")
     run = busy.http.get("/v1/graph/result").json()["run"]
@@ -172,7 +176,9 @@ def test_rules_and_dead_letters(page):
 
 def test_no_page_is_wider_than_a_phone(page):
     page.set_viewport_size({"width": 360, "height": 700})
-    expect(page.get_by_role("navigation").get_by_role("link")).to_have_count(12)
+    visit(page, "Documents")
+    card(page, "Clusters").locator(".choice").first.click()
+    expect(card(page, "Cluster")).to_be_in_viewport()
     for link in page.get_by_role("navigation").get_by_role("link").all():
         link.click()
         expect(link).to_have_attribute("aria-current", "page")

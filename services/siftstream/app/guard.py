@@ -111,7 +111,9 @@ class Guard:
 
 def _refusal(request: Request, refusal: HTTPException) -> Response:
     if refusal.status_code == 401 and "text/html" in request.headers.get("accept", ""):
-        advice = "To open the console, reload and log in: any user name, and your token as password."
+        advice = (
+            "To open the console, reload and log in: any user name, and your token as password."
+        )
         return PlainTextResponse(advice, 401, refusal.headers)
     return JSONResponse({"detail": refusal.detail}, refusal.status_code, refusal.headers)
 
