@@ -83,7 +83,8 @@ function explanation({ question, answer }) {
       rulings(answer),
       button(`Teach as ${report.label}`, correct),
     ),
-    answer.decided_by && note("Decided by the correction of “", text(answer.decided_by.text), "”."),
+    answer.correction && note("Decided by the correction of “", text(answer.correction.text), "”."),
+    answer.history_note && note(answer.history_note),
     answer.unfamiliar &&
       note("The text is unlike those that the model knows, so its words count for little."),
     h(
