@@ -147,6 +147,22 @@ def test_paths(old, new, expected):
     assert [change[:2] for change in listed(old, new)] == expected
 
 
+def test_bare_values_that_repeat_are_updated_in_place_or_sorted():
+    chance = random.Random(0)
+    values = [chance.randrange(50) for _ in range(1000)]
+    changed = [
+        (value + 25) % 50 if place % 50 == 7 else value for place, value in enumerate(values)
+    ]
+    old, new, ordered = (
+        f"<t>{''.join(f'<v>{value}</v>' for value in side)}</t>"
+        for side in (values, changed, sorted(values))
+    )
+    changes = listed(old, new)
+    # Beside an equal value, a delete and an insert explain an update just as well.
+    assert (of(changes, "move"), len(of(changes, "update") + of(changes, "insert"))) == ([], 20)
+    assert {change.op for change in xml.diff(old, ordered).changes()} == {"move"}
+
+
 def test_a_given_key_overrules_the_one_found():
     old, new = (
         f'<l><p id="1"><s><n>{a}</n></s></p><p id="2"><s><n>{b}</n></s></p></l>'

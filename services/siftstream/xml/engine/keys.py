@@ -41,6 +41,8 @@ _DISTINCT_IF_NAMED, _DISTINCT, _DISTINCT_IF_COMBINED = 0.5, 0.7, 0.9
 _TRUST_PER_LEVEL = 0.9
 # What trust is worth when no item is paired, as in a feed whose items are all new.
 _PRIOR_EVIDENCE = 0.5
+# No combination is tried against a trusted field that pairs this share of what the old items say.
+_CONVINCING = 0.75
 _ROUNDING = 1 + 1e-9
 
 
@@ -140,7 +142,7 @@ def _choose(old: Tree, new: Tree, fields: Fields, table: Longs, best: Longs, sal
     trusts, parts = np.zeros(len(table)), nones(wide(MOST_PARTS))
     combinable, count = nones(wide(_MOST_COMBINED + 1)), 0
     marks, top, firmness = nones(len(fields.weights)), 0.0, LOOSE
-    most_evidence = 0.0
+    most_evidence, is_convincing = 0.0, False
     for item in range(fields.olds):
         most_evidence += fields.totals[item]
     for field in range(len(table)):
@@ -162,7 +164,10 @@ def _choose(old: Tree, new: Tree, fields: Fields, table: Longs, best: Longs, sal
         score = trusts[field] * (evidence + _PRIOR_EVIDENCE)
         if score > top * _ROUNDING and (evidence or trusted >= trust.PLAIN):
             top, best[0], firmness = score, field, FIRM if trusted >= trust.PLAIN else LOOSE
-    is_settled = top >= trust.PLAIN * most_evidence
+            is_convincing = (
+                distinct == 1 and trusted > trust.PLAIN and evidence >= _CONVINCING * most_evidence
+            )
+    is_settled = top >= trust.PLAIN * most_evidence or is_convincing
     # Place 0 of `combinable` is NONE, so the pairs come first and then the triples.
     for third in range(0 if is_settled else count + 1):
         for first in range(1, count + 1):

@@ -29,7 +29,7 @@ from siftstream.xml.engine.sequences import (
     pair_equals,
     pair_in_gaps,
 )
-from siftstream.xml.engine.tree import AFTER, KIND, Tree, local_name, name_key
+from siftstream.xml.engine.tree import AFTER, ENTRY_KIND, KIND, Tree, local_name, name_key
 
 # In a short list many fields differ by luck, so the document's longest of its kind is consulted.
 _SHORT_LIST, _EXAMPLE_PIECES = 16, 256
@@ -50,7 +50,10 @@ class Lists(NamedTuple):
 
 @kernel
 def survey(old: Tree, new: Tree, given: Longs, salt: int) -> Lists:
-    pieces, size = old.pieces, table_size(len(old.entries))
+    pieces, tags = old.pieces, 0
+    for entry in range(len(old.entries)):
+        tags += old.entries[entry, ENTRY_KIND] <= EMPTY
+    size = table_size(tags)
     names, longest, lengths = zeros(size), zeros(size), zeros(size)
     is_listed = np.zeros(len(pieces), np.bool_)
     for first in range(len(pieces) - 1):
@@ -93,7 +96,10 @@ def pair_roots(old: Tree, new: Tree, nodes: Longs, olds: int, salt: int) -> Long
 
 @kernel
 def pair_children(old: Tree, new: Tree, nodes: Longs, olds: int, lists: Lists, salt: int) -> Longs:
-    mates, names = _pair_equal(old, new, nodes, olds, salt), local_names(old, new, nodes, olds)
+    mates, names = (
+        _pair_equal(old, new, nodes, olds, len(lists.given) > 0, salt),
+        local_names(old, new, nodes, olds),
+    )
     is_shuffled, latest = False, NONE
     for mate in mates[:olds]:
         is_shuffled |= NONE < mate < latest
@@ -133,10 +139,14 @@ def _digests(old: Tree, new: Tree, nodes: Longs, olds: int) -> Longs:
 
 
 @kernel
-def _pair_equal(old: Tree, new: Tree, nodes: Longs, olds: int, salt: int) -> Longs:
+def _pair_equal(
+    old: Tree, new: Tree, nodes: Longs, olds: int, has_given_keys: bool, salt: int
+) -> Longs:
     """Of equal nodes that repeat, those are paired that need not move."""
     mates, digests = nones(len(nodes)), _digests(old, new, nodes, olds)
     pair_equals(digests, olds, mates, True, salt)
+    if not both_have_free(mates, olds):
+        return mates
     trial = mates.copy()
     pair_equals(digests, olds, trial, False, salt)
     has_repeats = False
@@ -145,11 +155,36 @@ def _pair_equal(old: Tree, new: Tree, nodes: Longs, olds: int, salt: int) -> Lon
     if has_repeats:
         pair_common_subsequence(digests, olds, mates)
         pair_in_gaps(digests, olds, mates, salt)
+        if not has_given_keys and not _is_mostly_sorted_anew(digests, olds, mates, salt):
+            # In a list of bare values, one that turns up elsewhere has more likely done so by luck.
+            names = local_names(old, new, nodes, olds)
+            _keep_bare_values(old, nodes[:olds], names)
+            _keep_bare_values(new, nodes[olds:], names[olds:])
+            pair_in_gaps(names, olds, mates, salt)
         # The same comma elsewhere in a sentence has not moved there.
         for item in range(olds):
             digests[item] = 0 if old.pieces[nodes[item], KIND] == TEXT else digests[item]
         pair_equals(digests, olds, mates, False, salt)
     return mates
+
+
+@kernel
+def _is_mostly_sorted_anew(digests: Longs, olds: int, mates: Longs, salt: int) -> bool:
+    """Whether three in four of the free old nodes have their equal among the free new ones."""
+    trial, free, found = mates.copy(), 0, 0
+    pair_equals(digests, olds, trial, False, salt)
+    for item in range(olds):
+        free, found = free + (mates[item] == NONE), found + (trial[item] != mates[item])
+    return 4 * found >= 3 * free
+
+
+@helper
+def _keep_bare_values(tree: Tree, nodes: Longs, names: Longs) -> None:
+    """Clear the names of all but the elements that hold one text and nothing else."""
+    for item in range(len(nodes)):
+        node = nodes[item]
+        if tree.pieces[node, AFTER] != node + 3 or tree.pieces[node + 1, KIND] != TEXT:
+            names[item] = 0
 
 
 @kernel
