@@ -12,10 +12,10 @@ from aiokafka.conn import AIOKafkaConnection, CloseReason
 from aiokafka.producer import sender
 from aiokafka.protocol.metadata import MetadataRequest
 
+from siftstream.program.logs import warn_sparingly
+
 log = logging.getLogger(__name__)
 
-_NOTICE_SECONDS = 60
-_noticed_at = -math.inf
 _send = AIOKafkaConnection.send
 
 
@@ -50,12 +50,5 @@ async def _send_with_care(connection: AIOKafkaConnection, request: Any, **option
     response = await _send(connection, request, **options)
     if milliseconds := getattr(response, "throttle_time_ms", 0):
         connection.throttled_until = time.monotonic() + milliseconds / 1000
-        _note_throttling()
+        warn_sparingly(log, "a Kafka quota is slowing this client down")
     return response
-
-
-def _note_throttling() -> None:
-    global _noticed_at
-    if time.monotonic() > _noticed_at + _NOTICE_SECONDS:
-        _noticed_at = time.monotonic()
-        log.warning("a Kafka quota is slowing this client down")

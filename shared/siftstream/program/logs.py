@@ -1,6 +1,8 @@
 """Logs as JSON Lines on standard error."""
 
 import logging
+import math
+import time
 import traceback
 from datetime import UTC, datetime
 
@@ -39,3 +41,13 @@ def quieten_kafka_client() -> None:
     """It reports every retry of an outage that we report once."""
     for library in ("aiokafka", "asyncio"):
         logging.getLogger(library).setLevel("CRITICAL")
+
+
+_warned_at: dict[str, float] = {}
+
+
+def warn_sparingly(log: logging.Logger, message: str) -> None:
+    """Once a minute at most, for what may happen to every request."""
+    if time.monotonic() > _warned_at.get(message, -math.inf) + 60:
+        _warned_at[message] = time.monotonic()
+        log.warning(message)

@@ -94,6 +94,8 @@ class Owner:
                 log.error(self.problem, extra=self._where, exc_info=error.__cause__)
                 return
             except Exception as error:
+                if self._stopping and isinstance(error, OUTAGES):
+                    return  # The next owner has fenced us, as it should.
                 outage = isinstance(error, OUTAGES)
                 self.problem = explain(error)
                 extra = self._where | {"cause": describe(error) if outage else type(error).__name__}

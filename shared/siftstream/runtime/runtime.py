@@ -32,6 +32,7 @@ from siftstream.kafka.reader import LATEST, Reader, list_offsets
 from siftstream.kafka.records import KeyValue, Outgoing
 from siftstream.kafka.topics import AUDIT, Topic
 from siftstream.kafka.writer import by_key
+from siftstream.program.logs import warn_sparingly
 from siftstream.program.settings import KafkaSettings, WorkerSettings
 from siftstream.runtime import metrics
 from siftstream.runtime.agent import LaneAgent, Result, answered_in_time
@@ -239,15 +240,15 @@ class Runtime:
                 await self._live().publisher.write(topic, records)
         except asyncio.CancelledError:
             # The caller has a shorter limit of its own.
-            metrics.UNCONFIRMED_WRITES.inc()
+            _report_unconfirmed_write()
             raise
         except OUTAGES as error:
-            metrics.UNCONFIRMED_WRITES.inc()
+            _report_unconfirmed_write()
             raise Unavailable("Kafka did not confirm the write") from error
 
     def _writable(self, topic: Topic) -> LiveTopic:
         if self._session is None:
-            metrics.UNCONFIRMED_WRITES.inc()
+            _report_unconfirmed_write()
         return self._live().catalog[topic]
 
     def _live(self) -> Session:
@@ -302,3 +303,8 @@ class Runtime:
         for runner in self._session.runners.values() if self._session else ():
             for owner in runner.owners.values():
                 owner.wake_if_due()
+
+
+def _report_unconfirmed_write() -> None:
+    metrics.UNCONFIRMED_WRITES.inc()
+    warn_sparingly(log, "a caller's write was not confirmed in time")
