@@ -95,21 +95,25 @@ def _folded(text: str) -> str:
 
 def _sieve(filters: Filters) -> BatchTest | None:
     """Only the most telling filter is tried on the bytes, folded no more than it needs."""
-    if exact := filters.id or filters.policy:
-        return _test_for([exact], _as_it_is)
+    if filters.id:
+        return _has_value("id", filters.id)
+    if filters.policy:
+        return _has_value(POLICY, filters.policy)
     if name := filters.recipient or filters.sender:
         return _test_for([tail_of(sender_key(name, filters.region))], _squeezed)
     if filters.text:
         # A line break in the message is a letter in its JSON, so each word is sought by itself.
         words = sorted(filters.text.replace(MASK, " ").split(), key=len, reverse=True)
         return _test_for(words[:_SOUGHT_WORDS], _lowered)
-    if exact := filters.customer or (filters.shadow and SHADOW):
-        return _test_for([exact], _as_it_is)
-    return None
+    if filters.customer:
+        return _has_value("customer", filters.customer)
+    return _has_value(SHADOW, filters.shadow) if filters.shadow else None
 
 
-def _as_it_is(raw: bytes) -> bytes:
-    return raw
+def _has_value(field: str, value: str) -> BatchTest:
+    if not _PLAIN_RUN.fullmatch(value):
+        return _test_for([value], bytes)
+    return re.compile(rf'"{field}"\s*:\s*"?{re.escape(value)}["\s,}}]'.encode()).search
 
 
 def _lowered(raw: bytes) -> bytes:
