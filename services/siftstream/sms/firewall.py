@@ -52,6 +52,7 @@ class Firewall:
         self.entries.apply(records)
         added = [held[key] for key in keys if key in held]
         self.policy = self.policy.changed(added, [entry.id for entry in removed])
+        self._rates.forget(e.id for e in removed if e.id not in self.policy.entries)
         self._counts.update((entry.action, entry.is_listing) for entry in added)
         self._counts.subtract((entry.action, entry.is_listing) for entry in removed)
 

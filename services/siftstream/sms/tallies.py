@@ -66,7 +66,7 @@ class Tallies:
         self._rates, self._worker = rates, uuid.uuid4().hex
         self._unsent: Tally | None = None
         self._counters = [Counter[str]() for _ in range(4)]
-        self._lock = threading.Lock()
+        self._lock, self._sending = threading.Lock(), asyncio.Lock()
 
     def count(self, customers: Sequence[str], judgement: Judgement) -> None:
         entries = judgement.entries[judgement.reasons > Reason.CORRECTION].tolist()
@@ -96,10 +96,11 @@ class Tallies:
                 await self.send(runtime)
 
     async def send(self, runtime: Runtime) -> None:
-        tally = self._unsent = self._unsent or self._take()
-        if tally.messages or tally.passed:
-            await runtime.forward(TALLIES, [(ROUTE, None, tally.sealed())])
-        self._unsent = None
+        async with self._sending:
+            tally = self._unsent = self._unsent or self._take()
+            if tally.messages or tally.passed:
+                await runtime.forward(TALLIES, [(ROUTE, None, tally.sealed())])
+            self._unsent = None
 
     def apply(self, records: Sequence[Record]) -> None:
         for record in records:

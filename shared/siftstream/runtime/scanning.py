@@ -42,6 +42,8 @@ class Search:
     topics: Sequence[Topic]
     since: float = 0
     until: float = math.inf
+    # How many offsets of each partition to look at, at most.
+    depth: int = 2**63
     # A quick test of raw bytes, which every batch and value that holds a hit must pass.
     sieve: BatchTest | None = None
     # Picks the hits from a few records that passed the sieve. It runs on a thread.
@@ -98,7 +100,10 @@ async def _scans(runtime: Runtime, topic: Topic, search: Search) -> list[_Scan]:
         ends = await runtime.ends(topic, int(search.until * 1000) + 1)
     else:
         ends = await runtime.ends(topic)
-    return [_Scan(topic, n, *span) for n, span in enumerate(zip(starts, ends, strict=True))]
+    return [
+        _Scan(topic, partition, max(start, end - search.depth), end)
+        for partition, (start, end) in enumerate(zip(starts, ends, strict=True))
+    ]
 
 
 async def _fill(runtime: Runtime, search: Search, scan: _Scan, limit: int, deadline: float) -> None:

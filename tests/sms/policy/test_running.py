@@ -233,6 +233,7 @@ def test_a_message_is_released_once_with_all_its_parts(site):
     add(site, sender="Held")
     parts = [{"text": HAM, "part": {"ref": 1, "index": n, "total": 2}} for n in (1, 2)]
     records = [each | {"id": "held", "sender": "Held"} for each in parts]
+    records += [each | {"id": "another", "recipient": "Bo"} for each in records]
     site.send("sms.inbound", records, key=b"key", headers=[("trace", b"1")])
     places = [
         {n: row[n] for n in ("topic", "partition", "offset")} for row in find(site, 2, id="held")

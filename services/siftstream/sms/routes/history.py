@@ -61,16 +61,8 @@ async def parts_at(runtime: Runtime, topic: Topic, partition: int, offset: int) 
     offsets = range(max(0, offset - MAX_PARTS), min(ends[partition], offset + MAX_PARTS))
     records = await between(runtime, topic, partition, offsets)
     around = verdicts_of(Hit(topic, partition, record) for record in records)
-    for verdict in around:
-        if verdict.record.offset == offset:
-            whole = _long_message(verdict), verdict.whole_text
-            is_part = part_of(verdict.fields)
-            return (
-                [v for v in around if (_long_message(v), v.whole_text) == whole]
-                if is_part
-                else [verdict]
-            )
-    return []
+    own = next((verdict for verdict in around if verdict.record.offset == offset), None)
+    return [verdict for verdict in around if own and _are_siblings(verdict, own)]
 
 
 async def verdict_at(runtime: Runtime, topic: Topic, partition: int, offset: int) -> Verdict | None:
@@ -81,3 +73,14 @@ async def verdict_at(runtime: Runtime, topic: Topic, partition: int, offset: int
 def _long_message(verdict: Verdict) -> tuple[object, ...]:
     """The parts of one message are written side by side, at one time."""
     return bool(part_of(verdict.fields)), verdict.topic, verdict.partition, verdict.time
+
+
+def _are_siblings(one: Verdict, other: Verdict) -> bool:
+    """A bulk sender's messages have the same text and time, and differ in their group."""
+    if not (part := part_of(one.fields)) or not (other_part := part_of(other.fields)):
+        return one is other
+    return (part.group, one.time, one.whole_text) == (
+        other_part.group,
+        other.time,
+        other.whole_text,
+    )

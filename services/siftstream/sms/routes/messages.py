@@ -31,6 +31,8 @@ from siftstream.sms.stages.releasing import REQUESTS, release_key, release_reque
 
 _DEFAULT_SECONDS = 3600
 _RELEASE_SECONDS = 20
+# Searches share the processor with the filter.
+_SEARCHES_AT_ONCE = 2
 
 Wanted = Annotated[str | None, Query(max_length=1000)]
 
@@ -42,6 +44,8 @@ class SmsPlace(BaseModel, extra="forbid"):
 
 
 def add_routes(routes: APIRouter, firewall: Firewall, runtime: Runtime) -> None:
+    searching = asyncio.Semaphore(_SEARCHES_AT_ONCE)
+
     @routes.get("/messages", response_model=SmsMessages)
     async def find_messages(
         id: Wanted = None,
@@ -64,7 +68,8 @@ def add_routes(routes: APIRouter, firewall: Firewall, runtime: Runtime) -> None:
             raise UserError("`since` is after `until`")
         names = id, sender, recipient, customer, text
         search = search_for(Filters(*names, verdict, policy, shadow, start, end, region))
-        page = await newest(runtime, search, limit, cursor)
+        async with searching:
+            page = await newest(runtime, search, limit, cursor)
 
         def answer() -> Response:
             found = verdicts_of(page.hits)

@@ -54,7 +54,7 @@ def search_for(filters: Filters) -> Search:
     ]
     tests = _field_tests(filters)
     choose = partial(_choose, tests, filters.text) if tests or filters.text else list
-    return Search(topics, filters.since, filters.until, _sieve(filters), choose)
+    return Search(topics, filters.since, filters.until, sieve=_sieve(filters), choose=choose)
 
 
 def _field_tests(filters: Filters) -> dict[str, Callable[[str], bool]]:
@@ -107,7 +107,9 @@ def _sieve(filters: Filters) -> BatchTest | None:
         return _test_for(words[:_SOUGHT_WORDS], _lowered)
     if filters.customer:
         return _has_value("customer", filters.customer)
-    return _has_value(SHADOW, filters.shadow) if filters.shadow else None
+    if filters.shadow:
+        return _has_value(SHADOW, filters.shadow)
+    return _has_value("verdict", filters.verdict) if filters.verdict else None
 
 
 def _has_value(field: str, value: str) -> BatchTest:

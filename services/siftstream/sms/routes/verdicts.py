@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+from dataclasses import replace
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Response
@@ -21,6 +22,7 @@ from siftstream.sms.routes.search import Filters, search_for
 from siftstream.verdicts.masking import MASK, stand_in
 
 _SHOWN_EVIDENCE = 6
+_FARTHEST_LOOK_BACK = 100_000
 
 
 def add_routes(routes: APIRouter, firewall: Firewall, runtime: Runtime) -> None:
@@ -31,9 +33,8 @@ def add_routes(routes: APIRouter, firewall: Firewall, runtime: Runtime) -> None:
     ) -> Response:
         """The newest first, with the present model's evidence. Codes are masked."""
         judge = firewall.ready_judge()
-        found = verdicts_of(
-            (await newest(runtime, search_for(Filters(verdict=verdict)), limit)).hits
-        )
+        search = replace(search_for(Filters(verdict=verdict)), depth=_FARTHEST_LOOK_BACK)
+        found = verdicts_of((await newest(runtime, search, limit)).hits)
         found = [await _with_whole_text(runtime, each) for each in found]
         return json_response(await asyncio.to_thread(_rows, found, judge, firewall.replica))
 

@@ -2,7 +2,7 @@
 
 import threading
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 WINDOW_SECONDS = 60
 _KEPT_SECONDS = 600
@@ -38,6 +38,12 @@ class Rates:
             if counting and not all(answers):
                 self._unshared.add(entry)
             return answers
+
+    def forget(self, entries: Iterable[str]) -> None:
+        with self._lock:
+            for entry in entries:
+                self._own.pop(entry, None)
+                self._unshared.discard(entry)
 
     def take_unshared(self) -> dict[str, dict[int, int]]:
         """The latest seconds of each entry that has let more pass since the last call."""
