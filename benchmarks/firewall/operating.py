@@ -40,8 +40,13 @@ def report(site, texts):
         rows.append({"request": name, "seconds": seconds, "worker's processor seconds": used})
 
     def find(query):
-        page = worker.http.get("/v1/sms/messages", params=query).json()
-        assert (len(page["messages"]), page["next"]) == (1, None), page
+        page, found = {"next": ""}, []
+        while page["next"] is not None:
+            page = worker.http.get(
+                "/v1/sms/messages", params=query | {"cursor": page["next"]}
+            ).json()
+            found += page["messages"]
+        assert len(found) == 1, found
 
     def post(path, **draft):
         worker.http.post(path, json={"action": "block"} | draft).raise_for_status()

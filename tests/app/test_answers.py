@@ -47,8 +47,6 @@ def test_answers_have_the_described_fields_and_no_others(deployment, worker):
     check("post", "/v1/sms/shadow", {"shadow": False})
     for route in ("policy", "customers", "shadow"):
         check("get", f"/v1/sms/{route}")
-    [blocked, *_] = eventually(lambda: check("get", "/v1/sms/messages", verdict="spam")["messages"])
-    check("post", "/v1/sms/release", {n: blocked[n] for n in ("topic", "partition", "offset")})
     check("post", "/v1/sms/models/restore", {"model": "default"})
 
     check("get", "/v1/rules/why-spam")
@@ -63,6 +61,10 @@ def test_answers_have_the_described_fields_and_no_others(deployment, worker):
     check("post", "/v1/rules/why-spam", {"text": SCAM})
     check("post", "/v1/rules/apply", rows[0])
     check("post", "/v1/rules/apply", rows)
+
+    # Last, since a release adds a verdict.
+    [blocked, *_] = eventually(lambda: check("get", "/v1/sms/messages", verdict="spam")["messages"])
+    check("post", "/v1/sms/release", {n: blocked[n] for n in ("topic", "partition", "offset")})
 
     assert asked >= {
         (method, path)
