@@ -37,7 +37,8 @@ def test_answers_have_the_described_fields_and_no_others(deployment, worker):
     check("get", "/v1/sms/classify", text=SCAM)
     check("post", "/v1/sms/explain", {"text": SCAM})
     check("post", "/v1/sms/corrections", {"text": SCAM, "label": "ham"})
-    for route in ("corrections", "senders", "model", "models"):
+    check("post", "/v1/sms/corrections/preview", {"text": SCAM, "label": "spam"})
+    for route in ("corrections", "review", "senders", "model", "models"):
         check("get", f"/v1/sms/{route}")
     entry = {"action": "block", "domain": ["a.example", "b.example"], "rate": 5}
     check("post", "/v1/sms/policy/preview", {"action": "allow", "sender": "Shady"})

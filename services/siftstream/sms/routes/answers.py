@@ -95,7 +95,7 @@ class SmsNetworkNode(BaseModel):
 
 
 class SmsExplanation(BaseModel):
-    """`score` counts corrections and sender lists in, and `model_score` does not."""
+    """`score` counts corrections and the policy in, and `model_score` does not."""
 
     verdict: Label
     score: float
@@ -108,6 +108,7 @@ class SmsExplanation(BaseModel):
     threshold: float
     unfamiliar: bool
     model: str
+    title: str
     switches: dict[str, bool]
     emphasis: dict[str, float]
     cleaned: str
