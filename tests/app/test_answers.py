@@ -38,7 +38,7 @@ def test_answers_have_the_described_fields_and_no_others(deployment, worker):
     check("post", "/v1/sms/explain", {"text": SCAM})
     check("post", "/v1/sms/corrections", {"text": SCAM, "label": "ham"})
     check("post", "/v1/sms/corrections/preview", {"text": SCAM, "label": "spam"})
-    for route in ("corrections", "review", "senders", "model", "models"):
+    for route in ("corrections", "review", "review/progress", "senders", "model", "models"):
         check("get", f"/v1/sms/{route}")
     entry = {"action": "block", "domain": ["a.example", "b.example"], "rate": 5}
     check("post", "/v1/sms/policy/preview", {"action": "allow", "sender": "Shady"})
@@ -48,6 +48,7 @@ def test_answers_have_the_described_fields_and_no_others(deployment, worker):
     check("post", "/v1/sms/shadow", {"shadow": False})
     for route in ("policy", "customers", "shadow"):
         check("get", f"/v1/sms/{route}")
+    check("post", "/v1/sms/models/preview", {"model": "default"})
     check("post", "/v1/sms/models/restore", {"model": "default"})
 
     check("get", "/v1/rules/why-spam")
