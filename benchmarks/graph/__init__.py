@@ -9,4 +9,3 @@ def run(data):
     quality.paper(data)
     scale.large_graph()
     stream.ingestion()
-    stream.rings_cost()

@@ -1,4 +1,4 @@
-"""The lane behind Kafka: taking in edges, whole scheduled runs, and the cost of rings."""
+"""The lane behind Kafka: taking in edges, and whole scheduled runs."""
 
 import time
 
@@ -7,8 +7,6 @@ import orjson
 from benchmarks.graph.lfr import lfr, rewired
 from benchmarks.graph.scale import NODES
 from benchmarks.report import kafka, table
-from siftstream.graph.spam import SpamEdges
-from siftstream.runtime import Forwarded
 from tests.support.deployment import eventually
 
 
@@ -49,22 +47,6 @@ def measure_ingestion(deployment):
         "after a 1% change, request to result: seconds": published,
         "of which the child process": in_child,
     }
-
-
-def rings_cost(rate=200_000, seconds=60, batch=4000):
-    """Processor time of the stage that reads `sms.spam`, on a clock that runs as in a flood."""
-    text = "Your parcel {0} is held. Pay at https://fee{0}.example/pay or call +44 7700 900123"
-    values = (
-        orjson.dumps({"sender": f"+1555{n:07}", "text": text.format(n)}) for n in range(batch)
-    )
-    records = [Forwarded("", None, value, [], 0, "sms.spam", 0, 0) for value in values]
-    batches = rate * seconds // batch
-    derive = SpamEdges(500, clock=(n * batch / rate for n in range(batches + 1)).__next__)
-    start = time.process_time()
-    for _ in range(batches):
-        derive(records, 0)
-    cost = (time.process_time() - start) / (batches * batch)
-    table("Spam rings in a flood", [{"spam a second": rate, "µs a message": cost * 1e6}])
 
 
 def _records(edges, **fields):

@@ -2,10 +2,9 @@
 
 from pathlib import Path
 
-from benchmarks.rules import accuracy, sampling, scale
+from benchmarks.rules import accuracy, scale
 
 
 def run(data: Path) -> None:
     accuracy.run(data)
     scale.run()
-    sampling.run()

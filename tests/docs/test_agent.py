@@ -94,19 +94,21 @@ def test_spam_becomes_campaigns_within_its_window(deployment):
             {
                 "text": variant(TEMPLATES[template], generator),
                 "sender": f"+4477009001{template}{n % 3}",
+                "verdict": "spam",
             }
             for n in range(count)
         ]
 
-    deployment.send("sms.spam", [*spam(0, 40), *spam(1, 20), b"junk", {"text": "Cheap watches"}])
+    others = [b"junk", *({"text": "Cheap watches", "verdict": v} for v in ("ham", "spam"))]
+    deployment.send("sms.sample", [*spam(0, 40), *spam(1, 20), *others])
     summary = run_now(worker, 61, "campaigns")
     parcel, toll = summary["clusters"]
     assert (parcel["size"], toll["size"], summary["unmatched"]) == (40, 20, 1)
     assert "parcel" in parcel["sample"]
     assert parcel["senders"][0] == {"sender": "+447700900100", "messages": 14}
 
-    deployment.send("sms.spam", spam(1, 30))
-    eventually(lambda: latest(deployment, "campaigns").get("sms.spam/0/91") == toll["id"])
+    deployment.send("sms.sample", spam(1, 30))
+    eventually(lambda: latest(deployment, "campaigns").get("sms.sample/0/92") == toll["id"])
     summary = run_now(worker, 61, "campaigns")
     assert [(c["id"], c["size"]) for c in summary["clusters"]] == [
         (toll["id"], 50),

@@ -1,11 +1,9 @@
 import random
-from types import SimpleNamespace
 
 import pytest
 
 from siftstream.docs import Spam, find_campaigns
 from siftstream.docs.engine.templates import Templates
-from siftstream.docs.spam import A_SECOND, BURST, SpamSampler
 from tests.docs.samples import TEMPLATES, agree, variant
 
 
@@ -49,17 +47,3 @@ def test_degenerate_spam(texts, labels):
     found = find_campaigns([Spam(text) for text in texts])
     assert found.labels == labels
     assert found.templates.place(["something new"]) == [None]
-
-
-def test_a_flood_is_sampled_and_the_weights_keep_its_size():
-    clock = SimpleNamespace(now=1000)
-    sample = SpamSampler(0, lambda: clock.now)
-    batch = [SimpleNamespace(offset=n, value=b'{"text": "win"}') for n in range(2000)]
-    assert {fields["weight"] for _, fields in sample(batch, 0)} == {1}
-    taken = []
-    for _ in range(1024):
-        clock.now += 1 / 128
-        taken += sample(batch, 0)
-    assert len(taken) == BURST - 2000 + 8 * A_SECOND
-    assert sum(fields["weight"] for _, fields in taken) == pytest.approx(1024 * 2000)
-    assert len(sample(batch, 1)) == 2000

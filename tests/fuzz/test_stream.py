@@ -11,7 +11,7 @@ from siftstream.errors import Refused
 from siftstream.runtime import Forwarded, Output, step
 from siftstream.runtime.dead_letters import DeadLetter
 from siftstream.sms.topics import SMS_INBOUND
-from siftstream.verdicts.topics import SMS_HAM, SMS_SPAM
+from siftstream.verdicts.sample import SMS_SAMPLE
 from tests.support.fuzzing import fuzz, mutations
 
 WORDS = (b"null", b"[]", b"{}", b"-1", b"1e999", b'""', b"\\ud83d", b"\\u0000", b',"deleted":true')
@@ -24,7 +24,7 @@ def samples():
         seconds = itertools.islice(LANES[lane].streaming().demo(0), 10)
         for topic, _, value in itertools.chain(*seconds):
             found[topic].append(value)
-    return found | dict.fromkeys([SMS_HAM, SMS_SPAM], found[SMS_INBOUND])
+    return found | {SMS_SAMPLE: [b'{"verdict":"spam",' + each[1:] for each in found[SMS_INBOUND]]}
 
 
 @pytest.mark.parametrize("name", LANES)

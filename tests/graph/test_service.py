@@ -93,7 +93,7 @@ def test_edges_become_clusters_that_keep_their_ids(deployment, tmp_path):
         for n in range(7)
     ]
     deployment.send(
-        "sms.spam", [*spam, b'{"text": "\\ud800"}', {"text": "x.example", "sender": []}]
+        "sms.sample", [*spam, b'{"text": "\\ud800"}', {"text": "x.example", "sender": []}]
     )
     run_when(worker, 14, "rings")
     rings = json_lines(siftstream("graph", "rings", "--url", worker.url).stdout)

@@ -74,12 +74,12 @@ def test_rows_and_verdicts_become_rules(deployment):
     deployment.run("send", "rules.records", "-", input=table)
     deployment.send("rules.records", [*rows(0, 150, 6), {"attributes": {}}])
     for verdict, route, count in (("ham", 1, 150), ("ham", 3, 150), ("spam", 2, 100)):
-        message = {"text": "secret words", "recipient": "+15555550100", "route": route}
-        deployment.send(f"sms.{verdict}", [message] * count)
+        message = {"text": "secret words", "recipient": "+15555550100", "verdict": verdict}
+        deployment.send("sms.sample", [message | {"fields": {"route": route}}] * count)
 
     assert RuleList.from_json(json.dumps(latest("default", 60))).predict_one({}).decision == "go"
     assert latest("sizes", 150)["rules"][0]["text"] == "size > 6: big, 100% of 45"
-    assert latest("why-spam", 400)["rules"][0]["text"] == "route = 2: spam, 100% of 100"
+    assert latest("why-spam", 200)["rules"][0]["text"].startswith("route = 2: spam, 100% of ")
     assert [letter["value"] for letter in deployment.dead_letters(1)] == [b'{"attributes": {}}']
     for message in deployment.read("siftstream.rules.state"):
         assert b"secret" not in message.value() and b"5555550100" not in message.value()

@@ -21,7 +21,7 @@ class Settings:
     docs_window_items: int = setting(
         0, "Keep this many of a collection's newest documents. 0 keeps them all.", min=0
     )
-    docs_campaigns: bool = setting(True, "Group recent sms.spam into campaigns.")
+    docs_campaigns: bool = setting(True, "Group recent spam into campaigns.")
     docs_campaign_seconds: float = setting(
         24 * 3600, "How long spam counts towards campaigns.", min=1
     )

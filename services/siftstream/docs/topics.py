@@ -6,5 +6,5 @@ DOCS_INBOUND = Topic("docs.inbound")
 DOCS_ASSIGNMENTS = Topic("docs.assignments")
 DOCS_CLUSTERS = Topic("docs.clusters", compacted=True)
 
-# The collection that the lane fills from sms.spam.
+# The collection that the lane fills with sampled spam.
 CAMPAIGNS = "campaigns"

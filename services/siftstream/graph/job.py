@@ -6,11 +6,12 @@ import numpy as np
 import orjson
 
 from siftstream.collections.job import Job, Result
+from siftstream.collections.metadata import metadata_fields
 from siftstream.graph.edges import SEPARATOR, WEIGHT
 from siftstream.graph.engine import drawing, storage
 from siftstream.graph.engine.clustering import Clustering
 from siftstream.graph.engine.graph import Graph, numbering
-from siftstream.graph.engine.kinds import LINK, RINGS
+from siftstream.graph.engine.kinds import LINK, RINGS, SAMPLED
 from siftstream.graph.engine.options import Options
 from siftstream.graph.engine.pipeline import run
 from siftstream.graph.labels import LABELS, gather_labels
@@ -63,4 +64,5 @@ def _find_rings(job: Job, seed: int) -> tuple[Clustering, dict[str, Any]]:
         ring |= describe_ring(graph.names[node] for node in members)
     summary["clusters"] = [ring for ring in summary["clusters"] if ring["sender_count"] > 1]
     summary["common_links"] = [name.removeprefix(LINK) for name in common[:_LISTED_COMMON_LINKS]]
+    summary[SAMPLED] = any(SAMPLED in metadata_fields(each) for each in set(job.metadata))
     return result, summary

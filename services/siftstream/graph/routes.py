@@ -4,6 +4,7 @@ import asyncio
 import heapq
 import itertools
 from typing import Annotated
+from urllib.parse import quote
 
 from fastapi import APIRouter, HTTPException, Query, Response
 
@@ -41,7 +42,8 @@ def router(topology: PeriodicTopology, runtime: Runtime) -> APIRouter:
         """The graph of the latest result, with clusters, colours and positions, for Gephi."""
         stored = await attachment(topology, runtime, collection, "clustering")
         content = await asyncio.to_thread(lambda: drawing.gexf(storage.load(stored)))
-        headers = _INERT | {"Content-Disposition": 'attachment; filename="graph.gexf"'}
+        name = quote(f"{collection}.gexf", safe="")
+        headers = _INERT | {"Content-Disposition": f"attachment; filename*=UTF-8''{name}"}
         return Response(content, media_type="application/gexf+xml", headers=headers)
 
     @routes.get("/node")

@@ -14,7 +14,7 @@ class Settings:
     graph_window_items: int = setting(0, "Keep only this many edges a graph; 0 keeps all.", min=0)
     graph_objective: ObjectiveName = setting("evidence", "What makes one clustering the best.")
     graph_seed: int = setting(0, "The same seed gives the same clusters.", min=0)
-    graph_rings: bool = setting(True, "Find spam rings among the senders on sms.spam.")
+    graph_rings: bool = setting(True, "Find spam rings among the senders of spam.")
     graph_rings_seconds: float = setting(86_400, "How long a spam sender's ties last.", min=1)
     graph_rings_items: int = setting(200_000, "The most ties that spam rings are made of.", min=1)
     graph_rings_rate: float = setting(

@@ -1,14 +1,15 @@
-"""Turns spam verdicts into the edges of the `rings` collection."""
+"""Turns the sampled spam into the edges of the `rings` collection."""
 
 import time
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from siftstream.graph.engine.kinds import LINK, NUMBER, SENDER
+from siftstream.graph.engine.kinds import LINK, NUMBER, SAMPLED, SENDER
 from siftstream.runtime import Record
 from siftstream.verdicts.indicators import callback_numbers, links, normal_sender
 from siftstream.verdicts.masking import masked
-from siftstream.verdicts.sampling import Allowance, messages_at
+from siftstream.verdicts.sample import Sampled
+from siftstream.verdicts.sampling import Allowance
 
 _BURST_SECONDS = 20
 _READ_CHARACTERS = 2000
@@ -22,25 +23,29 @@ class SpamEdges:
     def __init__(self, per_second: float, clock: Callable[[], float] = time.monotonic) -> None:
         self._allowance, self._clock = Allowance(per_second * _BURST_SECONDS, per_second), clock
 
-    def __call__(self, records: Sequence[Record], _: int) -> list[tuple[Record, dict[str, Any]]]:
-        count = self._allowance.take(len(records), self._clock())
-        sample = messages_at(records, (place * len(records) // count for place in range(count)))
-        latest = {pair: record for record, message in sample for pair in _ties(message)}
-        return [
-            (record, {"source": one, "target": other}) for (one, other), record in latest.items()
-        ]
+    def __call__(
+        self, sample: Sequence[tuple[Record, Sampled]]
+    ) -> list[tuple[Record, dict[str, Any]]]:
+        spam = [(record, message) for record, message in sample if message.spam]
+        count, edges = self._allowance.take(len(spam), self._clock()), {}
+        for record, message in (spam[place * len(spam) // count] for place in range(count)):
+            mark = {SAMPLED: True} if message.weight > 1 or count < len(spam) else {}
+            for one, other in _ties(message):
+                edges[one, other] = record, {"source": one, "target": other} | mark
+        return list(edges.values())
 
 
-def _ties(message: dict[str, Any]) -> list[tuple[str, str]]:
-    sender, text = message.get("sender"), message["text"][:_READ_CHARACTERS]
-    if type(sender) not in (str, int):
+def _ties(message: Sampled) -> list[tuple[str, str]]:
+    name = normal_sender(message.sender[:_NAME_LENGTH], message.region)
+    if not name:
         return []
+    text = message.text[:_READ_CHARACTERS]
     # A shortener with no path after it names nobody.
     ties = [LINK + link.owner for link in links(text) if link.path[1:] or not link.shortened]
     # A long code may pass for a number.
-    ties += [NUMBER + number for number in callback_numbers(masked(text))]
-    name = normal_sender(str(sender)[:_NAME_LENGTH]) if ties else ""
-    return [(_node(SENDER + name), _node(tie)) for tie in ties[:_MOST_TIES] if name]
+    numbers = callback_numbers(masked(text))
+    ties += [NUMBER + normal_sender(number, message.region) for number in numbers]
+    return [(_node(SENDER + name), _node(tie)) for tie in ties[:_MOST_TIES]]
 
 
 def _node(name: str) -> str:

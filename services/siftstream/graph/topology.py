@@ -13,7 +13,6 @@ from siftstream.graph.labels import describe
 from siftstream.graph.settings import Settings
 from siftstream.graph.spam import SpamEdges
 from siftstream.graph.topics import GRAPH_ASSIGNMENTS, GRAPH_CLUSTERS, GRAPH_EDGES
-from siftstream.verdicts.topics import SMS_SPAM
 
 
 def build(settings: Settings) -> PeriodicTopology:
@@ -42,5 +41,5 @@ def build(settings: Settings) -> PeriodicTopology:
         interval_seconds=settings.graph_interval,
         timeout_seconds=settings.graph_timeout,
     )
-    derived = [Derived(SMS_SPAM, RINGS, SpamEdges(settings.graph_rings_rate))] if rings else []
+    derived = [Derived(RINGS, SpamEdges(settings.graph_rings_rate))] if rings else []
     return periodic_topology(method, derived)

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import msgspec
@@ -11,46 +12,39 @@ from siftstream.collections.job import Job, Result
 from siftstream.rules import why_spam
 from siftstream.rules.engine import cells
 from siftstream.rules.engine.column import Coder
-from siftstream.rules.engine.rule_list import Wording
+from siftstream.rules.engine.rule_list import RuleList
 from siftstream.rules.engine.table import MAX_ATTRIBUTES, Table, matching_name
 from siftstream.rules.settings import Settings, listed
-from siftstream.rules.why_spam import metadata, sampling
+from siftstream.rules.why_spam import holdout
 
 
 def run(settings: Settings, job: Job) -> Result:
-    if not (settings.rules_why_spam and job.collection == why_spam.COLLECTION):
-        return Result(_mined(settings, _table(job.payloads), listed(settings.rules_nominal)))
-    places, stride = sampling.evened_out(job, len(job.ids) >= settings.rules_why_spam_items)
-    table, times = _table([job.payloads[p] for p in places]), [job.times[p] for p in places]
-    # A route or an account is a code, even when it is written in digits.
-    codes = listed(settings.rules_why_spam_fields)
-    summary = _mined(settings, table, codes, "ham", metadata.wording)
-    return Result(
-        summary | {"sample": {"one_in": stride, "since": min(times), "until": max(times)}}
+    if settings.rules_why_spam and job.collection == why_spam.COLLECTION:
+        # A route or an account is a code, even when it is written in digits.
+        codes = listed(settings.rules_why_spam_fields)
+        return Result(holdout.summary_of(job, _table, partial(_mined, settings, codes, "ham")))
+    table = _table(job.payloads)
+    mined, decision = (
+        _mined(settings, listed(settings.rules_nominal), None, table),
+        table.decided()[1],
     )
+    counts = zip(map(cells.spelling, decision.values), decision.counts()[1:].tolist(), strict=True)
+    return Result(mined.to_dict() | {"decisions": dict(counts)})
 
 
-def _mined(
-    settings: Settings,
-    table: Table,
-    nominal: list[str],
-    otherwise: str | None = None,
-    wording: Wording = str,
-) -> dict[str, Any]:
+def _mined(settings: Settings, nominal: list[str], otherwise: str | None, table: Table) -> RuleList:
     # Only the child process mines, so the worker never loads these kernels.
     from siftstream.rules.engine.mining import mine
 
     table, decision = table.decided()
     names = [column.name for column in table.attributes]
-    mined = mine(
+    return mine(
         table,
         nominal=[name for name in nominal if matching_name(name, names)],
         otherwise=otherwise if otherwise in decision.code_of else None,
         max_rules=settings.rules_max_rules,
         penalty=settings.rules_penalty,
     )
-    counts = zip(map(cells.spelling, decision.values), decision.counts()[1:].tolist(), strict=True)
-    return mined.to_dict(wording) | {"decisions": dict(counts)}
 
 
 class _Row(msgspec.Struct):

@@ -12,6 +12,7 @@ from siftstream.rules.engine import cells
 from siftstream.rules.engine.table import MAX_ATTRIBUTES
 from siftstream.runtime import identifier, is_deletion
 from siftstream.runtime.records import MAX_NAME_LENGTH, json_value
+from siftstream.verdicts.sample import SMS_SAMPLE
 from siftstream.verdicts.topics import SMS_HAM, SMS_SPAM
 
 PROBE = b'{"attributes":{"size":1,"colour":null},"decision":"yes"}'
@@ -69,6 +70,6 @@ def _check_size(attributes: dict[str, Any]) -> None:
 
 
 def users_record(row: Item) -> dict[str, Any] | None:
-    if row.id.startswith((f"{SMS_HAM.name}/", f"{SMS_SPAM.name}/")):
+    if row.id.startswith(tuple(f"{topic.name}/" for topic in (SMS_SAMPLE, SMS_HAM, SMS_SPAM))):
         return None
     return {"id": row.id, **orjson.loads(row.payload)}

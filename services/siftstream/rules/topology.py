@@ -15,8 +15,7 @@ from siftstream.rules import job, records, why_spam
 from siftstream.rules.engine.rule_list import RuleList
 from siftstream.rules.settings import Settings, listed
 from siftstream.rules.topics import RULES_MINED, RULES_RECORDS
-from siftstream.rules.why_spam.sampling import Sampler
-from siftstream.verdicts.topics import SMS_HAM, SMS_SPAM
+from siftstream.rules.why_spam.sampling import Rows
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,11 +32,8 @@ def build(settings: Settings) -> RulesTopology:
         seconds, items = settings.rules_why_spam_seconds, settings.rules_why_spam_items
         window = WindowSettings(window_seconds=seconds, window_items=items)
         reserved[why_spam.COLLECTION] = Reserved(window, records.users_record)
-        sampler = Sampler(items, seconds, listed(settings.rules_why_spam_fields))
-        derived = [
-            Derived(topic, why_spam.COLLECTION, partial(sampler.derive, verdict))
-            for topic, verdict in ((SMS_HAM, "ham"), (SMS_SPAM, "spam"))
-        ]
+        rows = Rows(items, seconds, listed(settings.rules_why_spam_fields))
+        derived = [Derived(why_spam.COLLECTION, rows)]
     method = Method(
         lane="rules",
         input=RULES_RECORDS,

@@ -3,6 +3,7 @@
 import threading
 import time
 from collections.abc import Sequence
+from itertools import islice
 
 import msgspec
 import numpy as np
@@ -22,7 +23,7 @@ from siftstream.verdicts.sampling import Allowance
 READERS = (SUMMARIES,)
 # Of each verdict, on each worker.
 _BURST, _A_SECOND = 5000, 200
-_LONGEST_NAME = 200
+_LONGEST_NAME, _MOST_FIELDS = 200, 50
 
 
 class Sampler:
@@ -51,7 +52,11 @@ _sampler = Sampler()
 
 
 def add_summary(
-    messages: Messages, bodies: Sequence[bytes], judgement: Judgement, out: Output
+    messages: Messages,
+    bodies: Sequence[bytes],
+    judgement: Judgement,
+    region: str | None,
+    out: Output,
 ) -> None:
     """What it emits and forwards is written with the verdicts."""
     if any(messages.senders) or any(messages.recipients):
@@ -59,19 +64,29 @@ def add_summary(
         for topic in READERS:
             out.forwarded[topic].append(Forwarded("", None, summary, [], now, topic.name, 0, 0))
     for place, weight in _sampler.choose(judgement.spam, ~messages.binary):
-        out.emit(SMS_SAMPLE, None, _sampled(messages, bodies, judgement, place, weight))
+        out.emit(SMS_SAMPLE, None, _sampled(messages, bodies, judgement, region, place, weight))
 
 
 def _sampled(
-    messages: Messages, bodies: Sequence[bytes], judgement: Judgement, place: int, weight: float
+    messages: Messages,
+    bodies: Sequence[bytes],
+    judgement: Judgement,
+    region: str | None,
+    place: int,
+    weight: float,
 ) -> bytes:
-    outcome = judgement.outcome(place)
+    outcome, fields = judgement.outcome(place), parse_fields(bodies[place] + b"}")
     names = {
-        "id": name_of(parse_fields(bodies[place] + b"}").get("id")),
+        "id": name_of(fields.get("id")),
         "sender": messages.senders[place],
         "recipient": messages.recipients[place],
         "customer": messages.customers[place],
     }
+    others = (
+        (_encodable(name), _encodable(value[:_LONGEST_NAME]) if type(value) is str else value)
+        for name, value in fields.items()
+        if name != "text" and name not in names and type(value) in (str, int, float, bool)
+    )
     sampled = Sampled(
         _encodable(messages.texts[place][:MAX_SAMPLED_CHARACTERS]),
         label_of(judgement.spam[place]),
@@ -81,6 +96,8 @@ def _sampled(
         score=outcome.score,
         model=judgement.model,
         reason=outcome.reason,
+        region=region,
+        fields=dict(islice(others, _MOST_FIELDS)),
     )
     return msgspec.json.encode(sampled)
 

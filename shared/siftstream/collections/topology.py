@@ -21,6 +21,7 @@ from siftstream.runtime import (
     Stage,
     json_value,
 )
+from siftstream.verdicts.sample import SMS_SAMPLE, Sampled, read_sample
 
 _CARRIED_BYTES = 2048
 _SMS_PROBE = b'{"text":"Claim at prize.example","sender":"+15555550100","verdict":"spam"}'
@@ -28,13 +29,11 @@ _SMS_PROBE = b'{"text":"Claim at prize.example","sender":"+15555550100","verdict
 
 @dataclass(frozen=True)
 class Derived:
-    """A collection that the lane fills by itself, from a topic of the filter's verdicts."""
+    """A collection that the lane fills by itself, from the filter's sample of its verdicts."""
 
-    topic: Topic
     collection: str
-    # For a batch and its partition's number: the records to use, each with the input records
-    # that it gives. This runs beside the filter at its full rate, so sample before parsing.
-    derive: Callable[[Sequence[Record], int], Sequence[tuple[Record, dict[str, Any]]]]
+    # The input records that some of the sample gives, each after the record that it came from.
+    derive: Callable[[Sequence[tuple[Record, Sampled]]], Sequence[tuple[Record, dict[str, Any]]]]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,7 +56,7 @@ def periodic_topology(method: Method, derived: Sequence[Derived] = ()) -> Period
         stages=[
             Stage(method.input, router, method.probe, max_record_bytes=method.max_record_bytes),
             *(
-                Stage(each.topic, partial(_Deriver, each, method, work), _SMS_PROBE, sampled=True)
+                Stage(SMS_SAMPLE, partial(_Deriver, each, method, work), _SMS_PROBE, sampled=True)
                 for each in derived
             ),
             Stage(
@@ -96,6 +95,6 @@ class _Deriver(Processor):
     work: Topic
 
     def process(self, records: Sequence[Record], out: Output) -> None:
-        for record, fields in self.derived.derive(records, out.partition):
-            parsed = *self.method.parse(fields), b"", None
+        for record, fields in self.derived.derive(list(read_sample(records))):
+            parsed = self.method.read(fields)
             out.forward(self.work, self.derived.collection, record, json_value(fields), parsed)

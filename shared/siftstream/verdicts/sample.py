@@ -1,6 +1,7 @@
 """The filter's one sample of its verdicts, which can come at 200,000 a second."""
 
 from collections.abc import Iterable, Iterator
+from typing import Annotated
 
 import msgspec
 
@@ -16,9 +17,9 @@ class Sampled(msgspec.Struct, frozen=True, gc=False):
 
     text: str
     # What the filter takes it for, also where shadow mode delivered it.
-    verdict: str
+    verdict: Annotated[str, msgspec.Meta(pattern="^(ham|spam)$")]
     # How many messages it stands for.
-    weight: float = 1.0
+    weight: Annotated[float, msgspec.Meta(ge=1, le=1e9)] = 1.0
     # The message's record time, in seconds.
     time: float = 0.0
     id: str = ""
@@ -28,6 +29,10 @@ class Sampled(msgspec.Struct, frozen=True, gc=False):
     score: float = 0.0
     model: str = ""
     reason: str | None = None
+    # The filter's `--sms-region`, by which national numbers are read.
+    region: str | None = None
+    # The message's other fields, as far as they are plain values.
+    fields: dict[str, str | int | float | bool | None] = {}
 
     @property
     def spam(self) -> bool:

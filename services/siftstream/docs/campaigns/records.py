@@ -6,11 +6,34 @@ from typing import Any
 import orjson
 
 from siftstream.collections.job import Item
+from siftstream.docs.engine.templates import READ_CHARACTERS
+from siftstream.docs.topics import CAMPAIGNS
 from siftstream.errors import Refused
+from siftstream.runtime import Record
+from siftstream.verdicts.indicators import normal_sender
 from siftstream.verdicts.masking import masked
+from siftstream.verdicts.sample import SMS_SAMPLE, Sampled
 from siftstream.verdicts.topics import SMS_SPAM
 
 _MOST_WEIGHT = 10**9
+
+
+def spam_records(sample: Sequence[tuple[Record, Sampled]]) -> list[tuple[Record, dict[str, Any]]]:
+    return [
+        (
+            record,
+            {
+                "collection": CAMPAIGNS,
+                "id": f"{SMS_SAMPLE.name}/0/{record.offset}",
+                "text": message.text[:READ_CHARACTERS],
+                "sender": normal_sender(message.sender, message.region),
+                "weight": message.weight,
+                "message": message.id,
+            },
+        )
+        for record, message in sample
+        if message.spam
+    ]
 
 
 def payload_of(text: str, fields: dict[str, Any]) -> bytes:
@@ -30,7 +53,7 @@ def shown_text(payload: bytes) -> str:
 
 
 def users_record(message: Item) -> dict[str, Any] | None:
-    if message.id.startswith(f"{SMS_SPAM.name}/"):
+    if message.id.startswith((f"{SMS_SAMPLE.name}/", f"{SMS_SPAM.name}/")):
         return None
     text, sender, weight = orjson.loads(message.payload)
     record = {"id": message.id, "text": text} | ({"weight": weight} if weight != 1 else {})

@@ -7,13 +7,11 @@ from siftstream.collections.method import Reserved
 from siftstream.collections.settings import WindowSettings
 from siftstream.collections.topology import Derived
 from siftstream.docs.campaigns.job import TEMPLATES
-from siftstream.docs.campaigns.records import text_of, users_record
+from siftstream.docs.campaigns.records import spam_records, text_of, users_record
 from siftstream.docs.engine.templates import Templates
 from siftstream.docs.engine.words import warm_up
 from siftstream.docs.settings import Settings
-from siftstream.docs.spam import SpamSampler
 from siftstream.docs.topics import CAMPAIGNS
-from siftstream.verdicts.topics import SMS_SPAM
 
 
 def reserved(settings: Settings) -> Reserved:
@@ -24,8 +22,7 @@ def reserved(settings: Settings) -> Reserved:
 
 
 def derived(settings: Settings) -> list[Derived]:
-    sampler = SpamSampler(settings.docs_seed)
-    return [Derived(SMS_SPAM, CAMPAIGNS, sampler)] if settings.docs_campaigns else []
+    return [Derived(CAMPAIGNS, spam_records)] if settings.docs_campaigns else []
 
 
 def place(collection: Collection, payloads: Sequence[bytes]) -> Sequence[int | None]:

@@ -2,3 +2,5 @@
 
 RINGS = "rings"
 SENDER, LINK, NUMBER = "sender:", "link:", "number:"
+# Marks an edge that was found while only some of the spam was read.
+SAMPLED = "sampled"

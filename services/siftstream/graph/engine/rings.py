@@ -10,6 +10,7 @@ from scipy.cluster.hierarchy import DisjointSet
 from siftstream.graph.engine.graph import Graph
 from siftstream.graph.engine.kinds import LINK, NUMBER, SENDER
 from siftstream.graph.engine.network import Network
+from siftstream.verdicts.indicators import number_keys
 
 # A common link joins at least this many groups, and has this many times the usual one's senders.
 _COMMON_GROUPS = 3
@@ -39,12 +40,18 @@ def describe_ring(members: Iterable[str]) -> dict[str, object]:
 
 
 def _callers(graph: Graph) -> sparse.csr_array:
-    """Edges from each call-back number to itself as a sender."""
+    """Edges from each call-back number to itself as a sender, and to its national spelling."""
     places = {name: place for place, name in enumerate(graph.names)}
-    pairs = [
-        (place, places[sender])
-        for name, place in places.items()
-        if name.startswith(NUMBER) and (sender := SENDER + name.removeprefix(NUMBER)) in places
+    numbers = {
+        name.removeprefix(NUMBER): n for name, n in places.items() if name.startswith(NUMBER)
+    }
+    pairs = [(n, places[SENDER + name]) for name, n in numbers.items() if SENDER + name in places]
+    keys = dict(zip(numbers, number_keys(list(numbers)).tolist(), strict=True))
+    national = {key: numbers[name] for name, key in keys.items() if not name.startswith("+")}
+    pairs += [
+        (numbers[name], national[key])
+        for name, key in keys.items()
+        if national.get(key, numbers[name]) != numbers[name]
     ]
     ends = np.array(pairs, np.int32).reshape(-1, 2).T
     one_way = sparse.csr_array((np.ones(len(pairs)), tuple(ends)), (len(places),) * 2)

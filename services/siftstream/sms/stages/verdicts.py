@@ -48,7 +48,7 @@ def summarise(
     if len(messages):
         out.on_commit(partial(_count_reasons, judgement))
         out.on_commit(partial(firewall.tallies.count, messages.customers, judgement))
-        add_summary(messages, bodies, judgement, out)
+        add_summary(messages, bodies, judgement, firewall.policy.region, out)
 
 
 def count(verdicts: Counter, judgement: Judgement) -> None:
