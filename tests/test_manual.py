@@ -56,6 +56,6 @@ def test_every_setting_is_documented():
         *(LANES[lane].settings for lane in LANES),
     ]
     flags = {f"--{f.name.replace('_', '-')}" for group in groups for f in dataclasses.fields(group)}
-    documented = set(re.findall(r"--[a-z-]+", "".join(page.read_text() for page in PAGES)))
+    documented = set(re.findall(r"--[a-z0-9-]+", "".join(page.read_text() for page in PAGES)))
     documented |= {flag.replace("--no-", "--") for flag in documented}
     assert flags - documented == set()
