@@ -14,7 +14,9 @@ SOURCE = "Philippines"
 
 def report(folder):
     """The shipped starter was trained on this inbox, so one is built without it."""
-    model = train_starter([sample for sample in samples(folder) if sample.source != SOURCE])
+    model = train_starter(
+        [sample for sample in samples(folder) if sample.source != SOURCE], method="ga-off"
+    )
     table("A Philippine inbox in time order, in %", measure(folder, model))
 
 

@@ -13,7 +13,7 @@ from siftstream import sms
 from siftstream.errors import UserError
 from siftstream.program.client import Service
 from siftstream.program.settings import KafkaSettings, with_settings
-from siftstream.program.terminal import JsonFlag, command_group, note, print_rows
+from siftstream.program.terminal import JsonFlag, command_group, note, print_rows, progress
 from siftstream.sms.policy_cli import print_dated, print_preview
 
 app = command_group("")
@@ -85,6 +85,32 @@ def publish(
 
 @app.command()
 @with_settings(kafka=KafkaSettings)
+def retrain(
+    kafka: KafkaSettings,
+    paths: Annotated[
+        list[Path] | None, typer.Argument(metavar="[FILE]...", help="More labelled messages.")
+    ] = None,
+    name: NameFlag = "",
+    force: ForceFlag = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Train on the corrections, on top of the starter, and publish the model."""
+    from siftstream.sms import deployed
+    from siftstream.sms.live.outcomes import label_of
+
+    labelled = [(each.text, label_of(each.spam)) for each in deployed.corrections(kafka)]
+    for path in paths or ():
+        labelled += [(m.text, m.label or "") for m in sms.read_messages(path, labelled=True)]
+    if not labelled:
+        raise UserError("there are no corrections to train on; answer some questions first")
+    texts, labels = zip(*labelled, strict=True)
+    with progress("Training") as report:
+        model = sms.train(texts, labels, base=sms.Model.starter(), title=name, report=report)
+    _publish(kafka, model, name, None, force, as_json)
+
+
+@app.command()
+@with_settings(kafka=KafkaSettings)
 def restore(
     kafka: KafkaSettings,
     model: Annotated[
@@ -123,17 +149,17 @@ def _publish(
     from siftstream.sms.live.trials import compare
 
     releases = deployed.releases(kafka)
-    records = releases.publishing(model, time.time(), name or getattr(model, "title", ""))
+    records = releases.publishing(model, time.time(), name or model.title)
     in_use = sms.Model.load(against) if against else releases.choose(sms.Model.starter())[1]
     comparisons = compare(model, in_use, deployed.corrections(kafka))
     for each in comparisons:
         note(
             f"On {each.on} ({each.messages:,} messages) it makes {each.errors_new:,} errors, "
-            f"and {in_use.name} makes {each.errors_in_use:,}."
+            f"and {in_use.title or in_use.name} makes {each.errors_in_use:,}."
         )
     if (worse := [each.on for each in comparisons if each.clearly_worse]) and not force:
         raise UserError(
-            f"the model is clearly worse on {' and on '.join(worse)}; train it on top of the "
+            f"the model is clearly worse on {' and on '.join(worse)}; train it with --base "
             "starter, or pass --force"
         )
     deployed.write_releases(kafka, records)

@@ -12,6 +12,7 @@ from siftstream.kafka.records import KeyValue
 from siftstream.kafka.topics import shared_topic
 from siftstream.runtime import Record
 from siftstream.sms.engine.model import Model
+from siftstream.sms.engine.storage import is_title
 
 log = logging.getLogger(__name__)
 
@@ -21,7 +22,6 @@ DEFAULT = "default"
 KEPT = 10
 
 _USE = Format("sms-model-use", 1)
-_LONGEST_TITLE = 100
 
 
 class Use(msgspec.Struct, omit_defaults=True):
@@ -105,10 +105,8 @@ class Releases:
         ]
 
     def publishing(self, model: Model, time: float, title: str = "") -> list[KeyValue]:
-        if title == DEFAULT or not title.isprintable() or len(title) > _LONGEST_TITLE:
-            raise UserError(
-                f"a name may have {_LONGEST_TITLE} printable characters, and not be {DEFAULT!r}"
-            )
+        if title == DEFAULT or not is_title(title):
+            raise UserError(f"a model's name must be short and printable, and not {DEFAULT!r}")
         earlier = [name for name in self.names() if name not in (model.name, DEFAULT)]
         dropped = [(_key(k, name), None) for name in earlier[KEPT - 1 :] for k in ("use", "file")]
         use = Use(time, time, title or self.use(model.name).title)

@@ -166,7 +166,7 @@ def test_any_text_can_be_corrected():
 )
 def test_a_report_on_one_firms_notice_spares_the_same_wording_from_others(wording, others):
     firms = ["Google", "Uber", "Steam", "Coinbank", "淘宝"]
-    site = list(zip(*anchors(), strict=True))[::37][:others]
+    site = list(zip(*anchors()[:2], strict=True))[::37][:others]
     reports = [(wording.format(firm), True) for firm in ("Coinbase", "Okx")]
     for count in (1, 2) if "481920" in wording else (1,):
         judge, before = judge_with(*site, *reports[:count]), judge_with(*site)

@@ -50,7 +50,7 @@ class Site:
 def test_a_sender_settles_after_five_earlier_days_in_whatever_order_they_are_read():
     for days in ([0, 1, 2, 3, 4], [4, 4, 2, 0, 3, 1, 0], [9, 8, 4, 3, 2, 1, 0]):
         site = Site(days)
-        assert site.standing(4) == Standing.NONE
+        assert (site.standing(1), site.standing(4)) == (Standing.NONE, Standing.KNOWN)
         assert site.standing(5) == site.standing(5, sender="NORTHBANK") == Standing.SETTLED
     assert Site([0] * 50).standing(5) == Standing.NONE
 
@@ -59,7 +59,7 @@ def test_trust_covers_only_the_senders_own_contacts_and_customer():
     site = Site(range(5), customer="acme")
     assert site.standing(6, OWN_LINK, customer="acme") == Standing.SETTLED
     for text in (OTHER_LINK, OWN_LINK + " or call 020 7946 0999"):
-        assert site.standing(6, text, customer="acme") == Standing.SETTLED_WITH_NEW_CONTACT
+        assert site.standing(6, text, customer="acme") == Standing.NEW_CONTACT
     assert site.standing(6, customer="other") == site.standing(6) == Standing.NONE
     assert site.standing(6, sender="North Bank", customer="acme") == Standing.NONE
 
@@ -96,6 +96,12 @@ def test_a_stranger_is_suspect_only_where_senders_are_usually_known():
         messages = on(day, {"text": HAM, "sender": f"+4477009001{day:02}"})
         remember(strangers.scorer.memory, *summary_of(messages))
     assert strangers.standing(30, OTHER_LINK, **stranger) == Standing.NONE
+
+
+def test_a_new_subscribers_number_counts_for_more_than_a_new_name():
+    senders = ["+44 7700 900123", "+6394629***34", "62442", "Lotto 24"]
+    messages = on(7, *({"text": HAM, "sender": sender} for sender in senders))
+    assert (Site(range(7)).scorer.score(messages).history > 0).tolist() == [1, 1, 0, 0]
 
 
 def flood(day, count):

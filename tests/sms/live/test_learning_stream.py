@@ -101,3 +101,5 @@ def test_answers_teach_whole_messages_and_can_be_found_previewed_and_undone(depl
         http.post("/v1/sms/models/restore", json={"model": name}).raise_for_status()
     restored = http.get("/v1/sms/models").json()[0]
     assert restored["chosen"] > restored["time"] == published["time"]
+    deployment.run("sms", "retrain", "--name", "march")
+    eventually(lambda: http.get("/v1/sms/model").json()["name"] == "march")

@@ -1,17 +1,24 @@
 """Messages whose verdicts corrections must not spoil. A model holds none of its own."""
 
-from functools import cache
-from pathlib import Path
+from typing import NamedTuple
 
-_CORPUS = Path(__file__).parents[1] / "corpus"
+from siftstream.sms.engine.corpus import written_messages
+
+# No site takes these for spam, whatever it thinks of offers and notices.
+_FIRM_KINDS = ("code", "chat", "bank")
 
 
-@cache
-def anchors() -> tuple[list[str], list[bool]]:
-    """The texts of the starter's corpus, and whether each is spam."""
-    rows = [
-        line.split("\t")
-        for path in sorted(_CORPUS.glob("*.tsv"))
-        for line in path.read_text(encoding="utf-8").rstrip("\n").split("\n")[1:]
-    ]
-    return [text for _, _, text in rows], [label == "spam" for label, _, _ in rows]
+class Anchors(NamedTuple):
+    texts: list[str]
+    spam: list[bool]
+    firm: list[bool]
+
+
+def anchors() -> Anchors:
+    """The written part of the starter's corpus."""
+    written = written_messages()
+    return Anchors(
+        [each.text for each in written],
+        [each.label == "spam" for each in written],
+        [each.kind in _FIRM_KINDS for each in written],
+    )

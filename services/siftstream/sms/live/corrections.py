@@ -27,6 +27,8 @@ from siftstream.sms.live.grams import (
 from siftstream.sms.live.learning import Examples, LocalModel
 
 LEARNED_FROM = 5000
+# With all of its share gone, the pull of a correction's neighbours would overshoot.
+_TWIN_DISCOUNT = 0.65
 _MOST_SENDERS = 100
 
 
@@ -76,8 +78,9 @@ class Learner:
         return Examples(grams_of(texts, self.folds), np.array(spam, np.bool_), margins)
 
     @cached_property
-    def anchors(self) -> Examples:
-        return self.examples(*anchors())
+    def anchors(self) -> tuple[Examples, Flags]:
+        texts, spam, firm = anchors()
+        return self.examples(texts, spam), np.array(firm)
 
 
 class Effects(NamedTuple):
@@ -113,7 +116,7 @@ class Corrections:
         # In the order of their ids, so that the fit does not depend on that in which they came.
         taught = sorted(range(len(texts))[-LEARNED_FROM:], key=lambda n: corrections[n].id)
         examples = learner.examples([texts[n] for n in taught], self.spam[taught])
-        local, shares = learning.learn(examples, learner.anchors), np.zeros(len(texts))
+        local, shares = learning.learn(examples, *learner.anchors), np.zeros(len(texts))
         shares[taught] = local.shares
         self.local = local._replace(shares=shares)
 
@@ -183,7 +186,7 @@ def _discount(
 ) -> None:
     """What only looks like a corrected text may be its clone, its original or another firm's.
 
-    So it is moved as if that correction had not been made.
+    So it is moved much as if that correction had not been made.
     """
     for text in range(len(shifts)):
         _, slots, telling = own(grams, text)
@@ -193,7 +196,6 @@ def _discount(
                 grams.sketches[text], corrected.sketches[twin]
             ):
                 others = own(corrected, twin)[1]
-                opinion -= local.shares[twin] * learning.likeness(
-                    slots, others, local.scales, blank
-                )
+                likeness = learning.likeness(slots, others, local.scales, blank)
+                opinion -= _TWIN_DISCOUNT * local.shares[twin] * likeness
         shifts[text] = learning.move(opinion, margins[text], telling, local.marks, local.trust)

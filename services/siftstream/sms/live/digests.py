@@ -6,24 +6,27 @@ from typing import NamedTuple
 import numpy as np
 
 from siftstream.kernels.text import Cells, Ints, code_points, lean_kernel, mix, subroutine, top_bits
+from siftstream.sms.engine.compiled import Flags
 
-_ZERO, _NINE, _UPPER_A, _UPPER_Z, _LOWER_A = map(ord, "09AZa")
+_ZERO, _NINE, _UPPER_A, _UPPER_Z, _LOWER_A, _LOWER_Z = map(ord, "09AZaz")
 _LAST_ASCII = 127
 _NUMBER_PUNCTUATION = tuple(map(ord, "+ -()."))
-_MOST_DIGITS = 18
+_LEAST_DIGITS, _MOST_DIGITS = 7, 18
 
 
 class Names(NamedTuple):
-    """Both are 0 for an empty name."""
+    """All are 0 for an empty name."""
 
     digests: Ints
     # A phone number's digits, without leading zeros; 0 for any other name.
     numbers: Ints
+    # Whether it is written like a subscriber's number, even a masked one, and no short code.
+    dialled: Flags
 
 
 def read_names(names: Sequence[str]) -> Names:
     """The letter case of a name and the punctuation of a number are of no account."""
-    read = Names(np.zeros(len(names), np.int64), np.zeros(len(names), np.int64))
+    read = Names(*(np.zeros(len(names), kind) for kind in (np.int64, np.int64, np.bool_)))
     if any(names):
         _read_names(*code_points(names), *read)
     return read
@@ -51,15 +54,16 @@ def combined(one: int, other: int) -> int:
 
 
 @lean_kernel
-def _read_names(codes: Cells, bounds: Ints, digests: Ints, numbers: Ints) -> None:
+def _read_names(codes: Cells, bounds: Ints, digests: Ints, numbers: Ints, dialled: Flags) -> None:
     for name in range(len(digests)):
-        digest = number = digits = others = 0
+        digest = number = digits = others = letters = 0
         for code in codes[bounds[name] : bounds[name + 1]]:
             digest = mix(digest, _lower(code))
             if _ZERO <= code <= _NINE:
                 number, digits = 10 * number + code - _ZERO, digits + 1
             elif code not in _NUMBER_PUNCTUATION:
-                others += 1
+                others, letters = others + 1, letters + _is_letter(code)
+        dialled[name] = letters == 0 and digits >= _LEAST_DIGITS
         is_number = others == 0 and 0 < digits <= _MOST_DIGITS
         digests[name], numbers[name] = (number, number) if is_number else (digest, 0)
 
@@ -69,9 +73,13 @@ def _digest_texts(codes: Cells, bounds: Ints, letters_only: bool, digests: Ints)
     for text in range(len(digests)):
         digest = 0
         for code in codes[bounds[text] : bounds[text + 1]]:
-            is_letter = (np.uint32(_lower(code) - _LOWER_A) < 26) | (code > _LAST_ASCII)
-            digest = mix(digest, code) if is_letter | (not letters_only) else digest
+            digest = mix(digest, code) if _is_letter(code) | (not letters_only) else digest
         digests[text] = digest
+
+
+@subroutine
+def _is_letter(code: int) -> bool:
+    return (_lower(code) >= _LOWER_A) & (_lower(code) <= _LOWER_Z) | (code > _LAST_ASCII)
 
 
 @subroutine

@@ -32,26 +32,26 @@ _CUSTOMER, _SENDER, _CONTACT = range(3)
 class Standing(IntEnum):
     NONE = 0
     SETTLED = 1
-    SETTLED_WITH_NEW_CONTACT = 2
-    REPORTED = 3
-    NEW = 4
-    NEW_WITH_NEW_CONTACT = 5
+    KNOWN = 2
+    NEW_CONTACT = 3
+    REPORTED = 4
+    NEW = 5
+    NEW_WITH_NEW_CONTACT = 6
 
 
-# By standing: what it adds to the log-odds, and what it means.
+# By standing: the log-odds that it adds for a name or short code, and for a subscriber's number,
+# which costs a spammer least; and what it means.
 _STANDINGS = {
-    Standing.NONE: (0.0, None),
-    Standing.SETTLED: (-6.0, "The sender has a settled history."),
-    Standing.SETTLED_WITH_NEW_CONTACT: (
-        0.0,
-        "The sender has a settled history, but has not used this link or number before.",
-    ),
-    Standing.REPORTED: (0.0, "The sender had a settled history, which a spam report ended."),
-    Standing.NEW: (1.5, "The sender is new."),
-    Standing.NEW_WITH_NEW_CONTACT: (4.0, "The sender is new, and so is a link or number."),
+    Standing.NONE: (0.0, 0.0, None),
+    Standing.SETTLED: (-6.0, -6.0, "The sender has a settled history."),
+    Standing.KNOWN: (-2.0, -2.0, "The sender has a short history."),
+    Standing.NEW_CONTACT: (0.0, 0.0, "The sender is known, but not with this link or number."),
+    Standing.REPORTED: (0.0, 0.0, "A spam report has ended the trust in this sender."),
+    Standing.NEW: (0.0, 2.5, "The sender is new."),
+    Standing.NEW_WITH_NEW_CONTACT: (2.0, 4.0, "The sender is new, and so is a link or number."),
 }
-LOG_ODDS = np.array([log_odds for log_odds, _ in _STANDINGS.values()])
-MEANINGS = [meaning for _, meaning in _STANDINGS.values()]
+LOG_ODDS = np.array([_STANDINGS[standing][:2] for standing in Standing])
+MEANINGS = [_STANDINGS[standing][2] for standing in Standing]
 
 
 def standings(
@@ -116,14 +116,14 @@ def _look_up(
         customer, day = customers[place], days[place]
         sender = _key(customer, _SENDER, senders[place])
         seen, standing = _clean_days(keys, records, sender, day), Standing.NONE
-        if seen >= SETTLED_DAYS:
-            standing = Standing.SETTLED
+        if seen >= KNOWN_DAYS:
+            standing = Standing.SETTLED if seen >= SETTLED_DAYS else Standing.KNOWN
             for contact in contacts[bounds[place] : bounds[place + 1]]:
                 if not _clean_days(keys, records, combined(sender, contact), day):
-                    standing = Standing.SETTLED_WITH_NEW_CONTACT
+                    standing = Standing.NEW_CONTACT
             if _holds(reported, sender):
                 standing = Standing.REPORTED
-        elif seen < KNOWN_DAYS and _has_regulars(keys, records, customer, day):
+        elif _has_regulars(keys, records, customer, day):
             standing = Standing.NEW
             for contact in contacts[bounds[place] : bounds[place + 1]]:
                 if _clean_days(keys, records, _key(customer, _CONTACT, contact), day) < KNOWN_DAYS:

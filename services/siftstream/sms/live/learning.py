@@ -18,22 +18,26 @@ Weights: TypeAlias = NDArray[np.float32]
 Marks: TypeAlias = NDArray[np.uint8]
 
 # In log-odds from the threshold: where a correction should land, and where an anchor may.
-_TARGET, _ANCHOR_TARGET = 7.0, 1.0
+_TARGET, _FIRM_TARGET, _ANCHOR_TARGET = 9.0, 5.5, 1.0
 # The model's log-odds are pressed into this range, since it may be sure and wrong on a new site.
 _SOFT_LIMIT, _SOFT_SCALE = 3.5, 8.0
 # Reports of errors alone do not show what else a move would spoil, so this much of it is dropped.
 _CAUTION = 7.0
-_COST, _ANCHOR_COST = 10.0, 1.0
+_COST, _FIRM_COST, _ANCHOR_COST = 30.0, 0.5, 0.03
 _BIAS_SCALE = 0.1
 # Counted into every text's length, so that a few grams cannot move a short one far.
 _PADDING = 20
 _PASSES = 12
-# Ranges over which something counts from not at all to in full: the number of corrections, the
-# share of a text's telling grams that any of them has, and the share that confirming ones have.
-_ENOUGH, _COVERED, _CONFIRMED = (5, 20), (0.1, 0.22), (0.03, 0.09)
-# The columns of `marks`: a correction has this slot; so has one of ham, or of spam, that only
-# confirms the model's verdict.
-_ANY, _HAM, _SPAM = range(3)
+# Ranges over which something counts from not at all to in full. The number of corrections:
+_ENOUGH = 5, 20
+# The share of a text's telling grams that the corrections of a label have, for a move towards it
+# that is confirmed and for one that is not:
+_COVERED, _WELL_COVERED = (0.08, 0.18), (0.2, 0.4)
+# The share that the confirming corrections of the other label have:
+_CONFIRMED = 0.03, 0.09
+# The columns of `marks` say that a correction of ham, or of spam, has this slot; and then the same
+# for those that only confirm the model's verdict.
+_CONFIRMING = 2
 
 
 class Examples(NamedTuple):
@@ -53,26 +57,32 @@ class LocalModel(NamedTuple):
     trust: float
 
 
-def learn(corrected: Examples, anchors: Examples) -> LocalModel:
-    """Anchors are messages whose right verdicts must stay right."""
+def learn(corrected: Examples, anchors: Examples, firm: Flags) -> LocalModel:
+    """Anchors are messages whose right verdicts should stay right, above all the `firm` ones."""
     count, slots = len(corrected.spam), 2**SLOT_BITS
-    marks, frequencies = np.zeros((slots, 4), np.uint8), np.zeros((slots, 2), np.int32)
-    _mark(corrected, marks, frequencies)
-    inverse = np.log(np.float32(count + 1) / (frequencies[:, 0] + 1).astype(np.float32)) + 1
-    scales = (inverse / np.float32(math.log(count + 1))) ** 2
-    trust = float(np.interp(count, _ENOUGH, (0, 1)))
-    demands = np.empty(count + len(anchors.spam))
-    _demand(corrected, marks, _TARGET, False, demands[:count])
-    _demand(anchors, marks, _ANCHOR_TARGET, True, demands[count:])
-    costs = np.where(np.arange(len(demands)) < count, _COST, _ANCHOR_COST)
+    marks = np.zeros((slots, 2 * _CONFIRMING), np.uint8)
+    _mark(corrected, marks)
+    demands, stakes = np.empty((2, count + len(firm)))
+    _demand(corrected, marks, np.full(count, _TARGET), False, demands[:count], stakes[:count])
+    targets = np.where(firm, _FIRM_TARGET, _ANCHOR_TARGET)
+    _demand(anchors, marks, targets, True, demands[count:], stakes[count:])
+    costs = stakes * np.append(np.full(count, _COST), np.where(firm, _FIRM_COST, _ANCHOR_COST))
+    scales, trust = _scales(corrected, stakes[:count]), float(np.interp(count, _ENOUGH, (0, 1)))
     weights, blank = np.zeros((2, slots + 1), np.float32)
     shares, squares = np.zeros((2, len(demands)))
     # Descent is slow to settle unless the texts come in a new order each time.
-    random, active = np.random.default_rng(0), np.flatnonzero(demands > -np.inf)
+    random, active = np.random.default_rng(0), np.flatnonzero(stakes)
     for _ in range(_PASSES if trust else 0):
         texts = demands, costs, shares, squares
         _descend(corrected, anchors, random.permutation(active), texts, scales, weights, blank)
     return LocalModel(weights, marks, scales, shares[:count], trust)
+
+
+def _scales(corrected: Examples, stakes: Floats) -> Weights:
+    frequencies = np.zeros(2**SLOT_BITS, np.float32)
+    _count(corrected.grams, stakes, frequencies, np.full(len(frequencies), -1, np.int32))
+    most = math.log(stakes.sum() + 2)
+    return np.asarray(((most + 1 - np.log1p(frequencies)) / most) ** 2, np.float32)
 
 
 @subroutine
@@ -84,9 +94,9 @@ def opinion(slots: Cells, weights: Weights) -> float:
 @subroutine
 def move(opinion: float, margin: float, telling: Cells, marks: Marks, trust: float) -> float:
     """What to add to a text's log-odds."""
-    reach, caution_up, caution_down = _footing(telling, marks)
     wish = soften(margin) + opinion - margin
-    return trust * reach * (wish - min(max(wish, -caution_down), caution_up))
+    reach, caution = _footing(telling, marks, wish > 0)
+    return trust * reach * math.copysign(max(abs(wish) - caution, 0), wish)
 
 
 @subroutine
@@ -126,52 +136,60 @@ def _ramp(share: float, ends: tuple[float, float]) -> float:
 
 
 @subroutine
-def _footing(telling: Cells, marks: Marks) -> tuple[float, float, float]:
-    """How far corrections reach this text, and how much of a move up or down is dropped."""
-    covered = by_ham = by_spam = 0
+def _footing(telling: Cells, marks: Marks, towards_spam: bool) -> tuple[float, float]:
+    """What share of a move counts for this text, and how much of it is dropped first."""
+    label, other = int(towards_spam), _CONFIRMING + 1 - int(towards_spam)
+    covering = confirming = 0
     for slot in telling:
-        covered += marks[np.uint32(slot), _ANY]
-        by_ham += marks[np.uint32(slot), _HAM]
-        by_spam += marks[np.uint32(slot), _SPAM]
-    each = 1 / (len(telling) + 1)
-    return (
-        _ramp(covered * each, _COVERED),
-        _CAUTION * (1 - _ramp(by_ham * each, _CONFIRMED)),
-        _CAUTION * (1 - _ramp(by_spam * each, _CONFIRMED)),
-    )
+        covering += marks[np.uint32(slot), np.uint32(label)]
+        confirming += marks[np.uint32(slot), np.uint32(other)]
+    covered = covering / (len(telling) + 1)
+    confirmed = _ramp(confirming / (len(telling) + 1), _CONFIRMED)
+    reach = confirmed * _ramp(covered, _COVERED) + (1 - confirmed) * _ramp(covered, _WELL_COVERED)
+    return reach, _CAUTION * (1 - confirmed)
 
 
 @lean_kernel
-def _mark(corrected: Examples, marks: Marks, frequencies: Cells) -> None:
-    """`frequencies` count the texts that have each slot, and hold the last of them."""
+def _mark(corrected: Examples, marks: Marks) -> None:
     for text in range(len(corrected.spam)):
-        _, slots, telling = own(corrected.grams, text)
-        for slot in slots:
-            frequencies[slot, 0] += frequencies[slot, 1] != text + 1
-            frequencies[slot, 1] = text + 1
-        spam = corrected.spam[text]
-        confirms = spam == (corrected.margins[text] >= 0)
-        for slot in telling:
-            marks[slot, _ANY] = 1
-            marks[slot, _SPAM if spam else _HAM] |= confirms
+        label = int(corrected.spam[text])
+        confirms = corrected.spam[text] == (corrected.margins[text] >= 0)
+        for slot in own(corrected.grams, text)[2]:
+            marks[slot, label] = 1
+            marks[slot, _CONFIRMING + label] |= confirms
+
+
+@lean_kernel
+def _count(grams: Grams, stakes: Floats, frequencies: Weights, last_texts: Cells) -> None:
+    for text in range(len(stakes)):
+        for slot in own(grams, text)[1]:
+            frequencies[slot] += stakes[text] * (last_texts[slot] != text)
+            last_texts[slot] = text
 
 
 @lean_kernel
 def _demand(
-    examples: Examples, marks: Marks, target: float, are_anchors: bool, demands: Floats
+    examples: Examples,
+    marks: Marks,
+    targets: Floats,
+    are_anchors: bool,
+    demands: Floats,
+    stakes: Floats,
 ) -> None:
-    """The least opinion, towards its own label, that each text asks for."""
+    """The least opinion, towards its own label, that each text asks for, and how much it matters.
+
+    A right verdict that no correction could turn has no stake, and so teaches nothing elsewhere.
+    """
     for text in range(len(demands)):
-        spam, margin = examples.spam[text], examples.margins[text]
-        reach, caution_up, caution_down = _footing(own(examples.grams, text)[2], marks)
-        with_label, against = (caution_up, caution_down) if spam else (caution_down, caution_up)
-        lead = margin if spam else -margin
-        if are_anchors and (reach == 0 or lead < 0):
-            demands[text] = -math.inf
-        elif are_anchors:
-            demands[text] = min(target, lead) - soften(lead) - against
+        spam, telling = examples.spam[text], own(examples.grams, text)[2]
+        lead = examples.margins[text] if spam else -examples.margins[text]
+        if lead < 0:
+            demands[text] = targets[text] - soften(lead) + _footing(telling, marks, spam)[1]
+            stakes[text] = not are_anchors
         else:
-            demands[text] = target - soften(lead) + (with_label if lead < 0 else 0)
+            stakes[text], caution = _footing(telling, marks, not spam)
+            least = min(targets[text], lead) - caution if are_anchors else targets[text]
+            demands[text] = least - soften(lead)
 
 
 @lean_kernel

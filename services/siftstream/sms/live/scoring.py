@@ -72,7 +72,7 @@ class Scorer:
             names = customers, senders.digests
             found = messages.found
             standings = history.standings(self.memory, self.reported, *names, messages.times, found)
-        added = history.LOG_ODDS[standings]
+        added = history.LOG_ODDS[standings, senders.dialled.view(np.uint8)]
         shifts, deciding = np.zeros(count), np.full(count, NONE)
         decided = np.zeros(count, np.uint8)
         if self.corrections:

@@ -50,7 +50,7 @@ def progress(corrections: Corrections) -> Progress:
 
 def compare(new: Model, in_use: Model, corrections: Sequence[Correction]) -> list[Comparison]:
     """The two models alone, on the corrections and on the starter's corpus."""
-    corpus = [Correction(text, spam) for text, spam in zip(*anchors(), strict=True)]
+    corpus = [Correction(text, spam) for text, spam in zip(*anchors()[:2], strict=True)]
     comparisons = []
     for name, labelled in (("the corrections", corrections), ("the starter's corpus", corpus)):
         was, now = (_right(Scorer(model), labelled) for model in (in_use, new))

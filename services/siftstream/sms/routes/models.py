@@ -56,7 +56,7 @@ def add_routes(routes: APIRouter, firewall: Firewall, runtime: Runtime) -> None:
         judge = firewall.ready_judge()
         return {
             "model": judge.model.name,
-            "name": replica.snapshot().use(replica.release).title or None,
+            "name": replica.snapshot().use(replica.release).title or judge.model.title or None,
             "threshold": judge.model.threshold,
             "corrections": len(replica.corrections.items),
             "senders": firewall.listed("allow") + firewall.listed("block"),
