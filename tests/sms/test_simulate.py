@@ -19,7 +19,7 @@ def test_a_log_meets_history_policy_and_corrections_in_order_of_time(tmp_path):
     reports.write_text("spam\tare you around this evening\n")
     ran = siftstream("sms", "simulate", log, "--policy", policy, "--corrections", reports)
     settled, reported, blocked, *earlier = json_lines(ran.stdout)
-    assert settled["history"] < 0 == earlier[-1]["history"]
+    assert settled["history"] < earlier[-1]["history"] < 0 == earlier[0]["history"]
     assert (reported["reason"], blocked["reason"]) == ("correction", "block_list")
     assert "100.0% of spam (2 of 2)" in ran.stderr
 

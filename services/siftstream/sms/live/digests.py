@@ -4,12 +4,14 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from siftstream.kernels.text import Cells, Ints, code_points, lean_kernel, mix, subroutine, top_bits
 from siftstream.sms.engine.compiled import Flags
 
 _ZERO, _NINE, _UPPER_A, _UPPER_Z, _LOWER_A, _LOWER_Z = map(ord, "09AZaz")
 _LAST_ASCII = 127
+_GOLDEN_RATIO = np.uint32(0x9E3779B1)
 _NUMBER_PUNCTUATION = tuple(map(ord, "+ -()."))
 _LEAST_DIGITS, _MOST_DIGITS = 7, 18
 
@@ -35,14 +37,14 @@ def read_names(names: Sequence[str]) -> Names:
 def exact_digests(names: Sequence[str]) -> Ints:
     digests = np.zeros(len(names), np.int64)
     if any(names):
-        _digest_texts(*code_points(names), False, digests)
+        _digest_names(*code_points(names), digests)
     return digests
 
 
-def template_digests(texts: Sequence[str]) -> Ints:
-    """Texts that differ only in ASCII digits, punctuation and spacing have one template."""
-    digests = np.empty(len(texts), np.int64)
-    _digest_texts(*code_points(texts), True, digests)
+def template_digests(texts: Sequence[str]) -> NDArray[np.uint32]:
+    """Texts with the same letters have one template, whatever their ASCII digits and marks."""
+    digests = np.empty(len(texts), np.uint32)
+    _sum_letters(*code_points(texts), digests)
     return digests
 
 
@@ -69,12 +71,22 @@ def _read_names(codes: Cells, bounds: Ints, digests: Ints, numbers: Ints, dialle
 
 
 @lean_kernel
-def _digest_texts(codes: Cells, bounds: Ints, letters_only: bool, digests: Ints) -> None:
+def _digest_names(codes: Cells, bounds: Ints, digests: Ints) -> None:
+    for name in range(len(digests)):
+        for code in codes[bounds[name] : bounds[name + 1]]:
+            digests[name] = mix(digests[name], code)
+
+
+@lean_kernel
+def _sum_letters(codes: Cells, bounds: Ints, digests: NDArray[np.uint32]) -> None:
+    """A sum of 32-bit hashes, unlike a chain of them, can use vector instructions."""
     for text in range(len(digests)):
-        digest = 0
-        for code in codes[bounds[text] : bounds[text + 1]]:
-            digest = mix(digest, code) if _is_letter(code) | (not letters_only) else digest
-        digests[text] = digest
+        own, total = codes[bounds[text] : bounds[text + 1]], np.uint32(0)
+        for place in range(len(own)):
+            hashed = np.uint32(np.uint32(own[place]) * _GOLDEN_RATIO)
+            hashed = np.uint32(np.uint32(hashed ^ hashed // np.uint32(2**15)) * _GOLDEN_RATIO)
+            total = np.uint32(total + hashed * np.uint32(_is_letter(own[place])))
+        digests[text] = total
 
 
 @subroutine

@@ -128,21 +128,22 @@ def read(codes: Cells, folds: Shorts, into: Scratch) -> tuple[int, int, int]:
     Each character overwrites the next free place, so that the loop has no branch to miss.
     """
     letters, slots, telling, sketch = into
-    spelling, writing, spelt, written, told, in_word = 0, _SPACE, 0, 0, 0, False
+    spelling, writing, spelt, written, told, after_letter = 0, _SPACE, 0, 0, 0, False
     for place in range(min(len(codes), _READ_CHARACTERS)):
         code = np.uint32(min(codes[place], alphabet.CODE))
         if folds[code, _WRITTEN] == alphabet.INVISIBLE:
             continue
         spells = folds[code, _SPELLS]
-        is_wide, was_in_word = folds[code, _WIDTH] > _CHARACTER_BITS, in_word
-        in_word = (spells == _ALWAYS) | (spells == _AFTER_LETTER) & in_word
+        is_wide = folds[code, _WIDTH] > _CHARACTER_BITS
+        in_word = (spells == _ALWAYS) | (spells == _AFTER_LETTER) & after_letter
         writing = _append(writing, folds[code, _WRITTEN], folds[code, _WIDTH])
         short = _hash(_latest(writing, 2 * _CHARACTER_BITS), SLOT_BITS)
         long = _hash(writing, SLOT_BITS)
         slots[np.uint32(written)], slots[np.uint32(written + 1)] = short, long
         written += 2
         telling[np.uint32(told)] = short if is_wide else long
-        told += is_wide | in_word & was_in_word
+        told += is_wide | in_word & after_letter
+        after_letter = in_word & (not is_wide)
         spelling = _append(spelling, folds[code, _LETTER] * in_word, _LETTER_BITS * in_word)
         spelt += in_word
         gram = _latest(spelling, _GRAM * _LETTER_BITS)

@@ -47,7 +47,7 @@ class Summary(NamedTuple):
         rows["customer"], rows["sender"] = scores.customers, scores.senders
         rows["recipient"] = read_names(messages.recipients).numbers
         rows["time"] = np.clip(messages.times, 0, np.iinfo(np.uint32).max)
-        rows["template"] = template_digests(messages.texts) >> 32
+        rows["template"] = template_digests(messages.texts)
         rows["numeric"], rows["spam"] = scores.numeric, judgement.spam
         rows["spam_alone"] = np.where(judgement.reasons, judgement.spam, scores.spam_alone)
         owners = messages.found.messages
