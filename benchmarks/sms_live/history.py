@@ -9,13 +9,13 @@ from siftstream.sms.live.scoring import Scorer
 from siftstream.sms.live.simulation import simulate
 from siftstream.sms.starter.recipe import samples, train_starter
 
-SOURCE = "Philippines"
+LEFT_OUT = ("Philippines", "Thailand")
 
 
 def report(folder):
-    """The shipped starter was trained on this inbox, so one is built without it."""
+    """The shipped starter was trained on this inbox, so one is built without its region."""
     model = train_starter(
-        [sample for sample in samples(folder) if sample.source != SOURCE], method="ga-off"
+        [sample for sample in samples(folder) if sample.source not in LEFT_OUT], method="ga-off"
     )
     table("A Philippine inbox in time order, in %", measure(folder, model))
 

@@ -28,10 +28,11 @@ class Names(NamedTuple):
 
 def read_names(names: Sequence[str]) -> Names:
     """The letter case of a name and the punctuation of a number are of no account."""
-    read = Names(*(np.zeros(len(names), kind) for kind in (np.int64, np.int64, np.bool_)))
+    digests, numbers = np.zeros((2, len(names)), np.int64)
+    dialled = np.zeros(len(names), np.bool_)
     if any(names):
-        _read_names(*code_points(names), *read)
-    return read
+        _read_names(*code_points(names), digests, numbers, dialled)
+    return Names(digests, numbers, dialled)
 
 
 def exact_digests(names: Sequence[str]) -> Ints:

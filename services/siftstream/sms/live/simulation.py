@@ -32,7 +32,8 @@ def simulate(judge: Judge, records: Sequence[Mapping[str, Any]], times: Floats) 
         remember(memory, *Summary.of(messages, judgements[-1]))
     model, scores, *columns = Judgement.joined(judgements)
     back = np.argsort(order)
-    reordered: list[Any] = [column[back] for column in (*scores, *columns)]
+    arrays: list[Any] = [*scores, *columns]
+    reordered = [array[back] for array in arrays]
     return Judgement(model, Scores(*reordered[: len(scores)]), *reordered[len(scores) :])
 
 
