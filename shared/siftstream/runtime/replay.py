@@ -6,6 +6,8 @@ topic would see them twice.
 
 from collections.abc import Sequence
 from functools import cache
+from itertools import groupby
+from operator import attrgetter
 
 from siftstream.errors import Refused
 from siftstream.kafka.records import Record
@@ -13,6 +15,7 @@ from siftstream.kafka.topics import MIB, Topic
 from siftstream.runtime import step
 from siftstream.runtime.dead_letters import DeadLetter
 from siftstream.runtime.output import Output
+from siftstream.runtime.records import Forwarded
 from siftstream.runtime.topology import Processor, Stage, Topology
 
 
@@ -37,20 +40,28 @@ class _Replayer(Processor):
         self._processor = cache(lambda stage: stage.processor())
 
     def process(self, records: Sequence[Record], out: Output) -> None:
-        for record in records:
-            if not record.headers:
-                continue  # the probe
-            letter = DeadLetter.decode(record)
-            while letter.stage == out.topic:
-                # It crashed here last time, and so was wrapped in a second letter.
-                letter = DeadLetter.decode(letter.record)
-            stage = self._stages.get(letter.stage)
+        # The probe has no headers.
+        letters = [_innermost(record, out.topic) for record in records if record.headers]
+        for name, alike in groupby(letters, attrgetter("stage")):
             before = len(out.rejected)
-            if stage is None:
-                out.reject(letter.record, Refused("no_stage", "this worker lacks the stage"))
-            elif stage.state:
-                out.forward(stage.topic, letter.record.route, letter.record)
-            else:
-                step.process(stage, self._processor(stage), [letter.record], out)
+            self._retry(self._stages.get(name), [letter.record for letter in alike], out)
             for _, refusal in out.rejected[before:]:
-                refusal.stage = letter.stage
+                refusal.stage = name
+
+    def _retry(self, stage: Stage | None, records: list[Forwarded], out: Output) -> None:
+        if stage is None:
+            for record in records:
+                out.reject(record, Refused("no_stage", "this worker lacks the stage"))
+        elif stage.state:
+            for record in records:
+                out.forward(stage.topic, record.route, record)
+        else:
+            step.process(stage, self._processor(stage), records, out)
+
+
+def _innermost(record: Record, replays: str) -> DeadLetter:
+    letter = DeadLetter.decode(record)
+    while letter.stage == replays:
+        # It crashed here last time, and so was wrapped in a second letter.
+        letter = DeadLetter.decode(letter.record)
+    return letter
