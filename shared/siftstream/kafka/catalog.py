@@ -48,17 +48,18 @@ Catalog = dict[Topic, LiveTopic]
 
 
 async def ensure_topics(kafka: KafkaSettings, topics: Iterable[Topic]) -> Catalog:
-    topics = list(topics)
-    by_name = {kafka.prefix + topic.name: topic for topic in topics}
+    """An external topic that does not exist is left out."""
+    names = {topic: topic.full_name(kafka.prefix) for topic in topics}
+    ours = {name: topic for topic, name in names.items() if not topic.external}
     async with open_client(kafka) as client, asyncio.timeout(2 * REQUEST_SECONDS):
-        found = await describe_topics(client, by_name)
-        if missing := {name: topic for name, topic in by_name.items() if name not in found}:
+        found = await describe_topics(client, set(names.values()))
+        if missing := {name: topic for name, topic in ours.items() if name not in found}:
             await create_topics(client, kafka, missing)
         # Brokers learn of a new topic one by one.
-        while len(found) < len(by_name):
+        while not found.keys() >= ours.keys():
             await asyncio.sleep(0.05)
-            found = await describe_topics(client, by_name)
-        catalog = {topic: found[kafka.prefix + topic.name] for topic in topics}
+            found = await describe_topics(client, set(names.values()))
+        catalog = {topic: found[name] for topic, name in names.items() if name in found}
         await _apply_retention(client, kafka, catalog)
     for topic, live in catalog.items():
         if topic.holds_state and live.cleanup_policy != "compact":
@@ -106,7 +107,7 @@ async def _apply_retention(client: Client, kafka: KafkaSettings, catalog: Catalo
         live.name: days * DAY_MS
         for topic, live in catalog.items()
         if (days := kafka.retention_of(topic.name))
-        and not topic.compacted
+        and not (topic.compacted or topic.external)
         and days * DAY_MS != live.retention_ms
     }
     if not changes:

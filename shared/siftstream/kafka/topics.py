@@ -15,6 +15,11 @@ class Topic:
     retention_days: int = 7
     max_bytes: int = 8 * MIB
     partitions: int | None = None
+    # A user's own topic, which is only read: never created, altered or prefixed.
+    external: bool = False
+
+    def full_name(self, prefix: str) -> str:
+        return self.name if self.external else prefix + self.name
 
     @property
     def holds_state(self) -> bool:

@@ -27,6 +27,7 @@ class Feed:
         self._pending: list[Any] = []
         # A pending record that is known to crash, and why. It is a batch of its own.
         self.culprit: tuple[Any, BaseException] | None = None
+        self.postponed = False
 
     @property
     def has_more(self) -> bool:
@@ -55,6 +56,10 @@ class Feed:
         """Offer the same records again, in smaller batches."""
         self._pending = batch + self._pending
         self.slow_down(len(batch))
+
+    def postpone(self, batch: list[Any]) -> None:
+        """Offer the same records again, after a pause."""
+        self._pending, self.postponed = batch + self._pending, True
 
     def slow_down(self, records: int) -> None:
         self._limit = max(1, records // 2)

@@ -187,16 +187,20 @@ class Owner:
             behind = not feed.reader.caught_up
             if self.stage.sampled and not feed.reader.has_backlog:
                 await self._lane.precedence.give_way(lambda: self._stopping)
-            elif self.stage.reads_input and feed.reader.has_backlog:
+            elif self.stage.reads_input and feed.reader.has_backlog and not feed.has_more:
                 self._lane.precedence.note_backlog()
             async with self._lane.buffers if behind else nullcontext():
                 patience = _QUIET_SECONDS if self._unsynced(feed) else LONG_POLL_SECONDS
-                await self._fetch(producer, feed, 0.01 if behind else patience)
+                if not feed.has_more:
+                    await self._fetch(producer, feed, 0.01 if behind else patience)
                 if not feed.has_more and not self._stopping:
                     await self._sync(producer, feed)
-                while feed.has_more and not self._stopping:
+                while feed.has_more and not (self._stopping or feed.postponed):
                     await self._step(producer, feed, self._steps.process)
                     await self._tick_if_due(producer, feed)
+            if feed.postponed:
+                await asyncio.sleep(_QUIET_SECONDS)
+                feed.postponed = False
 
         if self._still_ours:
             await self._sync(producer, feed)

@@ -90,6 +90,7 @@ class Runtime:
         self.lanes = {
             lane.name: replace(lane, stages=[*lane.stages, replay_stage(lane)]) for lane in lanes
         }
+        self._declared_lanes = dict(self.lanes)
         self._app = _App("siftstream", loop=asyncio.get_running_loop(), web_enabled=True)
         self._app.boot_strategy = _WithoutFaustKafka(self._app)
         self._app.flow_control.resume()
@@ -215,7 +216,7 @@ class Runtime:
     async def committed_lag(self, lane: str, topics: Iterable[Topic]) -> int:
         """What waits for a lane by its group's offsets, which need no worker to be known."""
         client, prefix = self._live().client, self.kafka.prefix
-        found = await describe_topics(client, [prefix + topic.name for topic in topics])
+        found = await describe_topics(client, [topic.full_name(prefix) for topic in topics])
         partitions = [partition for live in found.values() for partition in live.all_partitions()]
         ends = await list_offsets(client, partitions, LATEST)
         group = prefix + group_of(lane)
@@ -260,9 +261,11 @@ class Runtime:
         return lane not in self.problems()
 
     async def _run_session(self) -> None:
-        topics = [topic for lane in self.lanes.values() for topic in lane.topics()]
+        topics = [topic for lane in self._declared_lanes.values() for topic in lane.topics()]
         common = [*map(positions_topic, self.lanes), DEAD_LETTERS, LEDGER, LAYOUT, AUDIT]
         catalog = await ensure_topics(self.kafka, [*topics, *common])
+        missing = [topic.name for topic in topics if topic not in catalog]
+        self._do_without(missing, catalog)
         self._notice_new_topics(catalog)
         stages = [stage for lane in self.lanes.values() for stage in lane.stages]
         async with open_producer(self.kafka) as producer:
@@ -271,10 +274,19 @@ class Runtime:
             await track_topics(client, (topic.name for topic in catalog.values()))
             precedence = Precedence()
             runners = {name: self._runner(name, catalog, client, precedence) for name in self.lanes}
-            self._session = Session(self.kafka, catalog, client, runners)
+            self._session = Session(self.kafka, catalog, client, runners, missing)
             self._problem = _RECONNECTING
             log.info("connected to Kafka", extra={"brokers": self.kafka.brokers})
             await self._session.run(self.address, self._chores, self._end_session)
+
+    def _do_without(self, missing: Sequence[str], catalog: Catalog) -> None:
+        """At the start a missing external topic is a mistake. Later it must not stop the rest."""
+        for name in missing:
+            if not self._catalog:
+                raise UserError(f"there is no topic named {name}, and a source's is never created")
+            log.error("a source's topic is gone; going on without it", extra={"topic": name})
+        for name, lane in self._declared_lanes.items():
+            self.lanes[name] = replace(lane, stages=[s for s in lane.stages if s.topic in catalog])
 
     def _end_session(self) -> None:
         self._session = None

@@ -32,10 +32,12 @@ class Session:
         catalog: Catalog,
         client: Client,
         runners: Mapping[str, LaneRunner],
+        awaited: Sequence[str] = (),
     ) -> None:
+        """`awaited` names external topics that are missing; the session ends when one is back."""
         self.catalog, self.client, self.runners = catalog, client, runners
         self.publisher = Publisher(kafka)
-        self._kafka = kafka
+        self._kafka, self._awaited = kafka, awaited
         self._weak: set[str] = set()
 
     def problems(self) -> dict[str, str]:
@@ -98,17 +100,19 @@ class Session:
 
     async def _refresh_catalog(self) -> bool:
         """Take up changed limits. False if a topic has been deleted, or deleted and made again."""
-        found = await describe_topics(self.client, [live.name for live in self.catalog.values()])
+        names = {*self._awaited, *(live.name for live in self.catalog.values())}
+        found = await describe_topics(self.client, names)
         for topic, live in self.catalog.items():
             if live.name not in found or found[live.name].id != live.id:
                 log.warning("a topic has gone; connecting anew", extra={"topic": live.name})
                 return False
             # More partitions would reorder what is under way, so they wait for a restart.
             self.catalog[topic] = replace(found[live.name], partitions=live.partitions)
-        return True
+        return found.keys().isdisjoint(self._awaited)
 
     def _report_weak_topics(self, intended: Durability) -> None:
-        weak = [live for live in self.catalog.values() if live.durability.is_weaker_than(intended)]
+        ours = [live for topic, live in self.catalog.items() if not topic.external]
+        weak = [live for live in ours if live.durability.is_weaker_than(intended)]
         for live in weak:
             if live.name not in self._weak:
                 extra = {"has": live.durability._asdict(), "needs": intended._asdict()}

@@ -127,7 +127,8 @@ class _Pass:
                 return "original expired"
             cut = letter.record
             cut.key, cut.value, cut.headers = original.key, original.value, original.headers
-            letter = replace(letter, truncated=False)
+            # A later stage may have seen the record in another form than its first one did.
+            letter = replace(letter, truncated=False, stage=cut.origin_topic)
         if letter.fits(topic.max_bytes):
             self._outgoing[topic].append(letter.encode(topic.max_bytes))
             return "replayed"
@@ -142,14 +143,15 @@ class _Pass:
 
     async def _original(self, letter: DeadLetter) -> Record | None:
         cut = letter.record
-        name = self._kafka.prefix + cut.origin_topic
-        topic = (await describe_topics(self._client, [name])).get(name)
-        if topic is None:
-            return None
-        reader = Reader(self._client, topic.partition(cut.origin_partition), cut.origin_offset)
-        for found in (await reader.read(max_bytes=1))[:1]:
-            if (found.offset, found.timestamp) == (cut.origin_offset, cut.timestamp):
-                return found
+        # A source's topic has no prefix.
+        for name in dict.fromkeys([self._kafka.prefix + cut.origin_topic, cut.origin_topic]):
+            if topic := (await describe_topics(self._client, [name])).get(name):
+                partition = topic.partition(cut.origin_partition)
+                reader = Reader(self._client, partition, cut.origin_offset)
+                for found in (await reader.read(max_bytes=1))[:1]:
+                    if (found.offset, found.timestamp) == (cut.origin_offset, cut.timestamp):
+                        return found
+                break
         return None
 
     async def _commit(self, partition: Partition, settled: Settled) -> None:

@@ -25,7 +25,7 @@ from siftstream.runtime.feed import Feed, Position
 from siftstream.runtime.output import Output
 from siftstream.runtime.packs import packs_by_partition
 from siftstream.runtime.records import DEFAULT_COLLECTION, Forwarded, too_large
-from siftstream.runtime.topology import Processor, Stage
+from siftstream.runtime.topology import Postponed, Processor, Stage
 
 log = logging.getLogger(__name__)
 
@@ -79,6 +79,9 @@ class Steps:
         try:
             process(self._stage, self.processor, records, out)
             done = self._done(out, feed, records)
+        except Postponed:
+            feed.postpone(records)
+            return None
         except (*OUTAGES, MemoryError):
             raise
         except Exception as error:
@@ -110,7 +113,7 @@ class Steps:
                 self._encode(out)
                 for topic, hook in out.write_hooks.items():
                     hook(list(range(len(out.emitted[topic]))), out)
-            except (*OUTAGES, MemoryError):
+            except (*OUTAGES, MemoryError, Postponed):
                 raise
             except Exception as error:
                 return record, error

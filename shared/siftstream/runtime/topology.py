@@ -14,6 +14,10 @@ def group_of(lane: str) -> str:
     return f"siftstream-{lane}"
 
 
+class Postponed(Exception):
+    """A processor lacks something from outside, and has changed nothing. Its batch comes again."""
+
+
 class Processor:
     """A stage's work on one partition.
 
