@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from siftstream.app.lanes import LANES
+from siftstream.app.sources.settings import SourceSettings
 from siftstream.program.settings import KafkaSettings, WorkerSettings
 from tests.support.deployment import ROOT
 
@@ -53,6 +54,7 @@ def test_every_setting_is_documented():
     groups = [
         KafkaSettings,
         WorkerSettings,
+        SourceSettings,
         *(LANES[lane].settings for lane in LANES),
     ]
     flags = {f"--{f.name.replace('_', '-')}" for group in groups for f in dataclasses.fields(group)}

@@ -9,6 +9,7 @@ import typer
 
 from siftstream.app import letters_cli
 from siftstream.app.lanes import LANES
+from siftstream.app.sources.settings import SourceSettings
 from siftstream.collections import cli as collections
 from siftstream.errors import UserError
 from siftstream.program.client import Service
@@ -45,13 +46,16 @@ def demo(
 @with_settings(
     kafka=KafkaSettings,
     worker=WorkerSettings,
+    source=SourceSettings,
     **{name: lane.settings for name, lane in LANES.items()},
 )
-def serve(kafka: KafkaSettings, worker: WorkerSettings, **lane_settings: Any) -> None:
+def serve(
+    kafka: KafkaSettings, worker: WorkerSettings, source: SourceSettings, **lane_settings: Any
+) -> None:
     """Run a worker. Without --brokers, on an embedded Kafka that keeps its data."""
     from siftstream.app.worker import serve
 
-    serve(kafka, worker, lane_settings)
+    serve(kafka, worker, source, lane_settings)
 
 
 @app.command()
@@ -62,15 +66,30 @@ def send(
     kafka: KafkaSettings,
     reading: AnyReading,
     collection: Annotated[str | None, typer.Option(help="For records that name none.")] = None,
+    watch: Annotated[bool, typer.Option("--watch", help="Keep following the folder.")] = False,
+    git: Annotated[bool, typer.Option("--git", help="Send the folder's git history.")] = False,
 ) -> None:
     """Put a file's records on a topic, keyed by id and without their labels."""
-    from siftstream.app.sending import file_records, input_topic
+    from siftstream.app.sending import file_records, git_records, input_topic
     from siftstream.broker.discovery import with_brokers
     from siftstream.kafka import commands
 
     chosen = input_topic(topic)
-    records, kafka = file_records(chosen, file, reading, collection), with_brokers(kafka)
-    count = commands.run(kafka, commands.send(kafka, chosen, records))
+    if watch and git:
+        raise UserError("give --watch or --git, but not both")
+    if watch:
+        from siftstream.app.watching import Watcher
+
+        watcher, kafka = Watcher(chosen, file, reading, collection), with_brokers(kafka)
+        commands.run(kafka, watcher.run(kafka))
+        return
+    pieces = (
+        git_records(chosen, file, "default" if collection is None else collection)
+        if git
+        else [file_records(chosen, file, reading, collection)]
+    )
+    kafka = with_brokers(kafka)
+    count = sum(commands.run(kafka, commands.send(kafka, chosen, piece)) for piece in pieces)
     note(f"Sent {count:,} records to {kafka.prefix}{topic}.")
 
 

@@ -18,6 +18,8 @@ import uvloop
 
 from siftstream.app.lanes import chosen_lanes
 from siftstream.app.peers import watch_peers
+from siftstream.app.sources.settings import SourceSettings
+from siftstream.app.sources.stages import with_sources
 from siftstream.app.web import web_app
 from siftstream.broker.discovery import announced
 from siftstream.broker.embedded import EmbeddedKafka
@@ -39,11 +41,17 @@ BuiltLane = tuple[Streaming[Any, Any], Topology]
 Watch = Callable[[], Coroutine[Any, Any, None]]
 
 
-def serve(kafka: KafkaSettings, worker: WorkerSettings, lane_settings: Mapping[str, Any]) -> None:
+def serve(
+    kafka: KafkaSettings,
+    worker: WorkerSettings,
+    sources: SourceSettings,
+    lane_settings: Mapping[str, Any],
+) -> None:
     configure_logging(worker.verbose)
     chosen = {lane.name: lane.streaming() for lane in chosen_lanes(worker.lanes)}
     require_free(worker.host, worker.port, "--port")
-    lanes = [(parts, parts.topology(lane_settings[name])) for name, parts in chosen.items()]
+    topologies = [parts.topology(lane_settings[name]) for name, parts in chosen.items()]
+    lanes = list(zip(chosen.values(), with_sources(topologies, sources, kafka.prefix), strict=True))
     watches: list[Watch] = []
     with ExitStack() as cleanup:
         if not kafka.brokers:

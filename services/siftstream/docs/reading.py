@@ -75,6 +75,18 @@ def as_record(document: Document) -> dict[str, Any]:
     return record | {"text": document.text.decode(), **document.metadata}
 
 
+def folder_record(folder: Path, file: Path, reading: Reading) -> bytes:
+    """One file of a folder, for `send --watch`."""
+    if _is_media(file):
+        raise UserError(f"{file} is not text")
+    return msgspec.json.encode(as_record(file_document(Source(file, reading), folder)))
+
+
+def _is_media(file: Path) -> bool:
+    kind = mimetypes.guess_type(file)[0] or ""
+    return kind.startswith(("image/", "audio/", "video/")) or files.suffix(file) in (".db", ".ini")
+
+
 def file_document(source: Source, folder: Path) -> Document:
     """One file of a folder. Its id is its path inside, and its label the top subfolder."""
     name = files.name_of(source.path.relative_to(folder))
@@ -99,8 +111,7 @@ def _documents(path: Path, reading: Reading, stand_ins: Iterator[int | str]) -> 
 def _folder(folder: Path, reading: Reading) -> Iterator[Document]:
     media = []
     for path in files.files_in(folder):
-        kind = mimetypes.guess_type(path)[0] or ""
-        if kind.startswith(("image/", "audio/", "video/")) or files.suffix(path) in (".db", ".ini"):
+        if _is_media(path):
             media.append(path)
             continue
         try:

@@ -1,5 +1,6 @@
 """Versions from users' files: XML files, folders of them, JSON Lines and tables."""
 
+import io
 import json
 import re
 import time
@@ -58,12 +59,19 @@ def keyed_records(path: Path, reading: Reading) -> Iterator[tuple[bytes, bytes]]
     return map(keyed_record, versions)
 
 
-def is_xml(file: Path) -> bool:
+def folder_record(folder: Path, file: Path, _: Reading) -> bytes:
+    """One file of a folder, for `send --watch`."""
+    if not is_xml(file):
+        raise UserError(f"{file} is not XML")
+    return keyed_record(Version(name_of(file.relative_to(folder)), read_bytes(file)))[1]
+
+
+def is_xml(file: Path, content: bytes | None = None) -> bool:
     """XML has hundreds of suffixes, so a file's first bytes decide."""
     if suffix(file) == ".xml" or suffix(file) in _OTHER_MARKUP:
         return suffix(file) == ".xml"
     try:
-        with file.open("rb") as stream:
+        with file.open("rb") if content is None else io.BytesIO(content) as stream:
             return bool(_MARKUP.match(stream.read(256)))
     except OSError as error:
         raise UserError(f"cannot read {file}: {error.strerror}") from error

@@ -137,11 +137,15 @@ def numbered_lines(text: str | bytes) -> Iterator[tuple[int, str]]:
 
 
 def files_in(folder: Path) -> Iterator[Path]:
-    """In order of their paths, without hidden files and what editors and archivers leave."""
+    """In order of their paths, without hidden ones."""
     for path in sorted(folder.rglob("*")):
-        parts = path.relative_to(folder).parts
-        if path.is_file() and not any(part.startswith((".", "~$", "__MACOSX")) for part in parts):
+        if not is_hidden(path.relative_to(folder)) and path.is_file():
             yield path
+
+
+def is_hidden(path: Path) -> bool:
+    """What editors and archivers leave counts too."""
+    return any(part.startswith((".", "~$", "__MACOSX")) for part in path.parts)
 
 
 def name_of(path: Path) -> str:

@@ -14,7 +14,7 @@ MAX_NAME_LENGTH = 1024
 # Those that any lane can give; a lane may add its own.
 CAUSES = (
     *("null", "empty", "not_utf8", "not_json", "not_object", "missing_field", "invalid_field"),
-    *("too_large", "over_budget", "superseded", "crash"),
+    *("too_large", "over_budget", "superseded", "crash", "not_avro", "unknown_schema"),
 )
 
 

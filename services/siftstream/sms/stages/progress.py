@@ -12,6 +12,7 @@ from contextlib import suppress
 
 from siftstream.errors import Unavailable
 from siftstream.kafka.connection import OUTAGES
+from siftstream.kafka.topics import Topic
 from siftstream.runtime.runtime import Runtime
 from siftstream.sms.stages.joining import PARTS, Joiner, progress_marker
 from siftstream.sms.topics import SMS_INBOUND
@@ -31,20 +32,26 @@ async def report_progress(joiners: set[Joiner], wait: float, runtime: Runtime) -
             earlier = None
             continue
         with suppress(Unavailable, *OUTAGES):
-            ends = await runtime.ends(SMS_INBOUND)
-            positions = [await runtime.position("sms", SMS_INBOUND, n) for n in range(len(ends))]
-            unread = [await _next_time(runtime, n, at, ends[n]) for n, at in enumerate(positions)]
+            sources = [stage.topic for stage in runtime.lanes["sms"].stages if stage.topic.external]
+            ends, positions, unread = [], [], []
+            for topic in SMS_INBOUND, *sources:
+                for number, end in enumerate(await runtime.ends(topic)):
+                    ends.append(end)
+                    positions.append(at := await runtime.position("sms", topic, number))
+                    unread.append(await _next_time(runtime, topic, number, at, end))
             markers = [progress_marker(now, min(unread))]
-            if earlier and all(at >= end for at, end in zip(positions, earlier[1], strict=True)):
+            if earlier and all(at >= end for at, end in zip(positions, earlier[1], strict=False)):
                 markers.append(progress_marker(earlier[0], math.inf))
                 earlier = None
             earlier = earlier or (now, ends)
             await runtime.forward(PARTS, [(r, None, marker) for r in routes for marker in markers])
 
 
-async def _next_time(runtime: Runtime, partition: int, position: int, end: int) -> float:
+async def _next_time(
+    runtime: Runtime, topic: Topic, partition: int, position: int, end: int
+) -> float:
     """The time of the first record that the filter has still to read."""
-    reader = runtime.reader(SMS_INBOUND, partition, position)
+    reader = runtime.reader(topic, partition, position)
     while reader.position < end:
         if records := await reader.read(wait=0.1, max_bytes=1):
             return records[0].timestamp / 1000

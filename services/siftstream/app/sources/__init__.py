@@ -1,0 +1,1 @@
+"""Users' existing topics, read into lanes."""
