@@ -14,6 +14,7 @@ from siftstream.app.guard import GATEWAY_PATHS, only_reads
 from siftstream.errors import Unavailable
 from siftstream.kafka.topics import AUDIT
 from siftstream.runtime import Record
+from siftstream.runtime.audit import AuditEvent
 from siftstream.runtime.runtime import Runtime
 from siftstream.runtime.scanning import Search, newest
 from siftstream.verdicts.masking import masked_record
@@ -24,19 +25,6 @@ _SEARCH_PATH, _INTAKE = "/v1/sms/messages", "/records"
 # Fields and parameters that quote a message.
 _QUOTING = ("text", "template", "sample")
 _KEPT_ITEMS, _KEPT_CHARACTERS, _KEPT_DEPTH = 20, 500, 4
-
-
-class AuditEvent(BaseModel):
-    """`request` and `answer` are the bodies, with long lists and texts cut and codes masked."""
-
-    version: int = 1
-    time: float
-    operator: str
-    method: str
-    path: str
-    query: dict[str, str]
-    request: Any
-    answer: Any
 
 
 class AuditPage(BaseModel):

@@ -8,6 +8,7 @@ from siftstream.kafka.catalog import ensure_topics
 from siftstream.kafka.records import KeyValue
 from siftstream.program.settings import KafkaSettings
 from siftstream.runtime import Followed
+from siftstream.runtime.audit import audit_command
 from siftstream.sms import shared_state
 from siftstream.sms.live.corrections import Correction
 from siftstream.sms.releases import MODELS, Releases
@@ -39,6 +40,10 @@ def corrections(kafka: KafkaSettings) -> list[Correction]:
     return list(held.items.values())
 
 
-def write_releases(kafka: KafkaSettings, records: list[KeyValue]) -> None:
+def write_releases(
+    kafka: KafkaSettings, records: list[KeyValue], command: str, **facts: object
+) -> None:
+    """The audit gets the `command` and its `facts`."""
     kafka = with_brokers(kafka)
     commands.run(kafka, commands.send(kafka, MODELS, records))
+    audit_command(kafka, command, facts)

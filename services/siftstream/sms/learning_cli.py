@@ -122,7 +122,7 @@ def restore(
     from siftstream.sms import deployed
 
     name, record = deployed.releases(kafka).restoring(model, time.time())
-    deployed.write_releases(kafka, [record])
+    deployed.write_releases(kafka, [record], "sms restore", model=name)
     print_rows([{"model": name}], as_json)
 
 
@@ -162,5 +162,7 @@ def _publish(
             f"the model is clearly worse on {' and on '.join(worse)}; train it with --base "
             "starter, or pass --force"
         )
-    deployed.write_releases(kafka, records)
+    deployed.write_releases(
+        kafka, records, "sms publish", model=model.name, name=name, forced=force
+    )
     print_rows([{"model": model.name}], as_json)

@@ -9,6 +9,7 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
 from functools import partial
 from typing import Generic, TypeVar
 
@@ -129,10 +130,15 @@ class Replica:
         key = id_.encode(errors="replace")
         return self.corrections.items.get(key) or self._withdrawn.get(key)
 
+    def by_handle(self, handle: str) -> Correction | None:
+        """Like `recall`, by the id that routes show."""
+        known = [*self.corrections.items.values(), *self._withdrawn.values()]
+        return next((each for each in known if each.handle == handle), None)
+
     def correction_of(self, text: str) -> dict[str, str] | None:
         """What a listed message says of the correction that is stored for its text."""
         held = self.corrections.items.get(correction_id(text).encode())
-        return {"id": held.id, "label": label_of(held.spam)} if held else None
+        return {"id": held.handle, "label": label_of(held.spam)} if held else None
 
     def snapshot(self) -> Releases:
         with self._lock:
@@ -144,6 +150,11 @@ class Replica:
                 self._withdrawn[record.key or b""] = held
         self._withdrawn = dict(list(self._withdrawn.items())[-_WITHDRAWN_KEPT:])
         self.corrections.apply(records)
+        # Those of release 0.1.0 have no handle, and all workers agree on their offsets.
+        for record in reversed(records):
+            key = record.key or b""
+            if (held := self.corrections.items.get(key)) and not held.handle:
+                self.corrections.items[key] = replace(held, handle=f"{record.offset:024x}")
 
     def _remember(self, records: Sequence[Record]) -> None:
         for record in records:

@@ -1,6 +1,7 @@
 """What every worker follows, as it is stored: corrections and published models."""
 
 import json
+import secrets
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -27,7 +28,8 @@ MAX_CORRECTION_LENGTH = 4000
 
 # A correction is kept as its text, so that it outlives any model and any model format.
 _CORRECTION = Format("sms-correction", 1)
-_OPTIONAL_FIELDS: dict[str, Any] = {"senders": []}
+# Release 0.1.0 did not store these.
+_OPTIONAL_FIELDS: dict[str, Any] = {"senders": [], "handle": ""}
 _HISTORY = Format("sms-history", 1)
 
 
@@ -47,18 +49,20 @@ def checked_correction(
         senders = sender_keys(
             exact_digests(sent.customers), read_names(sent.senders).digests
         ).tolist()
-    return Correction(text, spelt == "spam", time, tuple(senders)).after(None)
+    return Correction(text, spelt == "spam", time, tuple(senders), secrets.token_hex(12)).after(
+        None
+    )
 
 
 def correction_record(correction: Correction) -> tuple[bytes, bytes]:
     fields = {"text": correction.text, "spam": correction.spam, "time": correction.time}
-    senders = {"senders": correction.senders} if correction.senders else {}
-    return correction.id.encode(), _CORRECTION.seal(json.dumps(fields | senders).encode())
+    more = {"senders": correction.senders, "handle": correction.handle}
+    return correction.id.encode(), _CORRECTION.seal(json.dumps(fields | more).encode())
 
 
 def read_correction(value: bytes) -> Correction:
     return Correction(
-        **unsealed(_CORRECTION, value, text=str, spam=bool, time=float, senders=_keys)
+        **unsealed(_CORRECTION, value, text=str, spam=bool, time=float, senders=_keys, handle=str)
     )
 
 

@@ -3,6 +3,7 @@
 import signal
 import time
 
+from siftstream.sms.live.corrections import correction_id
 from siftstream.sms.live.memory import DAY_SECONDS
 from tests.sms.live.samples import CODE, HAM, SPAM, gardeners_model
 from tests.support.deployment import eventually, json_lines, siftstream
@@ -62,6 +63,7 @@ def test_answers_teach_whole_messages_and_can_be_found_previewed_and_undone(depl
     assert (preview["to_spam"], preview["to_ham"], listed()["total"]) == (10, 0, 0)
     [code] = correct(label="spam", **place)["corrections"]
     assert sorted(ask()) == ["0", "1"]
+    assert code != correction_id(texts[11])
     why = http.post("/v1/sms/explain", json={"text": CODE}).json()
     assert (why["verdict"], why["correction"]["id"]) == ("spam", code)
     assert "48291" not in str(why["correction"])
@@ -103,3 +105,5 @@ def test_answers_teach_whole_messages_and_can_be_found_previewed_and_undone(depl
     assert restored["chosen"] > restored["time"] == published["time"]
     deployment.run("sms", "retrain", "--name", "march")
     eventually(lambda: http.get("/v1/sms/model").json()["name"] == "march")
+    event = http.get("/v1/audit").json()["events"][0]
+    assert (event["path"], event["request"]["name"]) == ("sms publish", "march")

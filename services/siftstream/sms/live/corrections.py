@@ -45,11 +45,14 @@ class Correction:
     time: float = 0.0
     # The `history.sender_keys` of those who sent it. If it is spam, their trust has ended.
     senders: tuple[int, ...] = ()
+    # The id that routes show. From `id`, a masked code could be found by trying them all.
+    handle: str = ""
 
     def after(self, earlier: "Correction | None") -> "Correction":
-        """As it replaces an earlier correction of its text, whose senders stay known."""
+        """As it replaces an earlier correction of its text, whose handle and senders stay."""
         senders = dict.fromkeys([*self.senders, *(earlier.senders if earlier else ())])
-        return replace(self, senders=tuple(senders)[:_MOST_SENDERS])
+        handle = earlier.handle if earlier else self.handle
+        return replace(self, senders=tuple(senders)[:_MOST_SENDERS], handle=handle)
 
     @cached_property
     def id(self) -> str:

@@ -46,7 +46,7 @@ def correction_row(correction: Correction | None) -> dict[str, Any] | None:
     if correction is None:
         return None
     label, text = label_of(correction.spam), masked(correction.text)
-    return {"id": correction.id, "label": label, "text": text, "time": correction.time}
+    return {"id": correction.handle, "label": label, "text": text, "time": correction.time}
 
 
 def add_routes(routes: APIRouter, firewall: Firewall, runtime: Runtime) -> None:
@@ -81,7 +81,7 @@ def add_routes(routes: APIRouter, firewall: Firewall, runtime: Runtime) -> None:
             now = firewall.judge.judge(Messages.of(messages, time.time()), counting=False)
             verdicts = zip(corrections, now.spam.tolist(), now.entries.tolist(), strict=True)
             content = {
-                "corrections": [correction.id for correction in corrections],
+                "corrections": [correction.handle for correction in corrections],
                 "replaced": list(map(correction_row, replaced)),
                 "overruled_by": [None if c.spam == spam else entry for c, spam, entry in verdicts],
             }
@@ -122,7 +122,9 @@ def add_routes(routes: APIRouter, firewall: Firewall, runtime: Runtime) -> None:
     async def delete_correction(correction_id: str) -> dict[str, str]:
         """Take a correction back, as if it had never been made."""
         firewall.ready_judge()
-        key = correction_id.encode(errors="replace")
+        shown = replica.by_handle(correction_id)
+        # Release 0.1.0 gave out the keys themselves.
+        key = (shown.id if shown else correction_id).encode(errors="replace")
         if key not in held.items:
             raise HTTPException(404, "there is no such correction")
         await runtime.publish(CORRECTIONS, [(key, None)])
@@ -133,6 +135,6 @@ def add_routes(routes: APIRouter, firewall: Firewall, runtime: Runtime) -> None:
 def _has(correction: Correction, search: str) -> bool:
     """What is masked cannot be found, or a code could be guessed digit by digit."""
     wanted = search.strip().casefold()
-    if wanted in ("", correction.id):
+    if wanted in ("", correction.handle):
         return True
     return wanted in correction.text.casefold() and wanted in masked(correction.text).casefold()

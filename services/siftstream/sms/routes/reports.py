@@ -61,7 +61,7 @@ async def _message(runtime: Runtime, replica: Replica, report: SmsReport) -> Fie
             raise HTTPException(404, "there is no message at that offset; it may have expired")
         return verdict.fields | {"text": verdict.whole_text}
     if report.correction is not None:
-        if held := replica.recall(report.correction):
+        if held := replica.by_handle(report.correction):
             return {"text": held.text}
         raise HTTPException(404, "there is no such correction")
     if report.text is None:
