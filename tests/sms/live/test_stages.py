@@ -163,3 +163,12 @@ def test_only_the_latest_models_are_kept():
         releases.apply(record(v, key=k) for k, v in releases.publishing(Stub(str(n)), 0))
     assert releases.names() == [*map(str, range(KEPT + 2, 2, -1)), DEFAULT]
     assert len(releases.values) == 2 * KEPT
+
+
+def test_a_correction_of_the_first_release_gets_an_id_that_tells_nothing_of_its_text():
+    replica = Replica(Model.starter(), None, None)
+    key, value = shared_state.correction_record(Correction("Your code is 4829", False, 1.0))
+    [followed] = [each for each in replica.followed() if each.topic == shared_state.CORRECTIONS]
+    followed.apply([Forwarded("", key, value, [], 0, "", 0, 0, offset=7)])
+    shown = replica.correction_of("your code is 4829")["id"]
+    assert (int(shown, 16), replica.by_handle(shown).id) == (7, key.decode())
