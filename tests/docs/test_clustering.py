@@ -76,7 +76,7 @@ def test_degenerate_collections(texts, expected):
 
 def test_documents_with_nothing_to_go_by_are_kept_apart_unless_the_number_is_given():
     found = docs.cluster([*TEXTS, "", "zyzzyva"])
-    assert found.labels[-2:] == found.model.place(["", "1234"]) == [found.leftover] * 2 == [4, 4]
+    assert found.labels[-2:] == [found.leftover] * 2 == [4, 4]
     assert docs.cluster([*TEXTS, ""], 4).labels[-1] == 0
 
 
@@ -130,6 +130,39 @@ def test_a_stored_model_places_new_documents_and_damage_is_noticed():
     assert docs.Model.from_bytes(stored).place(["Orbiting planets", "a loan"]) == [2, 1]
     with pytest.raises(UserError, match="damaged"):
         docs.Model.from_bytes(stored[:-1])
+
+
+def test_a_text_that_is_like_no_cluster_fits_none():
+    model = docs.Model.from_bytes(docs.cluster(TEXTS).model.to_bytes())
+    stray = "Violins and cellos tuned up while the conductor bowed, and the audience clapped today"
+    member, *misfits = model.placements([TEXTS[0], "", "xqz blorp", stray])
+    assert member.fit > 0.7
+    assert member.cluster == member.nearest
+    assert [each.cluster for each in misfits] == [None] * 3
+    assert 0 == misfits[1].fit < misfits[2].fit < 0.25
+
+
+FOOTERS = (
+    "This message and its attachments are confidential and intended solely for the recipient.",
+    "Please consider the environment before printing, and subscribe to our weekly newsletter.",
+    "Sent from Zephyr Pocket Mail",
+)
+
+
+def test_footers_decide_neither_clusters_nor_placements():
+    chance, topics = random.Random(0), list(TOPICS) * 30
+    bodies = [" ".join(chance.sample(TOPICS[topic].split(), 4)) for topic in topics]
+    found = docs.cluster([f"{body}. {chance.choice(FOOTERS)}" for body in bodies])
+    assert agree(topics, found.labels)
+    assert {word for each in found.clusters for word in each.words} <= set(" ".join(bodies).split())
+    model = docs.Model.from_bytes(found.model.to_bytes())
+    assert model.place([f"rocket orbit. {FOOTERS[0]}", FOOTERS[1]]) == [found.labels[2], None]
+
+
+def test_the_wording_of_a_form_is_its_subject():
+    names = [f"name{letter}" for letter in "abcdefghijklmnopqrst"]
+    texts = [f"Dear {name}. {form}" for name in names for form in FOOTERS[:2]]
+    assert agree([0, 1] * 20, docs.cluster(texts, 2).labels)
 
 
 def test_words_stay_text_in_pictures_and_discs_do_not_overlap():
@@ -194,3 +227,17 @@ def test_real_news_is_clustered_by_section(name, language, least):
     found = docs.cluster([article.text for article in news])
     assert found.language == language
     assert agreement([article.label for article in news], found.labels)["nmi"] > least
+
+
+@pytest.mark.skipif("SIFTSTREAM_DATA" not in os.environ, reason="needs the labelled corpora")
+def test_news_and_its_headlines_fit_and_a_recipe_does_not():
+    news = docs.read_documents(Path(os.environ["SIFTSTREAM_DATA"], "docs", "bbc_news.jsonl.xz"))
+    model = docs.cluster([article.text for article in news[:600]], 5).model
+    later = [article.text for article in news[600:900]]
+    assert model.place(later).count(None) <= 3
+    assert model.place([text.splitlines()[0] for text in later]).count(None) <= 75
+    recipe = (
+        "Preheat the oven. Cream the butter and sugar, beat in the eggs, then fold in the flour "
+        "and baking powder. Pour into a greased tin and bake for 25 minutes until golden."
+    )
+    assert model.place([recipe, "xqz blorp the market fnord glibber zzyx wubba"]) == [None, None]

@@ -11,14 +11,19 @@ import numpy as np
 from scipy import sparse
 from threadpoolctl import threadpool_limits
 
+from siftstream.collections.identities import stable_ids
 from siftstream.docs.engine.arrays import Array, first_equal_rows, sums_by_label
+from siftstream.docs.engine.continuity import Emergence, with_emerging
 from siftstream.docs.engine.corpus import Corpus, rarities, tf_idf, useful_terms
 from siftstream.docs.engine.description import Cluster, excerpt, telling_words, typical_documents
+from siftstream.docs.engine.fit import Centres, allowances
+from siftstream.docs.engine.history import History
 from siftstream.docs.engine.kmeans import centres_of
 from siftstream.docs.engine.methods import label_documents
 from siftstream.docs.engine.model import Model, encoded
 from siftstream.docs.engine.options import Options
 from siftstream.docs.engine.refinement import term_evidence
+from siftstream.docs.engine.trends import Trends
 from siftstream.errors import UserError
 from siftstream.records.frames import Library, texts_of, to_frame
 
@@ -40,6 +45,7 @@ class Clustering:
     # The cluster of the texts that share no useful word with others, if they have their own.
     leftover: int | None
     options: Options
+    history: History
 
     def __repr__(self) -> str:
         return f"<Clustering of {len(self.labels):,} documents into {len(self.clusters)} clusters>"
@@ -63,9 +69,12 @@ class Clustering:
             self.centres,
             None if self.leftover is None else new_ids[self.leftover],
             self.options,
+            self.history.renumbered(ids),
         )
 
-    def summary(self, ids: Sequence[object], texts: Sequence[str | bytes]) -> list[dict[str, Any]]:
+    def summary(
+        self, ids: Sequence[object], texts: Sequence[str | bytes], trends: Trends | None = None
+    ) -> list[dict[str, Any]]:
         """The clusters as JSON shows them, given the documents' ids and texts."""
         ids, texts = list(ids), texts_of(texts)
         return [
@@ -77,15 +86,24 @@ class Clustering:
                     {"id": ids[n], "text": excerpt(encoded(texts[n]))} for n in cluster.typical
                 ],
                 "leftover": cluster.id == self.leftover,
+                "new": cluster.new,
             }
+            | (trends.clusters[cluster.id]._asdict() if trends else {})
             for cluster in self.clusters
         ]
 
 
 def cluster(
-    texts: Sequence[str | bytes], clusters: int | None = None, **options: Any
+    texts: Sequence[str | bytes],
+    clusters: int | None = None,
+    *,
+    after: Clustering | History | None = None,
+    **options: Any,
 ) -> Clustering:
     """Group a list, a column or a frame of texts by topic. Keywords are fields of `Options`.
+
+    `after` is the clustering of a collection before it changed into `texts`. Its clusters keep
+    their ids, and topics that it lacked are marked `new`.
 
     >>> cluster(["the cats purr", "stocks fell", "cats nap", "stocks rose", "a cat"]).labels
     [0, 1, 0, 1, 0]
@@ -95,26 +113,42 @@ def cluster(
     if not len(texts):
         raise UserError("there are no documents to cluster")
     contents = list(map(encoded, texts))
-    sample = fitted_sample(contents, chosen.seed)
+    earlier = after.history if isinstance(after, Clustering) else after or History.empty()
+    past = earlier.of(contents)
+    sample = fitted_sample(contents, chosen.seed, _favoured(past))
     fitted = [contents[place] for place in sample]
-    corpus = Corpus.of(fitted, chosen.language)
+    corpus = Corpus.of(fitted, chosen.language, whole=False)
     # BLAS threads gain nothing at these sizes, and their number would change the rounding.
     with threadpool_limits(1):
-        labels, model, centres, leftover = _fit(corpus, chosen)
-    known = dict(zip(fitted, labels.tolist(), strict=True))
+        cut, model, centres, leftover = _fit(corpus, chosen, past[sample])
+    known = dict(zip(fitted, cut.labels.tolist(), strict=True))
     others = [text for text in contents if text not in known]
-    known.update(zip(others, model.place(others), strict=True))
-    every_label = [known[text] for text in contents]
-    sizes = np.bincount(every_label)
-    words = telling_words(corpus, labels, len(sizes))
-    typical = typical_documents(corpus, labels, len(sizes), fitted)
+    known.update(zip(others, (each.nearest for each in model.placements(others)), strict=True))
+    labels = [known[text] for text in contents]
+    sizes = np.bincount(labels)
+    words = telling_words(corpus, cut.labels, len(sizes))
+    typical = typical_documents(corpus, cut.labels, len(sizes), fitted)
     order = np.argsort(-sizes, kind="stable").tolist()
-    found = [Cluster(n, int(sizes[n]), words[n], sample[typical[n]].tolist()) for n in order]
-    result = Clustering(every_label, found, model, centres[order], leftover, chosen)
-    return result.renumbered({label: rank for rank, label in enumerate(order)})
+    found = [
+        Cluster(n, int(sizes[n]), words[n], sample[typical[n]].tolist(), n in cut.new)
+        for n in order
+    ]
+    history = replace(past, clusters=np.array(labels), emerged=cut.emerged)
+    result = Clustering(labels, found, model, centres[order], leftover, chosen, history)
+    if after is None:
+        return result.renumbered({label: rank for rank, label in enumerate(order)})
+    before = [None if each < 0 else each for each in past.clusters.tolist()]
+    return result.renumbered(stable_ids(labels, before, int(earlier.clusters.max(initial=-1)) + 1))
 
 
-def fitted_sample(texts: Sequence[bytes], seed: int) -> Array:
+def _favoured(past: History) -> Array:
+    """A small topic shows only if all its texts are fitted."""
+    runs = [run for run, count in past.recent_runs() if count <= FITTED_DOCUMENTS // 4]
+    favoured: Array = past.arrivals >= min(runs, default=np.inf)
+    return favoured | (past.in_emerged & (past.in_emerged.sum() <= FITTED_DOCUMENTS // 4))
+
+
+def fitted_sample(texts: Sequence[bytes], seed: int, favoured: Array | None = None) -> Array:
     """Ordered by a hash of the words. So the order of arrival changes nothing, and a growing
     collection keeps most of its sample."""
     copies, keys = Counter[int](), [0] * len(texts)
@@ -122,8 +156,12 @@ def fitted_sample(texts: Sequence[bytes], seed: int) -> Array:
         checksum = zlib.crc32(texts[place].translate(None, _TYPOGRAPHY))
         copies[checksum] += 1
         keys[place] = hash((checksum, copies[checksum], seed))
-    order = np.argsort(np.array(keys, np.int64), kind="stable")[:FITTED_DOCUMENTS]
-    return order[np.cumsum([len(texts[place]) for place in order]) <= FITTED_BYTES]
+    order = np.argsort(np.array(keys, np.int64), kind="stable")
+    taken = order if favoured is None else order[np.argsort(~favoured[order], kind="stable")]
+    taken = taken[:FITTED_DOCUMENTS]
+    taken = taken[np.cumsum([len(texts[place]) for place in taken]) <= FITTED_BYTES]
+    sample: Array = order[np.isin(order, taken)]
+    return sample
 
 
 def selected_counts(corpus: Corpus, options: Options) -> tuple[Array, sparse.csr_array]:
@@ -140,23 +178,31 @@ def selected_counts(corpus: Corpus, options: Options) -> tuple[Array, sparse.csr
     return terms, selected
 
 
-def _fit(corpus: Corpus, options: Options) -> tuple[Array, Model, Array, int | None]:
+def _fit(
+    corpus: Corpus, options: Options, past: History
+) -> tuple[Emergence, Model, Array, int | None]:
     terms, counts = selected_counts(corpus, options)
     usable = np.diff(counts.indptr) > 0
     counts, rarity = counts[usable], rarities(counts)
     weights = tf_idf(counts, rarity)
-    found, points = label_documents(counts, weights, options)
+    found, points = label_documents(counts, weights, options, past[usable])
+    cut = with_emerging(weights, found, past[usable], options.clusters is not None)
+    found = cut.labels
     count = int(found.max(initial=-1)) + 1
     needs_own = not usable.all() and count != options.clusters
     fallback = count if needs_own else int(np.bincount(found).argmax())
     labels = np.full(len(usable), fallback)
     labels[usable] = found
+    totals = sums_by_label(weights, found, count)
+    allowance = allowances(counts.sum(1), corpus.counts.sum(1)[usable])
     model = Model(
         corpus.language,
         [corpus.terms[term] for term in terms],
         rarity,
-        np.ascontiguousarray(term_evidence(sums_by_label(weights, found, count).T)),
+        np.ascontiguousarray(term_evidence(totals.T)),
         np.array([*range(count), fallback]),
+        corpus.boilerplate,
+        Centres.of(totals, weights, allowance, found),
     )
     centres = centres_of(points, found, count + needs_own)
-    return labels, model, centres, count if needs_own else None
+    return replace(cut, labels=labels), model, centres, count if needs_own else None

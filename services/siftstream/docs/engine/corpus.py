@@ -8,6 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from siftstream.docs.engine.arrays import Array, indicator, row_of_each_entry, with_values
+from siftstream.docs.engine.boilerplate import find_boilerplate, without_boilerplate
 from siftstream.docs.engine.languages import Language, fold
 from siftstream.docs.engine.words import Words, split_words
 
@@ -24,16 +25,21 @@ class Corpus:
     # The term of each spelling, or -1.
     term_of: Array
     counts: sparse.csr_array
+    # The passages that were left out.
+    boilerplate: Array
 
     @classmethod
-    def of(cls, texts: Sequence[bytes], language: str = "auto") -> "Corpus":
+    def of(cls, texts: Sequence[bytes], language: str = "auto", *, whole: bool = True) -> "Corpus":
+        """Unless the texts are to stay `whole`, their boilerplate is left out."""
         words = split_words(texts)
-        chosen = _detect(words) if language == "auto" else Language.named(language)
+        chosen = detect_language(words) if language == "auto" else Language.named(language)
         numbers: dict[str, int] = {}
         stems = chosen.terms(words.spellings)
         term_of = np.array([numbers.setdefault(s, len(numbers)) if s else -1 for s in stems], int)
+        boilerplate = np.zeros(0, np.uint64) if whole else find_boilerplate(words, term_of >= 0)
+        words = without_boilerplate(words, boilerplate)
         counts = words.occurrences @ indicator(term_of, len(numbers))
-        return cls(chosen, words, list(numbers), term_of, counts)
+        return cls(chosen, words, list(numbers), term_of, counts, boilerplate)
 
     def after_lower_cutoff(self) -> sparse.csr_array:
         """Drop each document's floor(failed / all * successful stems) least frequent terms."""
@@ -54,7 +60,7 @@ class Corpus:
         return kept
 
 
-def _detect(words: Words) -> Language:
+def detect_language(words: Words) -> Language:
     totals, counts = words.totals(), Counter[str]()
     for place in np.argsort(-totals, kind="stable")[:_SPELLINGS_THAT_TELL_THE_LANGUAGE].tolist():
         counts[fold(words.spellings[place])] += int(totals[place])

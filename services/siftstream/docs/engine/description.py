@@ -13,6 +13,7 @@ from siftstream.docs.engine.arrays import (
     with_values,
 )
 from siftstream.docs.engine.corpus import Corpus, rarities, tf_idf
+from siftstream.docs.engine.fit import own_products
 
 _WORDS, _TYPICAL = 10, 3
 _EXCERPT_CHARACTERS = 200
@@ -25,6 +26,8 @@ class Cluster:
     words: list[str]
     # Places in the list of texts, most typical first.
     typical: list[int]
+    # Whether its topic was missing from the clustering that this one followed.
+    new: bool = False
 
 
 def telling_words(corpus: Corpus, labels: Array, count: int) -> list[list[str]]:
@@ -33,7 +36,9 @@ def telling_words(corpus: Corpus, labels: Array, count: int) -> list[list[str]]:
         with_values(corpus.counts, np.ones_like(corpus.counts.data)), labels, count
     )
     sizes = np.bincount(labels, minlength=count)
-    overall, totals = holders.sum(0) / len(labels), corpus.counts.sum(0)
+    # A term that occurs only in boilerplate has no holders.
+    overall = np.maximum(holders.sum(0), 1) / len(labels)
+    totals = np.maximum(corpus.counts.sum(0), 1)
     occurrences = corpus.words.occurrences
     label_of_word = labels[row_of_each_entry(occurrences)]
     words = []
@@ -60,10 +65,7 @@ def typical_documents(
     """Each cluster's different texts that are closest to its TF-IDF centre."""
     weights = tf_idf(corpus.counts, rarities(corpus.counts))
     centres = unit_rows(sums_by_label(weights, labels, count))
-    rows = row_of_each_entry(weights)
-    closeness = np.bincount(
-        rows, weights.data * centres[labels[rows], weights.indices], len(labels)
-    )
+    closeness = own_products(weights, centres, labels)
     typical: list[dict[bytes, int]] = [{} for _ in range(count)]
     for place in np.argsort(-closeness, kind="stable").tolist():
         if len(chosen := typical[labels[place]]) < _TYPICAL:

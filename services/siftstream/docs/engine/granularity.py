@@ -14,7 +14,7 @@ from siftstream.docs.engine.partition import (
 )
 
 _NUMBERS = np.array([*range(2, 31), *range(32, 41, 2), 45, 50, 56, 64, 72, 80])
-_JUDGED_POINTS, _JUDGING_ROUNDS = 5000, 10
+_JUDGED_POINTS, _JUDGING_ROUNDS, _CHANCE_STEP = 5000, 10, 4
 # In units of the silhouette.
 _WORTH_OF_DETAIL, _COST_OF_LIKENESS, _ABOUT_AS_GOOD = 0.005, 0.3, 0.01
 # Mean cosines: of a misfit to its cluster, and within a group of misfits.
@@ -22,12 +22,16 @@ _MISFIT, _TIGHT = 0.15, 0.7
 _SMALLEST_ISLAND, _SMALLEST_ISLAND_SHARE = 5, 0.005
 
 
-def number_of_clusters(points: Array, most: int, random: np.random.Generator) -> int:
-    """Topics nest, so several numbers are often about as good. This takes the middle of those."""
-    judged = points[random.permutation(len(points))[:_JUDGED_POINTS]]
-    tree = Tree(judged, "average", LINKED_POINTS, random)
+def number_of_clusters(
+    points: Array, by_chance: Array | None, most: int, random: np.random.Generator
+) -> int:
+    """Topics nest, so several numbers are often about as good. This takes the middle of those.
+
+    `by_chance` are the points of the same texts with their words dealt out at random. What their
+    cuts score says nothing of topics, and is taken off.
+    """
     numbers = _NUMBERS[: np.searchsorted(_NUMBERS, most, "right")]
-    cuts = [settle(judged, tree.centres(count, LEAST_SHARE), _JUDGING_ROUNDS) for count in numbers]
+    judged, cuts = _cuts(points, numbers, random)
     scores = [silhouette(judged, labels) for labels in cuts]
     if max(scores) < NO_STRUCTURE:
         return 1
@@ -38,11 +42,22 @@ def number_of_clusters(points: Array, most: int, random: np.random.Generator) ->
             for score, labels in zip(scores, cuts, strict=True)
         ]
     )
+    if by_chance is not None:
+        judged, cuts = _cuts(by_chance, numbers[::_CHANCE_STEP], random)
+        chance = [silhouette(judged, labels) for labels in cuts]
+        merits -= np.interp(numbers, numbers[::_CHANCE_STEP], chance)
     # Beyond ten, neighbouring numbers are nearly the same answer, and must not count twice.
     spans = np.minimum(1, 10 * np.diff(numbers, prepend=1) / numbers)
     weights = spans * np.exp((merits - merits.max()) / _ABOUT_AS_GOOD)
     middle = np.average(np.log(numbers), weights=weights)
     return int(numbers[np.abs(np.log(numbers) - middle).argmin()])
+
+
+def _cuts(points: Array, numbers: Array, random: np.random.Generator) -> tuple[Array, list[Array]]:
+    """A sample of the points, and its labels for each number of clusters."""
+    judged = points[random.permutation(len(points))[:_JUDGED_POINTS]]
+    tree = Tree(judged, "average", LINKED_POINTS, random)
+    return judged, [settle(judged, tree.centres(n, LEAST_SHARE), _JUDGING_ROUNDS) for n in numbers]
 
 
 def _likeness(points: Array, labels: Array) -> float:

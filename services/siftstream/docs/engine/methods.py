@@ -3,9 +3,18 @@
 import numpy as np
 from scipy import sparse
 
-from siftstream.docs.engine.arrays import Array, first_equal_rows, indicator, unit_rows
+from siftstream.docs.engine.arrays import (
+    Array,
+    first_equal_rows,
+    indicator,
+    row_of_each_entry,
+    unit_rows,
+)
+from siftstream.docs.engine.continuity import carried_partition
+from siftstream.docs.engine.corpus import rarities, tf_idf
 from siftstream.docs.engine.granularity import number_of_clusters, with_islands
 from siftstream.docs.engine.hierarchy import Tree
+from siftstream.docs.engine.history import History
 from siftstream.docs.engine.options import Options
 from siftstream.docs.engine.partition import best_partition
 from siftstream.docs.engine.refinement import refine
@@ -14,12 +23,14 @@ from siftstream.docs.engine.topics import TopicModels
 
 # A collection whose mean TF-IDF cosine is higher says one thing.
 _ALL_ALIKE = 0.6
+# Texts with fewer terms than this, on average, form tight groups round any word they share.
+_SHORT_TEXT_TERMS, _ENOUGH_TO_SHUFFLE = 16, 100
 _PAPER_BURN_IN, _PAPER_AVERAGED = 50, 20
 _PAPER_LINKED_POINTS = 5000
 
 
 def label_documents(
-    counts: sparse.csr_array, weights: sparse.csr_array, options: Options
+    counts: sparse.csr_array, weights: sparse.csr_array, options: Options, past: History
 ) -> tuple[Array, Array]:
     """Labels from 0 with none unused, and the points that they were cut from. No row is empty."""
     twins = first_equal_rows(counts)
@@ -31,7 +42,7 @@ def label_documents(
     random = np.random.default_rng([options.seed, 2])
     if count is None:
         overview = models.space_for_any_number().points[twins]
-        count = number_of_clusters(overview, distinct, random)
+        count = number_of_clusters(overview, _by_chance(counts, options), distinct, random)
     if options.method == "paper":
         points, labels = _paper(models, counts, twins, count, options, random)
         memberships = indicator(labels, count).toarray()
@@ -39,10 +50,22 @@ def label_documents(
         space = models.space_for(max(count, 2))
         points = space.points[twins]
         labels = best_partition(points, count, options.link, random)
-        if options.clusters is None:
+        carried = carried_partition(points, labels, past, options.clusters is not None)
+        if carried is not None:
+            labels, count = carried, 0
+        elif options.clusters is None:
             labels = with_islands(overview, labels, random)
         memberships = refine(weights, space.shares, labels, max(count, labels.max() + 1))
     return _none_unused(memberships, twins, options.clusters is not None), points
+
+
+def _by_chance(counts: sparse.csr_array, options: Options) -> Array | None:
+    """The points of short texts, had their terms been dealt out at random."""
+    if counts.nnz > _SHORT_TEXT_TERMS * counts.shape[0] or counts.shape[0] < _ENOUGH_TO_SHUFFLE:
+        return None
+    terms = np.random.default_rng([options.seed, 3]).permutation(counts.indices)
+    dealt = sparse.csr_array((counts.data, (row_of_each_entry(counts), terms)), shape=counts.shape)
+    return TopicModels(dealt, tf_idf(dealt, rarities(dealt)), options).space_for_any_number().points
 
 
 def _paper(

@@ -13,11 +13,15 @@ _SHARE_OF_NEIGHBOURS = 0.8
 _SMOOTHING_STEPS = 6
 
 
-def nearest_neighbours(weights: sparse.csr_array) -> Array:
-    """Rows of document numbers, filled up with -1. The columns must run from rare to common."""
+def nearest_neighbours(weights: sparse.csr_array, asked: Array | None = None) -> Array:
+    """Rows of document numbers, filled up with -1. The columns must run from rare to common.
+
+    Only the rows that are `asked` for are searched, if that mask is given.
+    """
     by_term = weights.T.tocsr()
     found = np.full((weights.shape[0], _NEIGHBOURS), -1, np.int32)
-    _search(*parts_of(weights), *parts_of(by_term), found)
+    searched = np.arange(len(found)) if asked is None else np.flatnonzero(asked)
+    _search(*parts_of(weights), *parts_of(by_term), searched, found)
     return found
 
 
@@ -50,11 +54,12 @@ def _search(
     columns: Array,
     documents: Array,
     term_weights: Array,
+    searched: Array,
     found: Array,
 ) -> None:
     count, wanted = found.shape
     scores, best = np.zeros(count, np.float32), np.zeros(wanted, np.float32)
-    for document in range(count):
+    for document in searched:
         spent = np.int64(0)
         for entry in range(rows[document], rows[document + 1]):
             first, end = columns[terms[entry]], columns[terms[entry] + 1]

@@ -39,6 +39,10 @@ def with_detail(score: float, labels: Array, documents: int, worth: float) -> fl
     return float(score + worth * earned * entropy * np.cbrt(documents))
 
 
+def merit(points: Array, labels: Array) -> float:
+    return with_detail(silhouette(points, labels), labels, len(points), _WORTH_OF_DETAIL)
+
+
 def best_partition(
     points: Array, count: int, link: Link | None, random: np.random.Generator
 ) -> Array:
@@ -52,9 +56,4 @@ def best_partition(
     candidates.append(trees[0].extend(points, trees[0].cut(count, _RARE_SHARE)))
     if link is None:
         candidates += [k_means(points, count, random) for _ in range(_K_MEANS_STARTS)]
-    return max(
-        candidates,
-        key=lambda labels: with_detail(
-            silhouette(points, labels), labels, len(points), _WORTH_OF_DETAIL
-        ),
-    )
+    return max(candidates, key=lambda labels: merit(points, labels))

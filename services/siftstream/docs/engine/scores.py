@@ -62,7 +62,8 @@ def perplexity(texts: Sequence[str | bytes], clustering: Clustering) -> float | 
     """
     options, contents = clustering.options, list(map(encoded, texts))
     sample = fitted_sample(contents, options.seed)
-    counts = selected_counts(Corpus.of([contents[n] for n in sample], options.language), options)[1]
+    corpus = Corpus.of([contents[n] for n in sample], options.language, whole=False)
+    counts = selected_counts(corpus, options)[1]
     random = np.random.default_rng(options.seed)
     hidden = random.binomial(counts.data.astype(int), _HELD_OUT)
     if not hidden.any():

@@ -18,7 +18,8 @@ from siftstream.docs.engine.sampler import Chain, Tokens, term_frequency_start
 _SCALES = (2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128, 192, 256)
 _SCALES_FOR_ANY_NUMBER = (4, 8, 16, 32, 64)
 _LEAST_LATENT_DIMENSIONS = 100
-_BURN_IN, _AVERAGED = 10, 10
+# Of burn-in, and as many are averaged. In a large collection the start is already good.
+_LEAST_SWEEPS, _MOST_SWEEPS, _DRAWS = 3, 10, 7_000_000
 _SEEDING_ROUNDS = 8
 # On a small collection one chain is much a matter of luck, and more of them cost little.
 _MOST_CHAINS, _DOCUMENTS_IN_ALL_CHAINS, _TOKENS_IN_ALL_CHAINS = 4, 2000, 400_000
@@ -42,6 +43,7 @@ class TopicModels:
         # A word that a document repeats is little new evidence of its topic.
         self._damped = Tokens(with_values(counts, np.floor(1 + np.log2(counts.data))))
         self._chains = _affordable_chains(self._damped.counts)
+        self._sweeps = int(np.clip(_DRAWS / len(self._damped.terms), _LEAST_SWEEPS, _MOST_SWEEPS))
         dimensions = max(_LEAST_LATENT_DIMENSIONS, min(2 * (options.clusters or 0), _SCALES[-1]))
         with ThreadPoolExecutor(options.threads) as pool:
             neighbours = pool.submit(nearest_neighbours, weights)
@@ -83,8 +85,8 @@ class TopicModels:
         if topics not in self._mixtures:
             shares, fuzzy = [], self._options.uses_sugeno_step
             for chain in islice(self.seeded_chains(self._damped, topics), self._chains):
-                chain.run(_BURN_IN, fuzzy)
-                shares.append(chain.run(_AVERAGED, fuzzy))
+                chain.run(self._sweeps, fuzzy)
+                shares.append(chain.run(self._sweeps, fuzzy))
             self._mixtures[topics] = unit_rows(np.sqrt(np.hstack(shares)))
         return self._mixtures[topics]
 
