@@ -10,11 +10,14 @@ if TYPE_CHECKING:
     from siftstream.docs.engine.model import Model
     from siftstream.docs.engine.pictures import dendrogram, topic_map
     from siftstream.docs.engine.scores import evaluate
+    from siftstream.docs.engine.trends import trends
+    from siftstream.docs.finding import DocumentIndex
     from siftstream.docs.reading import Document, read_documents
 
 __all__ = [
     "Clustering",
     "Document",
+    "DocumentIndex",
     "Model",
     "Spam",
     "cluster",
@@ -23,11 +26,13 @@ __all__ = [
     "find_campaigns",
     "read_documents",
     "topic_map",
+    "trends",
 ]
 __getattr__ = lazy_exports(
     __name__,
     Clustering=".engine.clustering",
     Document=".reading",
+    DocumentIndex=".finding",
     Model=".engine.model",
     Spam=".engine.campaigns",
     cluster=".engine.clustering",
@@ -36,4 +41,5 @@ __getattr__ = lazy_exports(
     find_campaigns=".engine.campaigns",
     read_documents=".reading",
     topic_map=".engine.pictures",
+    trends=".engine.trends",
 )
