@@ -76,6 +76,23 @@ def test_documents_are_clustered_placed_replaced_and_deleted_across_a_restart(de
     assert (len(members), members[0]["id"]) == (2, "new")
     for name in ("dendrogram.svg", "map.svg"):
         assert "#3" in "".join(ElementTree.fromstring(http.get(f"/v1/docs/{name}").text).itertext())
+    [event] = deployment.read_json("docs.events")
+    assert (event["event"], event["cluster"], event["size"]) == ("new", 3, 50)
+    assert worker.metric("siftstream_periodic_events_total", lane="docs", event="new") == 1
+    [placed] = [row for row in deployment.read_json("docs.assignments") if row["id"] == "new"]
+    assert 0.25 < placed["fit"] <= 1
+
+    def command(*words):
+        return json_lines(siftstream("docs", *words, "--url", worker.url).stdout)
+
+    assert [row["id"] for row in command("search", "fears", "--since", "2020-01-01")] == [
+        "sport-0-1"
+    ]
+    assert command("search", "--where", "a=1", "--where", "b=2") == command("duplicates") == []
+    assert {row["cluster"] for row in command("similar", "new", "--limit", "3")} == {ids["space"]}
+    assert command("place", "xqz blorp")[0]["cluster"] is None
+    assert http.get("/v1/docs/search", params={"cluster": ids["sport"]}).json()["total"] == 38
+    assert http.get("/v1/docs/similar", params={"id": "sport-0-2"}).status_code == 404
     refused = http.post("/v1/docs/records", json=[changes[0], {"id": 2, "text": 5}])
     assert (refused.status_code, refused.json()["detail"]) == (400, "`text` must be a string")
     assert (

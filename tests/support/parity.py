@@ -41,7 +41,7 @@ def run(job):
 
 def place(collection, payloads):
     ids = collection.attachments.get("ids")
-    return [ids[int(payload) % 2] if ids and payload.isdigit() else None for payload in payloads]
+    return [{"cluster": ids[int(p) % 2] if ids and p.isdigit() else None} for p in payloads]
 
 
 METHOD = Method(

@@ -2,11 +2,13 @@
 
 import unicodedata
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from siftstream.docs import search_cli
 from siftstream.docs.engine.options import MAX_CLUSTERS, Link, MethodName
 from siftstream.errors import UserError
 from siftstream.kafka.topics import Topic
@@ -29,6 +31,7 @@ if TYPE_CHECKING:
     from siftstream.docs.reading import Document
 
 app = command_group("Cluster documents by topic, and spam by campaign.")
+app.add_typer(search_cli.app)
 
 Source = Annotated[
     Path, typer.Argument(help="A table, JSON Lines, a text on each line, or a folder.")
@@ -61,6 +64,9 @@ def cluster(
     summary: Annotated[
         bool, typer.Option("--summary", help="Print the clusters, not each document.")
     ] = False,
+    recent: Annotated[
+        int, typer.Option(min=0, help="Mark the topics that only the last so many documents have.")
+    ] = 0,
     dendrogram: Annotated[Path | None, typer.Option(help="Write this SVG file.")] = None,
     topic_map: Annotated[Path | None, typer.Option("--map", help="Write this SVG file.")] = None,
     seed: SeedFlag = 0,
@@ -71,9 +77,11 @@ def cluster(
 
     documents = _standing(path, reading)
     ids, texts = [each.id for each in documents], [each.text for each in documents]
-    found = docs.cluster(
-        texts,
-        clusters,
+    if recent >= len(texts):
+        raise UserError(f"--recent must be less than the number of documents, {len(texts):,}")
+    run = partial(
+        docs.cluster,
+        clusters=clusters,
         method=method,
         language=language,
         link=link,
@@ -81,12 +89,16 @@ def cluster(
         lower_cutoff=lower_cutoff,
         seed=seed,
     )
+    found = run(texts, after=run(texts[:-recent]) if recent else None)
     if dendrogram:
         write_file(dendrogram, docs.dendrogram(found).encode())
     if topic_map:
         write_file(topic_map, docs.topic_map(found).encode())
     if summary:
-        _print_clusters(found.summary(list(map(portable_id, ids)), texts), as_json)
+        trends = (
+            docs.trends(found.labels, _times(documents, path, reading)) if reading.time else None
+        )
+        _print_clusters(found.summary(list(map(portable_id, ids)), texts, trends), as_json)
     else:
         rows = zip(map(portable_id, ids), found.labels, strict=True)
         print_rows(({"id": name, "cluster": label} for name, label in rows), as_json)
@@ -94,7 +106,8 @@ def cluster(
         note(f"The documents differ only enough for {len(found.clusters)} of {clusters} clusters.")
     if not summary and not wants_json(as_json):
         for each in found.clusters:
-            note(f"Cluster {each.id}, size {each.size:,}: {', '.join(each.words[:6])}")
+            title = "New cluster" if each.new else "Cluster"
+            note(f"{title} {each.id}, size {each.size:,}: {', '.join(each.words[:6])}")
 
 
 @app.command()
@@ -194,6 +207,17 @@ def _standing(path: Path, reading: Reading) -> list["Document"]:
     return standing[::-1]
 
 
+def _times(documents: list["Document"], path: Path, reading: Reading) -> list[float]:
+    from siftstream.records.times import add_times
+
+    fields = [dict(document.metadata) for document in documents]
+    add_times(fields, path, reading)
+    for document, each in zip(documents, fields, strict=True):
+        if not isinstance(each.get("time"), float | int):
+            raise UserError(f"{path}: document {document.id} has no time")
+    return [each["time"] for each in fields]
+
+
 def _usual_label(label: str) -> str:
     """`Sport`, `sport.` and full-width letters are one label."""
     return unicodedata.normalize("NFKC", label).casefold().removesuffix(".")
@@ -205,9 +229,11 @@ def _print_clusters(clusters: list[dict[str, Any]], as_json: bool) -> None:
 
 def _short_row(cluster: dict[str, Any]) -> dict[str, object]:
     row = {"id": cluster["id"], "size": cluster["size"]}
+    growth = "" if cluster.get("growth") is None else f"{cluster['growth']:+.0%}"
     if "sample" not in cluster:
-        return row | {"words": cluster["words"][:6], "typical": cluster["typical"][0]["text"][:60]}
-    growth = "" if cluster["growth"] is None else f"{cluster['growth']:+.0%}"
+        mark = next((mark for mark in ("new", "surging") if cluster.get(mark)), growth)
+        typical = "".join(each["text"][:60] for each in cluster["typical"][:1])
+        return row | {"trend": mark, "words": cluster["words"][:6], "typical": typical}
     return row | {
         "growth": growth,
         "senders": cluster["sender_count"],

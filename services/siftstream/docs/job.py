@@ -1,8 +1,7 @@
 """One scheduled run on a collection. This is all that the child process imports."""
 
-import zlib
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -10,9 +9,15 @@ from siftstream.collections.job import Job, Result
 from siftstream.docs.campaigns import job as campaign_job
 from siftstream.docs.topics import CAMPAIGNS
 
+if TYPE_CHECKING:
+    from siftstream.docs.memory import Memory
+
 MODEL, DENDROGRAM, TOPIC_MAP = "model", "dendrogram.svg", "map.svg"
-# A checksum of each text that the last run clustered.
-_CLUSTERED = "clustered"
+NEW, SURGING = "new", "surging"
+_EVENT_FIELDS = "size", "words", "recent", "earlier"
+_NEW_FOR_SECONDS = 24 * 3600
+# The order within one load, such as of a folder by topic, is no trend.
+_SHORTEST_FIRST_SPAN_SECONDS = 600
 
 
 def run(options: dict[str, Any], job: Job) -> Result:
@@ -22,27 +27,52 @@ def run(options: dict[str, Any], job: Job) -> Result:
 def _topics(job: Job, options: dict[str, Any]) -> Result:
     from siftstream.docs.engine.clustering import cluster
     from siftstream.docs.engine.pictures import dendrogram, topic_map
+    from siftstream.docs.engine.trends import trends
+    from siftstream.docs.memory import Memory, attachments_of, recall
 
-    chosen = {name: value for name, value in job.settings.items() if name in options}
+    options = options | {name: value for name, value in job.settings.items() if name in options}
+    before, history = recall(job.attachments)
+    after = history if before.options == options else None
     # One thread, so that the other cores stay with the streams.
-    found = cluster(job.payloads, threads=1, **options | chosen)
-    checksums = np.array(list(map(zlib.crc32, job.payloads)), "<u4")
-    clustered = np.isin(checksums, np.frombuffer(job.attachments.get(_CLUSTERED, b""), "<u4"))
+    found = cluster(job.payloads, after=after, threads=1, **options)
+    clustered = np.isin(found.history.checksums, history.checksums)
     carriers = replace(job, members=_id_carriers(job, clustered.tolist()))
     found = found.renumbered(carriers.cluster_ids(job.ids, found.labels))
-    summary = {
-        "kind": "topics",
-        "language": found.language,
-        "method": found.options.method,
-        "clusters": found.summary(job.ids, job.payloads),
-    }
-    attachments = {
+    over_time = trends(found.labels, job.times, job.now)
+    clusters = found.summary(job.ids, job.payloads, over_time)
+    is_one_load = not before.options and (
+        over_time.until - over_time.since < _SHORTEST_FIRST_SPAN_SECONDS
+    )
+    memory = Memory(options)
+    events = [
+        {"event": event, "cluster": each["id"]} | {name: each[name] for name in _EVENT_FIELDS}
+        for each in clusters
+        if (event := _mark(each, before, memory, job.now, may_surge=not is_one_load))
+    ]
+    summary = {"kind": "topics", "language": found.language, "method": found.options.method}
+    attachments = attachments_of(memory, found.history) | {
         MODEL: found.model.to_bytes(),
-        _CLUSTERED: checksums.tobytes(),
         DENDROGRAM: dendrogram(found).encode(),
         TOPIC_MAP: topic_map(found).encode(),
     }
-    return Result(summary, dict(zip(job.ids, found.labels, strict=True)), attachments)
+    members = dict(zip(job.ids, found.labels, strict=True))
+    return Result(summary | over_time.span() | {"clusters": clusters}, members, attachments, events)
+
+
+def _mark(
+    cluster: dict[str, Any], before: "Memory", memory: "Memory", now: float, may_surge: bool
+) -> str | None:
+    """Settle whether a cluster is `new` or `surging`. Returns which it has just become."""
+    number, is_news = cluster["id"], cluster["new"] and cluster["id"] not in before.appeared
+    appeared = now if is_news else before.appeared.get(number, 0)
+    cluster["new"] = now - appeared < _NEW_FOR_SECONDS
+    cluster["surging"] &= may_surge and not cluster["new"] and not cluster["leftover"]
+    if cluster["new"]:
+        memory.appeared[number] = appeared
+    if cluster["surging"]:
+        memory.surging.append(number)
+        return None if number in before.surging else SURGING
+    return NEW if is_news else None
 
 
 def _id_carriers(job: Job, clustered: list[bool]) -> dict[str, int]:

@@ -14,6 +14,7 @@ from siftstream.docs.campaigns.routes import campaign_router
 from siftstream.docs.engine.description import excerpt
 from siftstream.docs.job import DENDROGRAM, TOPIC_MAP
 from siftstream.docs.records import parse, shown_text
+from siftstream.docs.search_routes import search_router
 from siftstream.docs.topics import CAMPAIGNS
 from siftstream.docs.topology import place
 from siftstream.kafka.topics import MIB
@@ -24,6 +25,7 @@ from siftstream.runtime.runtime import Runtime
 def router(topology: PeriodicTopology, runtime: Runtime) -> APIRouter:
     routes = periodic_router(topology, runtime)
     routes.include_router(campaign_router(topology))
+    routes.include_router(search_router(topology, runtime))
 
     async def picture(collection: str, name: str) -> Response:
         if collection == CAMPAIGNS:
@@ -45,15 +47,15 @@ def router(topology: PeriodicTopology, runtime: Runtime) -> APIRouter:
     async def try_text(
         text: Annotated[str, Body(embed=True, max_length=MIB)], collection: str = DEFAULT_COLLECTION
     ) -> DocsPlacement:
-        """The cluster that a text would join. Nothing is stored."""
+        """The cluster that a text would join, and how well it fits. Nothing is stored."""
         payload = parse({"id": 0, "collection": collection, "text": text})[1] or b""
-        [cluster] = await ask_keeper(
+        [placement] = await ask_keeper(
             topology,
             runtime,
             collection,
             lambda keeper: place(keeper.collections[collection], [payload]),
         )
-        return DocsPlacement(collection=collection, cluster=cluster)
+        return DocsPlacement(collection=collection, **placement)
 
     @routes.get("/document")
     async def document(id: str, collection: str = DEFAULT_COLLECTION) -> DocsDocument:
@@ -64,7 +66,8 @@ def router(topology: PeriodicTopology, runtime: Runtime) -> APIRouter:
             if id not in held.items:
                 raise HTTPException(404, "there is no such document")
             text = shown_text(collection, held.items[id].payload)
-            return DocsDocument(collection=collection, text=text, **held.describe(id))
+            [placement] = place(held, [held.items[id].payload])
+            return DocsDocument(collection=collection, text=text, **placement | held.describe(id))
 
         return await ask_keeper(topology, runtime, collection, look_up)
 

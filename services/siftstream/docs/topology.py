@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 from functools import partial
+from typing import Any
 
 from siftstream.collections.collection import Collection
 from siftstream.collections.method import Method
+from siftstream.collections.metrics import EVENTS
 from siftstream.collections.topology import PeriodicTopology, periodic_topology
 from siftstream.docs import job
 from siftstream.docs.campaigns import topology as campaigns
@@ -12,9 +14,16 @@ from siftstream.docs.collection_settings import DocsSettings
 from siftstream.docs.engine.languages import Language
 from siftstream.docs.engine.model import Model
 from siftstream.docs.engine.words import warm_up
+from siftstream.docs.indexing import keep_index
 from siftstream.docs.records import metadata, parse, redact
 from siftstream.docs.settings import Settings
-from siftstream.docs.topics import CAMPAIGNS, DOCS_ASSIGNMENTS, DOCS_CLUSTERS, DOCS_INBOUND
+from siftstream.docs.topics import (
+    CAMPAIGNS,
+    DOCS_ASSIGNMENTS,
+    DOCS_CLUSTERS,
+    DOCS_EVENTS,
+    DOCS_INBOUND,
+)
 
 
 def build(settings: Settings) -> PeriodicTopology:
@@ -35,23 +44,27 @@ def build(settings: Settings) -> PeriodicTopology:
         run=partial(job.run, settings.cluster_options()),
         results=DOCS_CLUSTERS,
         assignments=DOCS_ASSIGNMENTS,
+        events=DOCS_EVENTS,
         place=place,
+        keep_index=keep_index,
         redact=redact,
         settings=documents,
         reserved={CAMPAIGNS: campaigns.reserved(settings)},
         interval_seconds=settings.docs_interval,
         timeout_seconds=settings.docs_timeout,
     )
+    for event in job.NEW, job.SURGING:
+        EVENTS.labels(method.lane, event)
     return periodic_topology(method, campaigns.derived(settings))
 
 
-def place(collection: Collection, payloads: Sequence[bytes]) -> Sequence[int | None]:
-    """The current cluster of each payload; None until the collection has a result."""
+def place(collection: Collection, payloads: Sequence[bytes]) -> list[dict[str, Any]]:
+    """The current `cluster` of each payload; None until the collection has a result."""
     if collection.name == CAMPAIGNS:
-        return campaigns.place(collection, payloads)
+        return [{"cluster": campaign} for campaign in campaigns.place(collection, payloads)]
     stored = collection.attachments.get(job.MODEL)
     if stored is None:
         warm_up()
-        return [None] * len(payloads)
+        return [{"cluster": None}] * len(payloads)
     model = collection.cache = collection.cache or Model.from_bytes(stored)
-    return model.place(payloads)
+    return [placement._asdict() for placement in model.placements(payloads)]

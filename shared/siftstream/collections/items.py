@@ -3,6 +3,7 @@
 import heapq
 import itertools
 from collections.abc import Iterable, Iterator
+from typing import Protocol
 
 from siftstream.collections import stored
 from siftstream.collections.job import Item
@@ -16,10 +17,20 @@ _ITEM_BYTES = 330
 LOOSE = -1
 
 
+class ItemIndex(Protocol):
+    """A lane's index of the items, which is told of each change and counts towards their size."""
+
+    @property
+    def size(self) -> int: ...
+    def add(self, item: Item, /) -> None: ...
+    def remove(self, item: Item, /) -> None: ...
+
+
 class Items(dict[str, Item]):
     """In order of arrival. Change it through `add` and `remove` alone."""
 
     def __init__(self) -> None:
+        self.index: ItemIndex | None = None
         self._pages: dict[int, list[Item]] = {}
         self._open_page, self._room = -1, 0
         self._content_bytes = 0
@@ -32,7 +43,8 @@ class Items(dict[str, Item]):
     @property
     def size(self) -> int:
         ages = len(self._by_age or ())
-        return self._content_bytes + _ITEM_BYTES * len(self) + _ITEM_BYTES // 3 * ages
+        indexed = self.index.size if self.index else 0
+        return self._content_bytes + _ITEM_BYTES * len(self) + _ITEM_BYTES // 3 * ages + indexed
 
     def restore(self, page: int, items: list[Item]) -> None:
         """Pages come in order, after the loose items."""
@@ -53,11 +65,15 @@ class Items(dict[str, Item]):
         self._pages[page].append(item)
         self._unsaved.add(page)
         self[item.id] = item
+        if self.index:
+            self.index.add(item)
         if self._by_age is not None:
             heapq.heappush(self._by_age, (_age_key(item), next(self._arrivals), item.id))
 
     def remove(self, item: Item) -> None:
         del self[item.id]
+        if self.index:
+            self.index.remove(item)
         self._content_bytes -= _content_bytes(item)
         if item.page == LOOSE:
             self._removed_loose.append(item.id)

@@ -60,3 +60,5 @@ class Result:
     members: dict[str, int] = field(default_factory=dict)
     # Models, layouts and pictures of any size, kept with the collection's state.
     attachments: dict[str, bytes] = field(default_factory=dict)
+    # What the run noticed. Each names its kind in `event`, and gets the summary's added fields.
+    events: list[dict[str, Any]] = field(default_factory=list)

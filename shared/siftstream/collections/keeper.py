@@ -156,6 +156,8 @@ class Keeper(BaseKeeper[Collection, WindowSettings]):
         """Apply the window, tell readers of the change, and store it."""
         expired = collection.items.trim(self.settings_of(collection.name), out.now)
         ids = change.ids + [item.id for item in expired]
+        if self._method.keep_index:
+            self._method.keep_index(collection, self.settings_of(collection.name))
         if ids:
             _mark_changed(collection, out.now)
             self._runs.note_change(collection, ids, change.withdrawn, out.now)

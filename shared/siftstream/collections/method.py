@@ -47,10 +47,14 @@ class Method:
     interval_seconds: float
     timeout_seconds: float
     assignments: Topic | None = None
+    # For `Result.events`.
+    events: Topic | None = None
     # The field that names a member on the assignments topic.
     member_field: str = "id"
-    # If the items are the members: the current cluster, or None, of each of these new payloads.
-    place: Callable[[Collection, Sequence[bytes]], Sequence[int | None]] | None = None
+    # If the items are the members: each new payload's `cluster`, and what else to publish with it.
+    place: Callable[[Collection, Sequence[bytes]], Sequence[Fields]] | None = None
+    # Keeps up `items.index`. Called after a restore, and after a change of items or settings.
+    keep_index: Callable[[Collection, Any], None] | None = None
     # Takes what a summary quotes of these deleted or replaced items out of it.
     redact: Callable[[Fields, Sequence[Item]], None] | None = None
     # These members as the export shows them.

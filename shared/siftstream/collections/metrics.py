@@ -7,6 +7,9 @@ from siftstream.collections.budget import BUDGET
 RUNS = Counter(
     "siftstream_periodic_runs", "Runs by outcome: success, failed or timeout.", ["lane", "outcome"]
 )
+EVENTS = Counter(
+    "siftstream_periodic_events", "What runs have noticed, by kind.", ["lane", "event"]
+)
 LAST_RUN = Gauge(
     "siftstream_periodic_last_success_timestamp_seconds",
     "When a result was last published.",

@@ -1,10 +1,11 @@
-"""What a scheduled lane tells its readers: assignments and summaries."""
+"""What a scheduled lane tells its readers: assignments, summaries and events."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import orjson
 
+from siftstream.collections import metrics
 from siftstream.collections.collection import Collection
 from siftstream.collections.job import Item, Result
 from siftstream.collections.launcher import Run
@@ -25,7 +26,8 @@ class Publisher:
 
     def place(self, collection: Collection, ids: Iterable[str], out: Output) -> None:
         """Give changed items their clusters without waiting for a run."""
-        self._assign(collection, self._placed(collection, ids), out)
+        placed = self._placed(collection, ids)
+        self._assign(collection, _clusters_of(placed), out, placed)
 
     def redact(self, collection: Collection, withdrawn: Sequence[Item], out: Output) -> None:
         if self.method.redact and withdrawn and (published := self.latest(collection)):
@@ -42,10 +44,10 @@ class Publisher:
         )
         collection.set_attachments(result.attachments, out)
         clusters: dict[str, int | None] = dict.fromkeys(collection.members) | result.members
-        if run.changed:
-            clusters |= self._placed(collection, sorted(run.changed))
+        placed = self._placed(collection, sorted(run.changed)) if run.changed else {}
+        clusters |= _clusters_of(placed)
         moved = {member: c for member, c in clusters.items() if c != collection.members.get(member)}
-        self._assign(collection, moved, out)
+        self._assign(collection, moved, out, placed)
         about = {
             "collection": collection.name,
             "run": head.runs,
@@ -56,10 +58,14 @@ class Publisher:
         if self.method.redact and run.withdrawn:
             self.method.redact(summary, run.withdrawn)
         self._summarise(collection, summary, out)
+        for event in result.events:
+            assert self.method.events
+            out.emit(self.method.events, collection.name.encode(), json_value(about | event))
+            out.on_commit(metrics.EVENTS.labels(self.method.lane, event["event"]).inc)
 
     def retract(self, collection: Collection, members: Iterable[str], out: Output) -> None:
         """Take back all that was published of a collection that is now empty."""
-        self._assign(collection, dict.fromkeys(members), out)
+        self._assign(collection, dict.fromkeys(members), out, {})
         collection.set_attachments({}, out)
         collection.set_summary(None, out)
         out.emit(self.method.results, collection.name.encode(), None)
@@ -69,15 +75,21 @@ class Publisher:
         collection.set_summary(content, out)
         out.emit(self.method.results, collection.name.encode(), content)
 
-    def _placed(self, collection: Collection, ids: Iterable[str]) -> dict[str, int | None]:
+    def _placed(self, collection: Collection, ids: Iterable[str]) -> dict[str, Fields]:
         assert self.method.place
-        clusters: dict[str, int | None] = dict.fromkeys(ids)
-        if held := [item_id for item_id in clusters if item_id in collection.items]:
+        placed: dict[str, Fields] = {item_id: {} for item_id in ids}
+        if held := [item_id for item_id in placed if item_id in collection.items]:
             payloads = [collection.items[item_id].payload for item_id in held]
-            clusters.update(zip(held, self.method.place(collection, payloads), strict=True))
-        return clusters
+            placed.update(zip(held, self.method.place(collection, payloads), strict=True))
+        return placed
 
-    def _assign(self, collection: Collection, clusters: dict[str, int | None], out: Output) -> None:
+    def _assign(
+        self,
+        collection: Collection,
+        clusters: dict[str, int | None],
+        out: Output,
+        placed: Mapping[str, Fields],
+    ) -> None:
         topic, member_field = self.method.assignments, self.method.member_field
         for member, cluster in clusters.items():
             collection.set_member(member, cluster, out)
@@ -87,6 +99,12 @@ class Publisher:
                     member_field: member,
                     "cluster": cluster,
                 }
+                if member in placed:
+                    assignment |= placed[member]
                 held = member in collection.items if self.method.place else cluster is not None
                 value = json_value(assignment if held else assignment | {"deleted": True})
                 out.emit(topic, member.encode(), value)
+
+
+def _clusters_of(placed: Mapping[str, Fields]) -> dict[str, int | None]:
+    return {member: placement.get("cluster") for member, placement in placed.items()}

@@ -63,7 +63,7 @@ def periodic_topology(method: Method, derived: Sequence[Derived] = ()) -> Period
                 work, keeper, method.probe, state=state_topic(method.lane), new_state=BoundedState
             ),
         ],
-        outputs=[method.assignments] if method.assignments else [],
+        outputs=[topic for topic in (method.assignments, method.events) if topic],
         followed=[
             Followed(method.results, summaries.apply),
             Followed(shared_topic(method.lane), listings.apply),

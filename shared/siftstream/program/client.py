@@ -29,7 +29,7 @@ class Service:
 
         if not self.url.startswith(("http://", "https://")):
             raise UserError(f"--url must start with http:// or https://, unlike {self.url!r}")
-        given = urlencode({name: value for name, value in query.items() if value is not None})
+        given = urlencode({n: value for n, value in query.items() if value is not None}, doseq=True)
         request = Request(
             f"{self.url.rstrip('/')}{path}?{given}",
             None if body is None else orjson.dumps(body),
