@@ -2,8 +2,10 @@
 
 import numpy as np
 
+from siftstream.graph.engine import layout
 from siftstream.graph.engine.centres import Search
-from siftstream.graph.engine.network import Labels, Network, Points
+from siftstream.graph.engine.moves import SIZE
+from siftstream.graph.engine.network import Labels, Points
 from siftstream.graph.engine.options import OptimiserName
 from siftstream.graph.engine.quality import Partition
 from siftstream.graph.engine.refinement import Refiner
@@ -14,90 +16,106 @@ _MOST_CENTRES = 256
 # No cluster may fall below this share of an even one's size.
 _LEAST_OF_EVEN = 0.4
 # The last partition stands unless a new one beats it by this share, so that ids stay put.
-_INERTIA = 0.005
-# Below this many edges every candidate is worth refining.
-_CHEAP_EDGES = 100_000
+INERTIA = 0.005
+# Above this many edges, blocks of nodes are laid out and searched.
+CHEAP_EDGES = 100_000
+_BLOCK_RESOLUTION, _BLOCK_SWEEPS, _MOST_BLOCK_CENTRES = 2, 30, 32
+_CLEAR_EVIDENCE_PER_EDGE = 0.4
 _FINALISTS = 3
 # Below this many nats, a split must also reach this share of the best modularity.
-_DECISIVE_EVIDENCE = 20
-_SHARE_OF_MODULARITY = 0.8
+DECISIVE_EVIDENCE = 20
+SHARE_OF_MODULARITY = 0.8
 
 
 def find_communities(
-    network: Network,
+    refiner: Refiner,
     points: Points,
     optimiser: OptimiserName,
     random: np.random.Generator,
     earlier: Labels | None = None,
 ) -> Partition:
-    """The partition with the most evidence, among those of two or more clusters if any is found."""
-    refiner = Refiner(network, random)
-    cheap = network.edges <= _CHEAP_EDGES
+    """The partition with the most evidence, among those of two or more clusters if any is found.
+
+    Leaves the component's layout in `points`.
+    """
+    cheap = refiner.network.edges <= CHEAP_EDGES
     search = Search(optimiser, population=8, iterations=10, sample=_SAMPLE)
-    candidates: list[Partition] = []
-    for clusters in _ladder(network.size):
-        cut = refiner.partition(search.cut(points, clusters, _LEAST_OF_EVEN / clusters, random))
-        nudged = refiner.nudge(cut) if cheap else cut
-        candidates.append(nudged if nudged.count > 1 else cut)
-        if _is_past_the_peak([candidate.evidence() for candidate in candidates]):
-            break
-    finalists = sorted(candidates, key=_merit, reverse=True)[: _FINALISTS if cheap else 1]
-    # Small communities in heavy noise score poorly until they are refined.
-    if all(finalist is not candidates[-1] for finalist in finalists):
-        finalists.append(candidates[-1])
-    candidates += map(refiner.raise_evidence, finalists)
+    candidates = [] if cheap else _search_blocks(refiner, points, search, random)
+    candidates = candidates or _search_nodes(refiner, points, search, random)
     least_modularity = -np.inf
-    if max(map(_merit, candidates)) < _DECISIVE_EVIDENCE:
+    if max(map(_merit, candidates)) < DECISIVE_EVIDENCE:
         # Where no split clearly pays for itself, the evidence favours the one that changes least,
         # such as cutting off a few nodes.
         if cheap:
             candidates.append(refiner.raise_modularity(candidates[-1], 1))
         most = max(candidate.modularity() for candidate in candidates)
-        least_modularity = min(most, most * _SHARE_OF_MODULARITY)
+        least_modularity = min(most, most * SHARE_OF_MODULARITY)
     best = max((each for each in candidates if each.modularity() >= least_modularity), key=_merit)
     if earlier is not None:
         kept = refiner.raise_evidence(refiner.partition(earlier))
-        margin = _INERTIA * abs(best.evidence()) + 1
+        margin = INERTIA * abs(best.evidence) + 1
         if kept.modularity() >= least_modularity and _merit(kept) >= _merit(best) - margin:
             return kept
     return best
 
 
-def refine_alone(refiner: Refiner, size: int, earlier: Labels | None) -> Partition:
+def _search_nodes(
+    refiner: Refiner, points: Points, search: Search, random: np.random.Generator
+) -> list[Partition]:
+    layout.relax(refiner.network, points, layout.sweeps_for(refiner.network), random)
+    cheap = refiner.network.edges <= CHEAP_EDGES
+    cuts: list[Partition] = []
+    for clusters in _ladder(len(points) / 3):
+        cut = refiner.partition(search.cut(points, clusters, _LEAST_OF_EVEN / clusters, random))
+        nudged = refiner.nudge(cut) if cheap else cut
+        cuts.append(nudged if nudged.count > 1 else cut)
+        if _is_past_the_peak([each.evidence for each in cuts]):
+            break
+    finalists = sorted(cuts, key=_merit, reverse=True)[: _FINALISTS if cheap else 1]
+    # Small communities in heavy noise score poorly until they are refined.
+    if all(finalist is not cuts[-1] for finalist in finalists):
+        finalists.append(cuts[-1])
+    return cuts + list(map(refiner.raise_evidence, finalists))
+
+
+def _search_blocks(
+    refiner: Refiner, points: Points, search: Search, random: np.random.Generator
+) -> list[Partition]:
+    """Lay out and cut blocks of closely tied nodes, which are far fewer than the nodes.
+
+    Gives nothing in heavy noise, where blocks mix communities that a layout of nodes can part.
+    """
+    blocks = refiner.gather(_BLOCK_RESOLUTION)
+    coarse = refiner.contracted(blocks)
+    spots = layout.scatter(coarse.network.size, points.shape[1], random)
+    layout.relax(coarse.network, spots, _BLOCK_SWEEPS, random)
+    cuts = [
+        coarse.partition(search.cut(spots, clusters, _LEAST_OF_EVEN / clusters, random))
+        for clusters in _ladder(min(len(spots) / 3, _MOST_BLOCK_CENTRES))[::2]
+    ]
+    # Where communities are plain, the blocks are nearly the answer.
+    finalists = [*sorted(cuts, key=_merit)[-1:], coarse.singletons()]
+    best = max(map(coarse.raise_evidence, finalists), key=_merit)
+    # A cluster that is mostly one block is not worth taking apart again.
+    settled = (np.bincount(blocks) > best.totals[best.labels, SIZE] / 2)[blocks]
+    if settled.mean() < 0.5 and best.evidence < _CLEAR_EVIDENCE_PER_EDGE * refiner.network.edges:
+        return []
+    points[:] = layout.among_neighbours(refiner.network, blocks, spots)
+    return [refiner.raise_evidence(Partition(best.labels[blocks], best.totals), settled)]
+
+
+def refine_alone(refiner: Refiner, earlier: Labels | None) -> Partition:
     """Without bats: from single nodes by one round of modularity, and then by evidence."""
-    found = refiner.raise_modularity(refiner.partition(np.arange(size, dtype=np.int32)), 1, 1)
+    found = refiner.raise_modularity(refiner.singletons(), 1, 1)
     if earlier is not None and _merit(kept := refiner.partition(earlier)) >= _merit(found):
         found = kept
     return refiner.raise_evidence(found) if found.count > 1 else found
 
 
-def raise_modularity(
-    network: Network,
-    found: Labels,
-    resolution: float,
-    random: np.random.Generator,
-    earlier: Labels | None = None,
-) -> Labels:
-    """The best of several climbs over the whole graph: from `found`, and from single nodes."""
-    refiner = Refiner(network, random)
-
-    def climb(labels: Labels) -> Partition:
-        return refiner.raise_modularity(refiner.partition(labels), resolution)
-
-    restarts = min(10, 2 * _CHEAP_EDGES // network.edges + (earlier is None))
-    starts = [found] + [np.arange(network.size, dtype=np.int32)] * restarts
-    best = max(map(climb, starts), key=lambda partition: partition.modularity(resolution))
-    if earlier is not None:
-        kept = climb(earlier)
-        if kept.modularity(resolution) >= best.modularity(resolution) * (1 - _INERTIA):
-            return kept.labels
-    return best.labels
-
-
-def _ladder(nodes: int) -> list[int]:
+def _ladder(most: float) -> list[int]:
     """2, 3, 4, 6, 8, 11, 16 and so on."""
     rungs = np.unique(np.round(np.sqrt(2) ** np.arange(2, 2 * np.log2(_MOST_CENTRES) + 1)))
-    return [int(rung) for rung in rungs if rung <= nodes / 3]
+    return [int(rung) for rung in rungs if rung <= most]
 
 
 def _is_past_the_peak(evidence: list[float]) -> bool:
@@ -105,4 +123,4 @@ def _is_past_the_peak(evidence: list[float]) -> bool:
 
 
 def _merit(partition: Partition) -> float:
-    return partition.evidence() if partition.count > 1 else -np.inf
+    return partition.evidence if partition.count > 1 else -np.inf

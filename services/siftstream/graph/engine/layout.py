@@ -6,6 +6,7 @@ strengths over their distance, and each sweep estimates that push from a few sam
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
 from siftstream.graph.engine.network import Labels, Network, Points
 from siftstream.graph.engine.vectors import DIMENSIONS, add_offset, aligned, squared_distance
@@ -30,6 +31,16 @@ def scatter(size: int, dimensions: int, random: np.random.Generator) -> Points:
 def sweeps_for(network: Network, most: int = 200) -> int:
     """Large graphs get fewer sweeps: refinement mends what the layout leaves, at less cost."""
     return int(np.clip(most * 500_000 / (network.edges + 4 * network.size + 1), most / 4, most))
+
+
+def among_neighbours(network: Network, blocks: Labels, spots: Points) -> Points:
+    """Each node at the weighted mean of the spots of its neighbours' blocks."""
+    starts, neighbours, weights = network
+    shape = network.size, len(spots)
+    ties = sparse.csr_array((weights.astype(np.float32), blocks.take(neighbours), starts), shape)
+    points: Points = ties @ spots
+    points /= network.strengths().astype(np.float32)[:, None]
+    return points
 
 
 def relax(

@@ -8,12 +8,15 @@ from numpy.typing import NDArray
 
 from siftstream.graph.engine.network import Floats, Labels, Network
 from siftstream.kernels import kernel
+from siftstream.kernels.intrinsics import prefetch
 
 # The columns of a table of totals, which has a row for each node or cluster.
 INNER, VOLUME, SIZE = range(3)
 _LEAST_GAIN = 1e-7
 # For each node on average; rounding errors could otherwise keep two nodes moving for ever.
 _MOST_VISITS = 100
+# A cluster's evidence is costly to work out, so none is tried that a node is barely tied to.
+_LEAST_OF_STRONGEST_TIE = 0.25
 
 
 class Goal(NamedTuple):
@@ -55,7 +58,7 @@ def _worth(inner: float, volume: float, size: float, goal: Goal) -> float:
     return worth + crowding(inner, by_chance, size)
 
 
-@kernel
+@kernel(error_model="numpy")
 def move_nodes(
     network: Network,
     totals: Floats,
@@ -68,29 +71,32 @@ def move_nodes(
     starts, neighbours, weights = network
     size = len(labels)
     worths, links = np.zeros(len(clusters)), np.zeros(len(clusters))
-    unused, nearby = np.empty(len(clusters), np.int32), np.empty(len(clusters), np.int32)
+    unused, nearby = np.empty(len(clusters), np.int32), np.empty(len(clusters) + 1, np.uint32)
     unused_count = 0
     for cluster in range(len(clusters)):
-        inner, volume, members = clusters[cluster]
-        worths[cluster] = _worth(inner, volume, members, goal)
+        members = clusters[cluster, SIZE]
+        worths[cluster] = _worth(clusters[cluster, INNER], clusters[cluster, VOLUME], members, goal)
         if not members:
             unused[unused_count] = cluster
             unused_count += 1
-    resting = np.zeros(size, np.int32)
+    resting = np.zeros(size, np.uint8)
     head, tail = 0, size
     while head < min(tail, _MOST_VISITS * size):
         node = queue[head % size]
         head += 1
         resting[node] = 1
-        nearby[0], nearby_count = unused[unused_count - 1], 1
-        for entry in range(starts[node], starts[node + 1]):
-            cluster = labels[neighbours[entry]]
-            if links[cluster] == 0:
-                nearby[nearby_count] = cluster
-                nearby_count += 1
+        nearby[0], nearby_count, strongest = unused[unused_count - 1], 1, 0.0
+        # Unsigned indices spare Numba's test for negative ones.
+        entries = range(np.uint32(starts[node]), np.uint32(starts[node + 1]))
+        for entry in entries:
+            cluster = np.uint32(labels[np.uint32(neighbours[entry])])
+            nearby[nearby_count] = cluster
+            nearby_count += links[cluster] == 0
             links[cluster] += weights[entry]
-        own, volume, members = labels[node], totals[node, VOLUME], totals[node, SIZE]
-        lost = totals[node, INNER] + links[own]
+            strongest = max(strongest, links[cluster])
+        inner, volume, members = totals[node, INNER], totals[node, VOLUME], totals[node, SIZE]
+        own = np.uint32(labels[node])
+        lost = inner + links[own]
         left = _worth(
             clusters[own, INNER] - lost,
             clusters[own, VOLUME] - volume,
@@ -98,17 +104,25 @@ def move_nodes(
             goal,
         )
         best, best_gain, best_won = own, worths[own] - left + _LEAST_GAIN, 0.0
+        alone = _worth(inner, volume, members, goal)
         for place in range(nearby_count):
             cluster = nearby[place]
-            won, links[cluster] = totals[node, INNER] + links[cluster], 0
-            gain = -worths[cluster] + _worth(
-                clusters[cluster, INNER] + won,
-                clusters[cluster, VOLUME] + volume,
-                clusters[cluster, SIZE] + members,
-                goal,
-            )
+            tie, links[cluster] = links[cluster], 0
+            if not goal.planted:
+                gain = alone + tie - goal.rate / goal.volume * volume * clusters[cluster, VOLUME]
+            elif not tie:
+                gain = alone
+            elif tie >= _LEAST_OF_STRONGEST_TIE * strongest and cluster != own:
+                gain = -worths[cluster] + _worth(
+                    clusters[cluster, INNER] + inner + tie,
+                    clusters[cluster, VOLUME] + volume,
+                    clusters[cluster, SIZE] + members,
+                    goal,
+                )
+            else:
+                continue
             if gain > best_gain and cluster != own:
-                best, best_gain, best_won = cluster, gain, won
+                best, best_gain, best_won = cluster, gain, inner + tie
         if best == own:
             continue
         unused_count -= clusters[best, SIZE] == 0
@@ -123,8 +137,8 @@ def move_nodes(
         if clusters[own, SIZE] == 0:
             unused[unused_count] = own
             unused_count += 1
-        for entry in range(starts[node], starts[node + 1]):
-            other = neighbours[entry]
+        for entry in entries:
+            other = np.uint32(neighbours[entry])
             if resting[other] and labels[other] != best:
                 queue[tail % size], resting[other] = other, 0
                 tail += 1
@@ -172,8 +186,8 @@ def add_up(network: Network, totals: Floats, labels: Labels, rows: int) -> Float
     clusters = np.zeros((rows, 3))
     for node, label in enumerate(labels):
         inner = 0.0
-        for entry in range(starts[node], starts[node + 1]):
-            inner += weights[entry] * (labels[neighbours[entry]] == label)
+        for entry in range(np.uint32(starts[node]), np.uint32(starts[node + 1])):
+            inner += weights[entry] * (labels[np.uint32(neighbours[entry])] == label)
         clusters[label, INNER] += inner / 2
         for column in range(3):
             clusters[label, column] += totals[node, column]
@@ -187,10 +201,12 @@ def contract(network: Network, labels: Labels, order: NDArray[np.intp], count: i
     neighbours = np.empty(len(network.neighbours), np.int32)
     weights = np.zeros(len(network.neighbours))
     used = 0
-    for node in order:
-        own = labels[node]
-        for entry in range(network.starts[node], network.starts[node + 1]):
-            other = labels[network.neighbours[entry]]
+    for place, node in enumerate(order):
+        own, upcoming = labels[node], network.starts[order[min(place + 4, len(order) - 1)]]
+        prefetch(network.neighbours, upcoming)
+        prefetch(network.weights, upcoming)
+        for entry in range(np.uint32(network.starts[node]), np.uint32(network.starts[node + 1])):
+            other = np.uint32(labels[np.uint32(network.neighbours[entry])])
             if other != own:
                 # A place counts from 1, and one at or before this row's start is an earlier row's.
                 if places[other] <= starts[own]:

@@ -7,6 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from siftstream.kernels import kernel
+
 Labels = NDArray[np.int32]
 Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]
@@ -63,12 +65,9 @@ class Network(NamedTuple):
         starts = np.concatenate([[0], np.cumsum(kept)])[self.starts].astype(np.int32)
         return Network(starts, self.neighbours[kept], self.weights[kept])
 
-    def components(self) -> Labels:
-        from scipy.sparse.csgraph import connected_components
-
-        # The matrix is symmetric, and asking for strong components spares a transposed copy.
-        labels: Labels = connected_components(self.matrix(), connection="strong")[1]
-        return labels
+    def components(self, labels: Labels | None = None) -> Labels:
+        """The connected parts of the network, or of each of these clusters."""
+        return compact(_roots(self, np.zeros(self.size, np.int32) if labels is None else labels))
 
     def parts(self, components: Labels, least: int) -> Iterator[tuple[Labels, "Network"]]:
         """Each component of at least `least` nodes: its nodes, and itself as a network."""
@@ -96,8 +95,29 @@ def compact(labels: NDArray[np.integer]) -> Labels:
 
 def by_size(labels: NDArray[np.integer]) -> Labels:
     """The same clusters, numbered from the largest down, and then by their first node."""
-    _, firsts, inverse, sizes = np.unique(
-        labels, return_index=True, return_inverse=True, return_counts=True
-    )
-    numbers: Labels = np.argsort(np.lexsort((firsts, -sizes))).astype(np.int32)[inverse]
+    labels = compact(labels)
+    sizes = np.bincount(labels)
+    firsts = np.full(len(sizes), len(labels))
+    np.minimum.at(firsts, labels, np.arange(len(labels)))
+    numbers: Labels = np.argsort(np.lexsort((firsts, -sizes))).astype(np.int32)[labels]
     return numbers
+
+
+@kernel
+def _roots(network: Network, labels: Labels) -> Labels:
+    """The first node that each can reach within its cluster, by union-find."""
+    starts, neighbours, _ = network
+    parents = np.arange(len(labels), dtype=np.int32)
+    for node, label in enumerate(labels):
+        root = node
+        for entry in range(starts[node], starts[node + 1]):
+            other = neighbours[entry]
+            if other < node and labels[other] == label:
+                while parents[other] != other:
+                    parents[other] = parents[parents[other]]
+                    other = parents[other]
+                parents[max(root, other)] = min(root, other)
+                root = min(root, other)
+    for node in range(len(labels)):
+        parents[node] = parents[parents[node]]
+    return parents

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from siftstream.collections.identities import stable_ids
-from siftstream.graph.engine import layout
+from siftstream.graph.engine import layout, modularity
 from siftstream.graph.engine.clustering import Clustering
-from siftstream.graph.engine.communities import find_communities, raise_modularity, refine_alone
+from siftstream.graph.engine.communities import find_communities, refine_alone
 from siftstream.graph.engine.davies_bouldin import davies_bouldin
 from siftstream.graph.engine.graph import Graph
 from siftstream.graph.engine.network import Labels, Network, by_size, compact
@@ -66,8 +66,9 @@ def run(
     else:
         labels = _split_components(network, components, start, options, random, cautious)
         if options.objective == "modularity" and network.edges:
-            labels = raise_modularity(network, labels, options.resolution, random, start.labels)
-        labels = network.within(labels).components()
+            refiner = Refiner(network, random)
+            labels = modularity.maximise(refiner, labels, options.resolution, start.labels)
+        labels = network.components(labels)
         if options.objective == "evidence":
             labels = _adopt_strays(network, labels)
     labels, points = by_size(labels), start.points[:, :dimensions]
@@ -118,13 +119,14 @@ def _split_components(
             found = refiner.raise_evidence(refiner.partition(earlier), settled)
         elif rank >= _SEARCHED_COMPONENTS and not is_large and not is_main:
             layout.relax(part, points, _BRIEF_SWEEPS, random)
-            found = refine_alone(refiner, part.size, earlier)
+            found = refine_alone(refiner, earlier)
         else:
-            layout.relax(part, points, layout.sweeps_for(part), random)
-            found = find_communities(part, points, options.optimiser, random, earlier)
+            found = find_communities(refiner, points, options.optimiser, random, earlier)
+            if options.objective == "evidence" and not cautious:
+                found = modularity.reconsider(refiner, found, earlier, is_main)
             start.drift[nodes] = 0
         start.points[nodes] = points
-        if found.evidence() > 0 or (is_main and found.modularity() >= _LEAST_MODULARITY):
+        if found.evidence > 0 or (is_main and found.modularity() >= _LEAST_MODULARITY):
             labels[nodes] = used + found.labels
             used += found.count
     return compact(labels)
@@ -147,7 +149,7 @@ def _adopt_strays(network: Network, labels: Labels) -> Labels:
 def _is_significant(network: Network, components: Labels, labels: Labels) -> bool:
     for nodes, part in network.parts(components, _LEAST_NODES_TO_SPLIT):
         part = part.normalised()
-        return Partition.of(part, node_totals(part), compact(labels[nodes])).evidence() > 0
+        return Partition.of(part, node_totals(part), compact(labels[nodes])).evidence > 0
     return False
 
 

@@ -30,6 +30,7 @@ class Partition:
             return 0.0
         return float((self.totals[:, INNER] - resolution * self._expected).sum() / self._weight)
 
+    @cached_property
     def evidence(self) -> float:
         """How many nats shorter the graph's description is with these clusters than with none.
 

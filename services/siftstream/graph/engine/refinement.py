@@ -4,6 +4,7 @@ The levels are those of the Leiden algorithm (Traag, Waltman and van Eck, 2019).
 """
 
 import numpy as np
+from numpy.typing import NDArray
 
 from siftstream.graph.engine import moves
 from siftstream.graph.engine.moves import VOLUME, Goal
@@ -13,19 +14,37 @@ from siftstream.graph.engine.quality import Partition, node_totals
 _MOST_ROUNDS = 20
 # A round that gains less than this share is the last.
 _CONVERGED = 2e-4
+# More nodes than this are visited in turn, since a random order misses the processor's cache.
+_MOST_SHUFFLED = 30_000
 
 
 class Refiner:
-    def __init__(self, network: Network, random: np.random.Generator) -> None:
-        self._network, self._totals, self._random = network, node_totals(network), random
+    def __init__(
+        self, network: Network, random: np.random.Generator, totals: Floats | None = None
+    ) -> None:
+        self.network, self._random = network, random
+        self._totals = node_totals(network) if totals is None else totals
+
+    def contracted(self, blocks: Labels) -> "Refiner":
+        """Its nodes are these blocks, and it scores a partition of them as one of their nodes."""
+        count = int(blocks.max()) + 1
+        totals = moves.add_up(self.network, self._totals, blocks, count)
+        network = moves.contract(self.network, blocks, np.argsort(blocks, kind="stable"), count)
+        return Refiner(network, self._random, totals)
+
+    def singletons(self) -> Partition:
+        return Partition(np.arange(self.network.size, dtype=np.int32), self._totals)
+
+    def gather(self, resolution: float) -> Labels:
+        """Groups of nodes, from single ones by the moves that raise modularity."""
+        return self._move(self.singletons().labels, self._modularity(resolution))
 
     def partition(self, labels: Labels) -> Partition:
-        return Partition.of(self._network, self._totals, compact(labels))
+        return Partition.of(self.network, self._totals, compact(labels))
 
     def nudge(self, start: Partition) -> Partition:
         """Raise the evidence by moving single nodes."""
-        goal = start.planted_goal()
-        return self.partition(self._move(self._network, self._totals, start.labels, goal))
+        return self.partition(self._move(start.labels, start.planted_goal()))
 
     def raise_evidence(self, best: Partition, settled: Mask | None = None) -> Partition:
         """Never merges everything into one cluster: the caller decides whether to split at all.
@@ -35,56 +54,60 @@ class Refiner:
         """
         for _ in range(_MOST_ROUNDS):
             found = self._round(best.labels, best.planted_goal(), settled)
-            gain = found.evidence() - best.evidence()
+            gain = found.evidence - best.evidence
             if gain > 0 and found.count > 1:
                 best = found
-            if best is not found or gain < _CONVERGED * abs(best.evidence()):
+            if best is not found or gain < _CONVERGED * abs(best.evidence):
                 break
         return best
 
     def raise_modularity(
         self, best: Partition, resolution: float, rounds: int = _MOST_ROUNDS
     ) -> Partition:
-        goal = Goal(False, float(resolution), float(self._totals[:, VOLUME].sum()))
+        goal = self._modularity(resolution)
         for _ in range(rounds):
             earlier, best = best, self._round(best.labels, goal)
             if best.modularity(resolution) - earlier.modularity(resolution) < _CONVERGED / 10:
                 break
         return best
 
+    def _modularity(self, resolution: float) -> Goal:
+        return Goal(False, float(resolution), float(self._totals[:, VOLUME].sum()))
+
     def _round(self, labels: Labels, goal: Goal, settled: Mask | None = None) -> Partition:
-        network, totals = self._network, self._totals
-        places = np.arange(network.size, dtype=np.int32)
+        level, places = self, np.arange(self.network.size, dtype=np.int32)
         while True:
-            labels = self._move(network, totals, labels, goal)
-            if labels.max() + 1 == network.size:
-                return self.partition(labels[places])
-            blocks = self._blocks(network, totals, labels, goal, settled)
-            count = int(blocks.max()) + 1
-            totals = moves.add_up(network, totals, blocks, count)
-            network = moves.contract(network, blocks, np.argsort(blocks, kind="stable"), count)
-            lifted = np.empty(count, np.int32)
+            labels = level._move(labels, goal)
+            if labels.max() + 1 == level.network.size:
+                return Partition(labels[places], level.partition(labels).totals)
+            blocks = level._blocks(labels, goal, settled)
+            level = level.contracted(blocks)
+            lifted = np.empty(level.network.size, np.int32)
             lifted[blocks] = labels
             labels, places, settled = lifted, blocks[places], None
 
-    def _move(self, network: Network, totals: Floats, labels: Labels, goal: Goal) -> Labels:
-        labels, order = labels.copy(), self._random.permutation(network.size)
-        clusters = moves.add_up(network, totals, labels, network.size + 1)
-        moves.move_nodes(network, totals, labels, clusters, order, goal)
+    def _order(self) -> NDArray[np.intp]:
+        size = self.network.size
+        if size > _MOST_SHUFFLED:
+            return np.roll(np.arange(size), self._random.integers(size))
+        return self._random.permutation(size)
+
+    def _move(self, labels: Labels, goal: Goal) -> Labels:
+        labels = labels.copy()
+        clusters = moves.add_up(self.network, self._totals, labels, self.network.size + 1)
+        moves.move_nodes(self.network, self._totals, labels, clusters, self._order(), goal)
         return compact(labels)
 
-    def _blocks(
-        self, network: Network, totals: Floats, labels: Labels, goal: Goal, settled: Mask | None
-    ) -> Labels:
+    def _blocks(self, labels: Labels, goal: Goal, settled: Mask | None) -> Labels:
         """Fewer blocks than nodes, none of which spans two clusters."""
-        volumes = totals[:, VOLUME].copy()
+        network, volumes = self.network, self._totals[:, VOLUME].copy()
         if goal.planted:
             # Blocks stop growing where they would split the cluster taken as a graph of its own.
             resolutions = 0.5 / np.bincount(labels, volumes)
         else:
             resolutions = np.full(network.size, goal.rate / goal.volume)
         blocks = np.arange(network.size, dtype=np.int32)
-        order = self._random.permutation(network.size)
+        order = self._order()
         if settled is not None:
             whole = (np.bincount(labels, settled) > np.bincount(labels) / 2)[labels]
             blocks[whole], order = network.size + labels[whole], order[~whole[order]]

@@ -1,0 +1,85 @@
+"""Clustering for modularity: when it is asked for, and where the evidence is a poor guide."""
+
+import numpy as np
+
+from siftstream.graph.engine.communities import (
+    CHEAP_EDGES,
+    DECISIVE_EVIDENCE,
+    INERTIA,
+    SHARE_OF_MODULARITY,
+)
+from siftstream.graph.engine.network import Labels, Network
+from siftstream.graph.engine.quality import Partition
+from siftstream.graph.engine.refinement import Refiner
+
+_MOST_RESTARTS, _FALLBACK_RESTARTS = 10, 3
+_FAINT_EVIDENCE_PER_NODE, _FAINT_MODULARITY = 0.3, 0.15
+# Clusters blend if merging them takes in this share of the weight between clusters. Ties of less
+# than a few edges do not count: modularity merges those by chance in any large graph.
+_BLENDING_SHARE, _LEAST_TIE = 0.12, 3
+# In a nearest-neighbour graph nearly every node has this share of the median degree.
+_LEAST_OF_MEDIAN_DEGREE = 0.6
+
+
+def maximise(refiner: Refiner, found: Labels, resolution: float, earlier: Labels | None) -> Labels:
+    """The best of several climbs: from `found`, and from single nodes."""
+    restarts = min(_MOST_RESTARTS, 2 * CHEAP_EDGES // refiner.network.edges + (earlier is None))
+    return _best_climb(refiner, found, earlier, resolution, restarts).labels
+
+
+def reconsider(
+    refiner: Refiner, found: Partition, earlier: Labels | None, is_main: bool
+) -> Partition:
+    """`found`, unless its evidence is faint or its clusters blend into each other.
+
+    Faint evidence pays for too few clusters. In a graph of similarities every part of a cluster
+    is denser than the whole, so the evidence pays for too many.
+    """
+    network = refiner.network
+    restarts = min(_FALLBACK_RESTARTS, CHEAP_EDGES // network.edges)
+    if is_main and found.count > 1 and _is_faint(found):
+        climbed = _best_climb(refiner, found.labels, earlier, 1, restarts)
+        # Modularity goes on to cut up two plain halves, for little gain.
+        halves = (
+            found.count == 2 and found.modularity() >= SHARE_OF_MODULARITY * climbed.modularity()
+        )
+        return found if halves else climbed
+    if _has_even_degrees(network) and _blends(refiner, found):
+        return _best_climb(refiner, found.labels, earlier, 1, restarts)
+    return found
+
+
+def _is_faint(found: Partition) -> bool:
+    least = max(DECISIVE_EVIDENCE, _FAINT_EVIDENCE_PER_NODE * len(found.labels))
+    return found.evidence < least or found.modularity() < _FAINT_MODULARITY
+
+
+def _has_even_degrees(network: Network) -> bool:
+    """As graphs of similarities do. Those of people, citations and links have hubs and leaves."""
+    degrees = np.diff(network.starts)
+    low, median = np.quantile(degrees, [0.05, 0.5])
+    return bool(degrees.std() < degrees.mean() or low >= _LEAST_OF_MEDIAN_DEGREE * median)
+
+
+def _blends(refiner: Refiner, found: Partition) -> bool:
+    clusters = refiner.contracted(found.labels)
+    ones, others, ties = clusters.network.pairs()
+    strong = ties >= _LEAST_TIE
+    if ties[strong].sum() <= _BLENDING_SHARE * ties.sum():
+        return False
+    merged = clusters.raise_modularity(clusters.singletons(), 1).labels
+    taken_in = ties[strong & (merged[ones] == merged[others])]
+    return bool(taken_in.sum() > _BLENDING_SHARE * ties.sum())
+
+
+def _best_climb(
+    refiner: Refiner, found: Labels, earlier: Labels | None, resolution: float, restarts: int
+) -> Partition:
+    starts = [refiner.partition(found)] + [refiner.singletons()] * restarts
+    climbs = (refiner.raise_modularity(start, resolution) for start in starts)
+    best = max(climbs, key=lambda partition: partition.modularity(resolution))
+    if earlier is not None:
+        kept = refiner.raise_modularity(refiner.partition(earlier), resolution)
+        if kept.modularity(resolution) >= best.modularity(resolution) * (1 - INERTIA):
+            return kept
+    return best
