@@ -23,6 +23,8 @@ _IN_WORD = LETTER | DIGIT | SYMBOL
 _TEXT_SIGNS = (1 << Sign.BRAND_IN_HOST) - 1
 _BRAND = 1 << Sign.BRAND | 1 << Sign.BRAND_IN_HOST
 _TROUBLE = 1 << Sign.THREAT | 1 << Sign.VERIFY | 1 << Sign.UNDELIVERED | 1 << Sign.REFUND
+# A forger could add these at no cost.
+_EXCUSES = 1 << Sign.OFFER | 1 << Sign.TERMS
 
 
 class Context(NamedTuple):
@@ -81,7 +83,7 @@ def read_context(
     unfamiliar = (new / (met + 1) - _FEW_NEW) / (_MOSTLY_NEW - _FEW_NEW)
     signs = signs & _TEXT_SIGNS | more | 1 << Sign.START.value
     if route == Route.OTHER_LINK.value and signs & _BRAND and signs & _TROUBLE:
-        signs |= 1 << Sign.IMPERSONATION.value
+        signs = signs & ~_EXCUSES | 1 << Sign.IMPERSONATION.value
     return signs, route, min(max(unfamiliar, 0.0), 1.0)
 
 
