@@ -17,6 +17,8 @@ _TRUST_PRECISION = 30.0
 _LEAST_TRUST = 0.1
 _PUSH_PRECISION = 2.0
 _START_PRECISION = 0.5
+# Within one source the wording tells much of what the signs do, so they start smaller and move less.
+_SCALE_WITHIN_SOURCE = 0.5
 # By route: how much of a sign of spam is expected to count. A scam needs a way to answer.
 _PRIOR_SHARES = np.array([0.4, 0.2, 0.8, 1.0])
 
@@ -38,14 +40,21 @@ def calibrate(margins: Floats, spam: Flags, weights: Floats) -> tuple[float, flo
 
 
 def fit_context(
-    context: Context, wording: Floats, bias: float, found: Findings, spam: Flags, weights: Floats
+    context: Context,
+    wording: Floats,
+    bias: float,
+    found: Findings,
+    spam: Flags,
+    weights: Floats,
+    across_sources: bool,
 ) -> Context:
     """Learn the trust and the pushes from what the wording of held-out messages added to `bias`."""
-    expected = np.array([sign.prior for sign in Sign])
+    scale = 1.0 if across_sources else _SCALE_WITHIN_SOURCE
+    expected = np.array([sign.prior for sign in Sign]) * scale
     # A sign may turn out to say nothing, but never the opposite of what it stands for.
     least, most = np.where(expected > 0, 0, -np.inf), np.where(expected < 0, 0, np.inf)
     bounds = np.array([*[(_LEAST_TRUST, np.inf)] * 2, *zip(least, most, strict=True)])
-    firmness = np.where(expected == 0, _START_PRECISION, _PUSH_PRECISION)
+    firmness = np.where(expected == 0, _START_PRECISION, _PUSH_PRECISION) / scale**2
     precision = np.r_[_TRUST_PRECISION, _TRUST_PRECISION, firmness]
     fitted = np.empty((len(Route), 2 + SIGNS))
     for route in Route:

@@ -30,6 +30,7 @@ class Examples:
     weights: Floats
     folds: Ints
     real: int
+    folds_are_sources: bool = False
 
 
 def prepare(
@@ -41,6 +42,7 @@ def prepare(
     folds: Ints | None = None,
 ) -> Examples:
     groups = near_duplicate_groups(texts)
+    given = folds is not None
     if folds is None:
         folds = grouped_folds(groups, spam, _FOLDS, random)
     # A campaign sent a hundred times teaches little more than one sent ten times.
@@ -51,7 +53,7 @@ def prepare(
     every = [*texts, *(text for _, text, _ in varied)]
     rows = scan(every, tables, keep_features=True).rows
     return Examples(
-        every, rows, spam[sources], weights[sources] * shares, folds[sources], len(texts)
+        every, rows, spam[sources], weights[sources] * shares, folds[sources], len(texts), given
     )
 
 

@@ -13,9 +13,8 @@ from siftstream.sms.engine.scoring import SCALE_BITS, scan, with_words
 from siftstream.sms.engine.storage import Parts, with_weights
 from siftstream.sms.engine.weighting import count
 
-# In log-odds: how far on its own side each new message should be. Ham is given more room.
-_MARGIN = 5.0
-_ROOM_FOR_HAM = 0.4
+# In log-odds: how far on its own side of the threshold each new message should be.
+_MARGIN = 10.0
 _ANCHOR_WEIGHT = 0.3
 _PASSES = 20
 
@@ -42,7 +41,7 @@ def retrain(
         real=len(every),
     )
     odds = np.clip(threshold, 0.01, 0.99)
-    boundary = np.log(odds / (1 - odds)) - _ROOM_FOR_HAM
+    boundary = np.log(odds / (1 - odds))
     lacking = 1 - np.where(examples.spam, 1, -1) * (start.log_odds(found) - boundary) / _MARGIN
     # An anchor need not improve; it must only not get worse than it is, or than the margin.
     lacking[len(site.texts) :] = np.minimum(lacking[len(site.texts) :], 0)

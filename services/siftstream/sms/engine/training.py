@@ -121,7 +121,10 @@ def _learn(
     if method != "bayes":
         found = held_out_findings(texts, examples.folds[real], blank)
         wording = (margins - fit.bias) * slope
-        context = fit_context(with_words(texts, blank).context, wording, bias, found, spam, weights)
+        context = with_words(texts, blank).context
+        context = fit_context(
+            context, wording, bias, found, spam, weights, examples.folds_are_sources
+        )
     return Parts(
         alphabet=blank.alphabet,
         lexicon=lexicon,
