@@ -17,7 +17,7 @@ _TRUST_PRECISION = 30.0
 _LEAST_TRUST = 0.1
 _PUSH_PRECISION = 2.0
 _START_PRECISION = 0.5
-# Within one source the wording tells much of what the signs do, so they start smaller and move less.
+# Within one source the wording tells much of what the signs do, so they start small and move less.
 _SCALE_WITHIN_SOURCE = 0.5
 # By route: how much of a sign of spam is expected to count. A scam needs a way to answer.
 _PRIOR_SHARES = np.array([0.4, 0.2, 0.8, 1.0])
