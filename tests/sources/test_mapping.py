@@ -77,6 +77,13 @@ def test_xml_keeps_its_bytes_and_text_follows_the_encoding():
     assert mapped({"text": "value"}, record_of(b"\xa35"), **options) == {"text": "£5"}
 
 
+def test_a_header_may_hold_a_weight_or_mark_a_deletion():
+    fields = {"source": "key", "target": "value", "weight": "header.w", "deleted": "header.gone"}
+    record = record_of(b"b", headers=[("w", b"0.5"), ("gone", b"True")])
+    found = mapped(fields, record, "graph.edges", format="text")
+    assert found == {"source": "k", "target": "b", "weight": 0.5, "deleted": True}
+
+
 def test_half_an_emoji_is_passed_on():
     assert mapped(DOCUMENT, record_of(b'{"text": "a\\ud83d"}'))["text"] == "a\ud83d"
 

@@ -15,7 +15,7 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import nullcontext, suppress
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import IO, Any, TypeVar
 
 from siftstream.errors import UserError
 
@@ -44,28 +44,25 @@ def suffix(path: Path) -> str:
 
 def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
     too_large = UserError(f"{path} is larger than the limit of {limit:,} bytes")
-    content = io.BytesIO()
+
+    def read_all(stream: IO[bytes], packed: IO[bytes] | None = None) -> bytes:
+        # Neither a pipe nor a packed file has a size, so they are counted as they come.
+        content = io.BytesIO()
+        while content.write(stream.read(_CHUNK_BYTES)):
+            check_expansion(path, (packed or content).tell(), content.tell())
+            if content.tell() > limit:
+                raise too_large
+        return content.getvalue()
+
     try:
         if path.is_file() and path.stat().st_size > limit:
             raise too_large
-        # A pipe has no size, so it is counted as it comes.
         with nullcontext(sys.stdin.buffer) if str(path) == "-" else path.open("rb") as stream:
-            while content.write(stream.read(_CHUNK_BYTES)):
-                if content.tell() > limit:
-                    raise too_large
-        raw = content.getvalue()
+            raw = read_all(stream)
         unpack = next((each for magic, each in _UNPACKERS.items() if re.match(magic, raw)), None)
-        if unpack is None:
-            return raw
-        packed, content = io.BytesIO(raw), io.BytesIO()
-        with unpack(packed) as stream:
-            while content.write(stream.read(_CHUNK_BYTES)):
-                check_expansion(path, packed.tell(), content.tell())
-                if content.tell() > limit:
-                    raise too_large
+        return read_all(unpack(packed := io.BytesIO(raw)), packed) if unpack else raw
     except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
         raise UserError(f"cannot read {path}: {getattr(error, 'strerror', '') or error}") from error
-    return content.getvalue()
 
 
 def check_expansion(path: Path, packed: int, unpacked: int) -> None:

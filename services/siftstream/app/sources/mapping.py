@@ -2,7 +2,6 @@
 
 import base64
 import json
-import math
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
@@ -14,10 +13,10 @@ from siftstream.app.sources.declaration import REQUIRED, Field, Source, paths_in
 from siftstream.app.sources.paths import FieldPath
 from siftstream.errors import Refused
 from siftstream.records.texts import joined
-from siftstream.records.values import number
 from siftstream.runtime import Forwarded, Record, parse_object
 
 _encode = msgspec.json.Encoder(decimal_format="number").encode
+_NOT_TEXT = ("weight", "time", "deleted")
 # What a deletion must name. Messages cannot be deleted.
 _IDENTITY = {
     "xml.versions": ("id",),
@@ -50,15 +49,16 @@ class Mapping:
         source, is_tombstone = self._source, record.value is None
         if is_tombstone and self._tombstone_refusal:
             raise Refused("null", self._tombstone_refusal)
-        roots = {root: self._root(root, record) for root in self._roots}
-        fields = {
-            name: found
-            for name, field in self._fields.items()
-            if (found := self._field(name, field, roots)) is not None
-        }
+        roots, fields = {root: self._root(root, record) for root in self._roots}, {}
+        for name, field in self._fields.items():
+            found = field.follow(roots[field.root]) if type(field) is FieldPath else None
+            # Most fields are one string, which needs nothing more.
+            if type(found) is not str or name in _NOT_TEXT:
+                name, found = self._converted(name, self._field(name, field, roots))
+            if found is not None:
+                fields[name] = found
         if source.collection is not None:
             fields.setdefault("collection", source.collection)
-        self._convert(fields)
         if is_tombstone:
             fields["deleted"] = True
         is_deletion = source.into in _IDENTITY and fields.get("deleted") is True
@@ -110,17 +110,19 @@ class Mapping:
         found = self._at(path, roots)
         return self._text(found, str(path)) if type(found) is bytes else found
 
-    def _convert(self, fields: dict[str, Any]) -> None:
+    def _converted(self, name: str, found: Any) -> tuple[str, Any]:
         """Keys and headers hold only text, whatever the lane expects."""
-        if self._source.into == "xml.versions" and type(fields.get("xml")) is bytes:
-            fields["xml_base64"] = base64.b64encode(fields.pop("xml")).decode()
-        for name, found in fields.items():
-            if type(found) is bytes:
-                fields[name] = found = self._text(found, f"`{name}`")
-            if name in ("weight", "time") and not math.isnan(count := number(found)):
-                fields[name] = count
-            elif name == "deleted" and type(found) is str:
-                fields[name] = {"true": True, "false": False}.get(found.lower(), found)
+        if type(found) is bytes:
+            if (self._source.into, name) == ("xml.versions", "xml"):
+                return "xml_base64", base64.b64encode(found).decode()
+            found = self._text(found, f"`{name}`")
+        if type(found) is not str or name not in _NOT_TEXT:
+            return name, found
+        with suppress(ValueError):
+            return name, msgspec.convert(
+                found.lower(), bool if name == "deleted" else float, strict=False
+            )
+        return name, found
 
     def _text(self, content: bytes, what: str) -> str:
         try:
@@ -139,11 +141,12 @@ def _why_no_tombstone(into: str, fields: dict[str, Field]) -> str | None:
 
 
 def _parsed(content: bytes) -> Any:
-    with suppress(ValueError, RecursionError):
+    try:
         return msgspec.json.decode(content)
-    # Half an emoji, from a message cut in two, is valid JSON that only this parser takes.
-    with suppress(ValueError, RecursionError):
-        return json.loads(content.decode("utf-8-sig"))
+    except (ValueError, RecursionError):
+        # Half an emoji, from a message cut in two, is valid JSON that only this parser takes.
+        with suppress(ValueError, RecursionError):
+            return json.loads(content.decode("utf-8-sig"))
     return parse_object(content)
 
 

@@ -59,14 +59,13 @@ class _Mapper(Processor):
         self._mapping.prepare(records)
         mapped, originals = [], {}
         for record in records:
-            forwarded = _with_origin(record, out)
+            copy = _copy_with_origin(record, out)
             try:
-                value = self._mapping.value_of(forwarded)
+                originals[copy.origin_offset], copy.value = copy.value, self._mapping.value_of(copy)
             except Refused as refusal:
                 out.reject(record, refusal)
             else:
-                originals[forwarded.origin_offset] = record.value
-                mapped.append(msgspec.structs.replace(forwarded, value=value))
+                mapped.append(copy)
         before = len(out.rejected)
         if mapped:
             step.process(self._stage, self._inner, mapped, out)
@@ -78,8 +77,10 @@ class _Mapper(Processor):
         self._inner.close()
 
 
-def _with_origin(record: Record, out: Output) -> Forwarded:
+def _copy_with_origin(record: Record, out: Output) -> Forwarded:
     if type(record) is Forwarded:
-        return record
-    content = record.key, record.value, record.headers, record.timestamp
-    return Forwarded("", *content, out.topic, out.partition, record.offset, offset=record.offset)
+        return msgspec.structs.replace(record)
+    return Forwarded(
+        "", record.key, record.value, record.headers, record.timestamp,
+        out.topic, out.partition, record.offset, False, record.offset,
+    )  # fmt: skip
