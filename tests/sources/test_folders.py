@@ -1,14 +1,17 @@
 """`send --git` and `send --watch`."""
 
 import base64
+import errno
 import json
 import os
 import subprocess
 from contextlib import contextmanager
+from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 
-from siftstream.app.watching import Watcher
+from siftstream.app.sources.folder import Folder
 from siftstream.docs.topics import DOCS_INBOUND
 from siftstream.errors import UserError
 from siftstream.records.options import Reading
@@ -112,14 +115,23 @@ def test_a_watcher_follows_a_folder_and_catches_up(deployment, tmp_path):
         )
 
 
+def test_a_file_that_failed_to_open_is_tried_again(tmp_path, monkeypatch):
+    (tmp_path / "a.txt").write_text("One")
+    watched = Folder(DOCS_INBOUND, tmp_path, Reading(), None)
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "open", Mock(side_effect=OSError(errno.EIO, "Input/output error")))
+        assert [*watched.changes(10**6), *watched.changes(10**6)] == []
+    assert [change.name for change in watched.changes(10**6) if change.value] == ["a.txt"]
+
+
 def test_neither_a_save_under_way_nor_a_missing_folder_deletes(tmp_path):
     (folder := tmp_path / "feed").mkdir()
     (folder / "a.txt").write_text("One")
-    watcher = Watcher(DOCS_INBOUND, folder, Reading(), "desk")
+    watched = Folder(DOCS_INBOUND, folder, Reading(), "desk")
 
     def look():
-        changes = list(watcher.changes(10**6))
-        watcher.remember(changes)
+        changes = list(watched.changes(10**6))
+        watched.remember(changes)
         return [json.loads(change.value) for change in changes]
 
     assert [look(), look()] == [[], [{"id": "a.txt", "text": "One", "collection": "desk"}]]

@@ -1,4 +1,4 @@
-from siftstream.app.watching import Stamp
+from siftstream.app.sources.folder import Stamp
 
 
 def test_watched_file_format_1():

@@ -78,10 +78,11 @@ def send(
     if watch and git:
         raise UserError("give --watch or --git, but not both")
     if watch:
-        from siftstream.app.watching import Watcher
+        from siftstream.app.sources import watching
+        from siftstream.app.sources.folder import Folder
 
-        watcher, kafka = Watcher(chosen, file, reading, collection), with_brokers(kafka)
-        commands.run(kafka, watcher.run(kafka))
+        folder, kafka = Folder(chosen, file, reading, collection), with_brokers(kafka)
+        commands.run(kafka, watching.watch(kafka, folder))
         return
     pieces = (
         git_records(chosen, file, "default" if collection is None else collection)

@@ -1,1 +1,1 @@
-"""Users' existing topics, read into lanes."""
+"""Ways in that keep flowing: users' existing topics, and watched folders."""
