@@ -217,6 +217,14 @@ groups:
           summary: Spam is {{ $value | humanizePercentage }} of messages, far from its share over the last day.
           advice: Read recent verdicts and campaigns in the console. If a new model or correction is wrong, undo it.
 
+      - alert: SiftstreamIncidentOpen
+        expr: max by (kind) (siftstream_sms_open_incidents) > 0
+        labels:
+          severity: critical
+        annotations:
+          summary: "Open incidents of the kind {{ $labels.kind }}: {{ $value }}."
+          advice: Read its evidence under Incidents in the console, and block or dismiss it.
+
       - alert: SiftstreamSmppUnjudged
         expr: increase(siftstream_smpp_unjudged_total[5m]) > 0
         labels:

@@ -37,7 +37,7 @@ def test_an_empty_deployment_says_what_to_run_and_describes_its_api(deployment, 
         main = visit(page, title)
         expect(main.locator(".command")).to_contain_text(f"siftstream {command}")
         expect(main.locator(".command")).to_contain_text(" ".join(deployment.flags))
-    for title in ("Policy", "Audit"):
+    for title in ("Incidents", "Policy", "Audit"):
         expect(visit(page, title)).to_contain_text("None yet")
 
     description = worker.http.get("/openapi.json").json()

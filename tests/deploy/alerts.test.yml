@@ -249,6 +249,22 @@ tests:
         exp_samples:
           - {labels: '{alertname="SiftstreamSpamRatioDrift"}', value: 1}
 
+  - name: a SIM farm is raised, and then blocked
+    interval: 1m
+    input_series:
+      - *up
+      - {series: 'siftstream_sms_open_incidents{kind="sim_farm",instance="a"}', values: 0 0 1 1 0 0}
+      - {series: 'siftstream_sms_open_incidents{kind="sim_farm",instance="b"}', values: 0 0 1 1 0 0}
+      - {series: 'siftstream_sms_open_incidents{kind="pumping",instance="a"}', values: 0x5}
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 3m
+        exp_samples:
+          - {labels: '{alertname="SiftstreamIncidentOpen"}', value: 1}
+      - expr: *firing
+        eval_time: 5m
+        exp_samples: []
+
   - name: the filter stops finding spam, which was 2%
     interval: 1m
     input_series:

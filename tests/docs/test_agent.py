@@ -131,7 +131,5 @@ def test_spam_becomes_campaigns_within_its_window(deployment):
         (toll["id"], 50),
         (parcel["id"], 10),
     ]
-    assert (
-        json_lines(siftstream("docs", "campaigns", "--url", worker.url).stdout)
-        == summary["clusters"]
-    )
+    listed = json_lines(siftstream("docs", "campaigns", "--url", worker.url).stdout)
+    assert listed == [campaign | {"trend": "new"} for campaign in summary["clusters"]]

@@ -3,6 +3,7 @@ import random
 import pytest
 
 from siftstream.docs import Spam, find_campaigns
+from siftstream.docs.campaigns.trend import with_trends
 from siftstream.docs.engine.templates import Templates
 from tests.docs.samples import TEMPLATES, agree, variant
 
@@ -47,3 +48,18 @@ def test_degenerate_spam(texts, labels):
     found = find_campaigns([Spam(text) for text in texts])
     assert found.labels == labels
     assert found.templates.place(["something new"]) == [None]
+
+
+@pytest.mark.parametrize(
+    ("seconds", "run", "now", "trend"),
+    [
+        ([0] * 50, 5, 5, "new"),
+        (range(1200), 1230, 1280, "steady"),
+        (range(1200), 1230, 1380, "quiet"),
+        (range(0, 7200, 300), 6930, 7200, "steady"),
+    ],
+)
+def test_a_trend_follows_the_clock(seconds, run, now, trend):
+    summary = find_campaigns([Spam("Cheap watches", time=time) for time in seconds], run).summary
+    [campaign] = with_trends(summary | {"time": run}, now, interval=60)["clusters"]
+    assert campaign["trend"] == trend

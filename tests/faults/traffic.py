@@ -19,6 +19,8 @@ SHARES = {
 _HALF_RATION_SECONDS = 10
 _TOPIC_OF_PLACE = [topic for topic, share in SHARES.items() for _ in range(share)]
 _TEXTS = ("See you at lunch", "WINNER! Claim your £900 prize at https://prize.example now")
+_FARMED = "Hi, this is my new number, can you write back when you see this"
+FARM, BLOCKED = [f"+44770090010{n}" for n in range(4)], "Shady Loans"
 _SUBJECTS = (
     "match goal league coach striker season",
     "shares market profit bank investor growth",
@@ -33,10 +35,19 @@ def records(count):
         topic, partition = _TOPIC_OF_PLACE[number * 7 % 1000], chance.randrange(PARTITIONS)
         if topic == "sms.inbound":
             fields = {"id": number, "from": partition, "text": _TEXTS[number % 9 == 0]}
+            fields |= _ends(number)
         else:
             fields = {"collection": f"c{partition}"} | _item(topic, chance)
             fields["deleted"] = chance.random() < 0.05
         yield topic, partition, orjson.dumps(fields)
+
+
+def _ends(number):
+    """One message in ten is a SIM farm's, and one is from a sender that the policy blocks."""
+    if number % 10 == 1:
+        sender, stranger = FARM[number // 10 % len(FARM)], f"+4479{number * 7919 % 10**8:08}"
+        return {"sender": sender, "recipient": stranger, "text": _FARMED}
+    return {"sender": BLOCKED} if number % 10 == 2 else {}
 
 
 def _item(topic, chance):

@@ -13,7 +13,7 @@ from confluent_kafka.admin import ConfigResource
 
 from siftstream.broker.embedded import EmbeddedKafka
 from siftstream.kafka.groups import SESSION_SECONDS
-from tests.faults import audit
+from tests.faults import audit, firewall
 from tests.faults.traffic import Sender, records
 from tests.support.burst import statuses_at_once
 from tests.support.deployment import Deployment, eventually
@@ -148,6 +148,7 @@ def run_trial(folder, faults, count, seed=0, outage_seconds=60):
             eventually(lambda: len(site.admin.list_topics(timeout=60).brokers) == 3)
             trial = Trial(kafka, site, seed, outage_seconds)
             trial.start_with_a_broker_down()
+            operator = firewall.Operator(trial.workers[0])
             sender, share = Sender(site, records(count), rationed=True), count / faults
             sender.start()
             for number, fault in enumerate(trial.schedule(faults), 1):
@@ -157,11 +158,13 @@ def run_trial(folder, faults, count, seed=0, outage_seconds=60):
                 started = time.monotonic()
                 fault()
                 trial.wait_until_ready()
+                operator.answer_a_question(trial.workers[-1])
                 print(f"{number}. {fault.__name__}: {time.monotonic() - started:.0f} s", flush=True)
             sender.finish()
             audit.wait_until_drained(site)
             trial.wait_until_ready()
             audit.check_sms(site, count, trial.submitted)
+            operator.check(site, trial.workers)
             assert site.dead_letters() == []
             audit.check_periodic_results(site, trial.workers[0])
             disturbed = audit.stored(site, trial.workers[0])

@@ -21,5 +21,5 @@ def test_sampling_waits_out_a_burst_but_no_flood(monkeypatch, backlog_seconds, s
 
     monkeypatch.setattr(precedence, "asyncio", SimpleNamespace(sleep=sleep))
     monkeypatch.setattr(precedence, "time", SimpleNamespace(monotonic=itertools.count().__next__))
-    asyncio.run(order.give_way(lambda: stopping))
+    asyncio.run(order.give_way(lambda: stopping, 10))
     assert sum(pauses) == waited

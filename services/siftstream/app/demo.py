@@ -32,7 +32,8 @@ from siftstream.program.settings import KafkaSettings
 from siftstream.program.terminal import note
 from siftstream.verdicts.topics import SMS_HAM, SMS_SPAM
 
-_SLICES_A_SECOND = 10
+_SLICES_A_SECOND, _REVIEW_SECONDS = 10, 5
+_BLOCK = {"action": "block", "domain": "toll-pay0.example", "note": "added by the demo"}
 _QUICK_SCHEDULES = {f"SIFTSTREAM_{lane.upper()}_INTERVAL": "10" for lane in LANES}
 
 
@@ -56,6 +57,8 @@ def run_demo(seconds: float | None, port: int, seed: int) -> None:
             note("Starting a worker. The first run compiles its kernels, which takes a minute.")
             smpp = _SmppPorts(free_port(), free_port())
             service = cleanup.enter_context(_worker(brokers, port, smpp, folder / "worker.log"))
+            service.post("/v1/sms/policy", _BLOCK)
+            service.post("/v1/sms/incidents/rules", {"kind": "pumping"})
             kafka = KafkaSettings(brokers)
             commands.run(kafka, _show(kafka, service, smpp, seconds, seed))
     except KeyboardInterrupt:
@@ -102,6 +105,7 @@ async def _show(
                 _watch_verdicts(kafka, SMS_HAM, view),
                 _watch_verdicts(kafka, SMS_SPAM, view),
                 _watch_metrics(service, view),
+                _watch_review(service, view),
             )
         ]
         for ended in (await asyncio.wait(tasks, timeout=seconds, return_when="FIRST_EXCEPTION"))[0]:
@@ -126,6 +130,13 @@ async def _feed(kafka: KafkaSettings, seed: int) -> None:
 async def _watch_verdicts(kafka: KafkaSettings, topic: Topic, view: View) -> None:
     async for records in commands.watch(kafka, topic.name, follow=True):
         view.add_verdicts(records)
+
+
+async def _watch_review(service: Service, view: View) -> None:
+    while True:
+        await asyncio.sleep(_REVIEW_SECONDS)
+        queue = await asyncio.to_thread(service.get, "/v1/sms/review", limit=1)
+        view.question = next((message["text"] for message in queue["messages"]), "")
 
 
 async def _watch_metrics(service: Service, view: View) -> None:

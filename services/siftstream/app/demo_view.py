@@ -24,6 +24,11 @@ _COLUMNS = {
     "siftstream_dead_letters_total": "dead letters",
     "siftstream_periodic_runs_total": "runs",
 }
+_FIREWALL = {
+    "siftstream_sms_incidents_total": "incidents",
+    "siftstream_sms_open_incidents": "open",
+    "siftstream_sms_policy_entries": "policy entries",
+}
 
 
 class View:
@@ -31,6 +36,8 @@ class View:
         self._addresses = f"Console {url}/   Metrics {url}/metrics   Kafka {brokers}"
         self._verdicts: deque[dict[str, Any]] = deque(maxlen=_VERDICTS_SHOWN)
         self._smpp_port = smpp_port
+        # The first of the review queue.
+        self.question = ""
         self._submits: Counter[bool] = Counter()
         self._totals: Counter[tuple[str, str]] = Counter()
         self._rates = dict.fromkeys(LANES, 0.0)
@@ -59,6 +66,8 @@ class View:
             for sample in family.samples:
                 if sample.name in _COLUMNS:
                     totals[sample.labels["lane"], _COLUMNS[sample.name]] += int(sample.value)
+                elif sample.name in _FIREWALL:
+                    totals["sms", _FIREWALL[sample.name]] += int(sample.value)
         now = time.monotonic()
         for lane in LANES:
             new = totals[lane, "records"] - self._totals[lane, "records"]
@@ -73,9 +82,14 @@ class View:
         passed, blocked = self._submits[True], self._submits[False]
         return f"SMPP proxy 127.0.0.1:{self._smpp_port}: {passed:,} passed, {blocked:,} blocked"
 
+    def _firewall_line(self) -> str:
+        counts = ", ".join(f"{name} {self._totals['sms', name]}" for name in _FIREWALL.values())
+        question = f". To review: {printable(self.question)[:40]}" if self.question else ""
+        return f"Firewall: {counts}{question}"
+
     def _print_lines(self) -> None:
         print("  ".join(f"{lane} {rate:,.0f}/s" for lane, rate in self._rates.items()))
-        print(f"  {self._smpp_line()}")
+        print(f"  {self._smpp_line()}\n  {self._firewall_line()}")
         for message in {message["verdict"]: message for message in self._verdicts}.values():
             text = printable(message["text"])[:90]
             print(f"  {message['verdict']:4} {message['score']:.2f}  {text}")
@@ -93,4 +107,5 @@ class View:
             verdict = Text(message["verdict"], "red" if message["verdict"] == "spam" else "green")
             verdicts.add_row(verdict, f"{message['score']:.2f}", Text(printable(message["text"])))
         hint = Text("\nCtrl-C stops everything.", "dim")
-        return Group("", lanes, "", Text(self._smpp_line()), "", verdicts, hint)
+        status = Text(f"{self._smpp_line()}\n{self._firewall_line()}")
+        return Group("", lanes, "", status, "", verdicts, hint)

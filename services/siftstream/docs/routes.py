@@ -24,7 +24,7 @@ from siftstream.runtime.runtime import Runtime
 
 def router(topology: PeriodicTopology, runtime: Runtime) -> APIRouter:
     routes = periodic_router(topology, runtime)
-    routes.include_router(campaign_router(topology))
+    routes.include_router(campaign_router(topology, runtime))
     routes.include_router(search_router(topology, runtime))
 
     async def picture(collection: str, name: str) -> Response:

@@ -83,7 +83,10 @@ def result(
 @with_settings(service=Service)
 def rings(service: Service, run: RunFlag = False, as_json: JsonFlag = False) -> None:
     """Show the spam senders that work together, from a running service."""
-    found = service.latest("graph", RINGS, run)["clusters"]
+    summary = service.latest("graph", RINGS, run)
+    if summary.get("sampled"):
+        note("The spam was sampled, so a ring may have more senders, links and numbers.")
+    found = summary["clusters"]
     shown = ("sender_count", "links", "numbers", "senders")
     print_rows(({"ring": r["id"]} | {name: r.get(name) for name in shown} for r in found), as_json)
 

@@ -16,6 +16,7 @@ from siftstream.collections.topology import PeriodicTopology
 from siftstream.graph.answers import GraphMembers, GraphNode, GraphNodes
 from siftstream.graph.engine import drawing, storage
 from siftstream.graph.labels import labels_of
+from siftstream.graph.ring_routes import ring_router
 from siftstream.runtime.records import DEFAULT_COLLECTION
 from siftstream.runtime.runtime import Runtime
 
@@ -30,6 +31,8 @@ def _node(held: Collection, name: str) -> GraphNode:
 
 def router(topology: PeriodicTopology, runtime: Runtime) -> APIRouter:
     routes = periodic_router(topology, runtime)
+
+    routes.include_router(ring_router(topology, runtime), prefix="/rings")
 
     @routes.get("/picture.svg")
     async def picture(collection: str = DEFAULT_COLLECTION) -> Response:

@@ -10,7 +10,7 @@ import orjson
 from siftstream.kafka.topics import Topic
 from siftstream.sms.topics import SMS_FEEDBACK, SMS_INBOUND
 
-_A_SECOND = 40
+_A_SECOND, _ATTACKS = 40, 20
 _NAMES = ("Ana", "Ben", "Chloe", "Dev", "Ela", "Femi", "Gus", "Hana")
 _GENUINE = (
     ("", "Hi {name}, running ten minutes late. Order me a coffee?"),
@@ -35,6 +35,9 @@ _CAMPAIGNS = (
 )
 # It reads like chat, so it takes a correction to stop it.
 _REPORTED = "Sorry I missed you earlier, are you still around this evening?"
+# These two pass the model, and become incidents.
+_FARMED = "Hi, this is my new number, I dropped the old phone. Can you write back today?"
+_PUMPED = "Your RideNow verification code is {code}."
 _LONG = (
     "Hi, we met at the conference last spring and I said that I would be in touch. ",
     "Our crypto fund pays 30% a week, guaranteed! Join now at https://easy-coin.example/join",
@@ -52,6 +55,7 @@ def traffic(seed: int) -> Iterator[list[tuple[Topic, bytes | None, bytes | None]
             part = {"ref": second % 256, "index": index, "total": len(_LONG)}
             ends = {"sender": "+447700900498", "recipient": messages[1]["recipient"]}
             messages[index] |= ends | {"text": text, "part": part}
+        messages += [_attack(str(next(ids)), n % 2 == 0, generator) for n in range(_ATTACKS)]
         inbound = [(SMS_INBOUND, m["id"].encode(), orjson.dumps(m)) for m in messages]
         yield [*inbound, *(reports if second == 0 else ())]
 
@@ -68,9 +72,19 @@ def _message(message_id: str, generator: random.Random) -> dict[str, Any]:
         amount=generator.randrange(2, 90),
         n=generator.randrange(3),
     )
+    person = generator.randrange(500, 1000)
     return {
         "id": message_id,
-        "sender": sender or f"+447700900{generator.randrange(500, 900)}",
-        "recipient": f"+447700900{generator.randrange(900, 1000)}",
+        "sender": sender or f"+447700900{person ^ 1}",
+        "recipient": f"+447700900{person}",
         "text": text,
     }
+
+
+def _attack(message_id: str, is_farm: bool, generator: random.Random) -> dict[str, Any]:
+    if is_farm:
+        stranger = f"+1{generator.randrange(201, 990)}55501{generator.randrange(100):02}"
+        ends = {"sender": f"+1202555010{generator.randrange(6)}", "recipient": stranger}
+        return {"id": message_id, "text": _FARMED} | ends
+    ends = {"sender": "RideNow", "recipient": f"+442079460{generator.randrange(1000):03}"}
+    return {"id": message_id, "text": _PUMPED.format(code=generator.randrange(10**5, 10**6))} | ends

@@ -34,6 +34,12 @@ LISTED = Gauge(
 ENTRIES = Gauge(
     "siftstream_sms_policy_entries", "Policy entries; the same on every worker.", ["action"]
 )
+INCIDENTS = Counter("siftstream_sms_incidents", "Incidents that this worker raised.", ["kind"])
+OPEN_INCIDENTS = Gauge(
+    "siftstream_sms_open_incidents",
+    "Incidents that wait for an operator; the same on every worker.",
+    ["kind"],
+)
 RELEASED = Counter("siftstream_sms_released", "Blocked messages that operators released.")
 MODEL = Gauge("siftstream_sms_model_info", "1 for the model that this worker uses.", ["model"])
 UNREADABLE = Gauge(

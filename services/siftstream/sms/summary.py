@@ -10,17 +10,18 @@ import numpy as np
 
 from siftstream.runtime import Forwarded, Output
 from siftstream.sms.engine.compiled import Flags
+from siftstream.sms.live.history import Standing
+from siftstream.sms.live.incidents.observations import observations_of
 from siftstream.sms.live.judge import Judgement
 from siftstream.sms.live.messages import Messages, name_of
 from siftstream.sms.live.outcomes import label_of
 from siftstream.sms.live.summaries import Summary
 from siftstream.sms.records import parse_fields
 from siftstream.sms.stages.history import SUMMARIES
+from siftstream.sms.stages.incidents import OBSERVED
 from siftstream.verdicts.sample import MAX_SAMPLED_CHARACTERS, SMS_SAMPLE, Sampled
 from siftstream.verdicts.sampling import Allowance
 
-# The work topics of the stages that read summaries.
-READERS = (SUMMARIES,)
 # Of each verdict, on each worker.
 _BURST, _A_SECOND = 5000, 200
 _LONGEST_NAME, _MOST_FIELDS = 200, 50
@@ -60,9 +61,13 @@ def add_summary(
 ) -> None:
     """What it emits and forwards is written with the verdicts."""
     if any(messages.senders) or any(messages.recipients):
-        summary, now = Summary.of(messages, judgement).to_bytes(), int(out.now * 1000)
-        for topic in READERS:
-            out.forwarded[topic].append(Forwarded("", None, summary, [], now, topic.name, 0, 0))
+        summary, now = Summary.of(messages, judgement), int(out.now * 1000)
+        values = {SUMMARIES: summary.to_bytes()}
+        if any(messages.recipients):
+            settled = judgement.scores.standings == Standing.SETTLED
+            values[OBSERVED] = observations_of(messages, summary, settled)
+        for topic, value in values.items():
+            out.forwarded[topic].append(Forwarded("", None, value, [], now, topic.name, 0, 0))
     for place, weight in _sampler.choose(judgement.spam, ~messages.binary):
         out.emit(SMS_SAMPLE, None, _sampled(messages, bodies, judgement, region, place, weight))
 

@@ -8,6 +8,7 @@ from siftstream.runtime import Stage, Topology
 from siftstream.runtime.runtime import Runtime
 from siftstream.sms.firewall import Firewall
 from siftstream.sms.gateways.smpp.settings import SmppSettings
+from siftstream.sms.incident_state import Incidents
 from siftstream.sms.inline import Inline
 from siftstream.sms.records import MAX_RECORD_BYTES
 from siftstream.sms.replica import Replica
@@ -16,6 +17,7 @@ from siftstream.sms.shared_state import HISTORY
 from siftstream.sms.stages.feedback import Feedback
 from siftstream.sms.stages.history import SUMMARIES, Historian, summary_probe
 from siftstream.sms.stages.inbound import Filter
+from siftstream.sms.stages.incidents import DETECTED, OBSERVED, Watchman, observations_probe
 from siftstream.sms.stages.joining import PARTS, WAITING, Joiner
 from siftstream.sms.stages.progress import report_progress
 from siftstream.sms.stages.releasing import DONE, REQUESTS, Releaser, release_request
@@ -33,6 +35,7 @@ _PROBE = b'{"text":"Hi","label":"ham","sender":"1","customer":"a"}'
 @dataclass(frozen=True, kw_only=True)
 class SmsTopology(Topology):
     firewall: Firewall
+    incidents: Incidents
     inline: Inline
     smpp: SmppSettings
     joiners: set[Joiner]
@@ -42,6 +45,7 @@ class SmsTopology(Topology):
 def build(settings: Settings) -> SmsTopology:
     replica = Replica.of(settings)
     firewall = Firewall(replica)
+    incidents = Incidents(firewall)
     joiners: set[Joiner] = set()
     wait = settings.sms_part_wait
     start_counting()
@@ -62,10 +66,19 @@ def build(settings: Settings) -> SmsTopology:
             Stage(TALLIES, partial(Totals, firewall), Tally().sealed(), TOTALS),
             Stage(REQUESTS, Releaser, release_request({}), DONE),
             Stage(SUMMARIES, Historian, summary_probe(), HISTORY, sampled=True),
+            Stage(
+                OBSERVED,
+                partial(Watchman, incidents),
+                observations_probe(),
+                DETECTED,
+                sampled=True,
+                most_pauses=1,
+            ),
         ],
         outputs=[SMS_HAM, SMS_SPAM, SMS_INLINE, SMS_SAMPLE],
-        followed=[*firewall.followed(), *replica.followed()],
+        followed=[*firewall.followed(), *replica.followed(), incidents.followed()],
         firewall=firewall,
+        incidents=incidents,
         inline=Inline(firewall),
         smpp=settings,
         joiners=joiners,

@@ -186,7 +186,7 @@ class Owner:
         while not self._stopping:
             behind = not feed.reader.caught_up
             if self.stage.sampled and not feed.reader.has_backlog:
-                await self._lane.precedence.give_way(lambda: self._stopping)
+                await self._lane.precedence.give_way(lambda: self._stopping, self.stage.most_pauses)
             elif self.stage.reads_input and feed.reader.has_backlog and not feed.has_more:
                 self._lane.precedence.note_backlog()
             async with self._lane.buffers if behind else nullcontext():

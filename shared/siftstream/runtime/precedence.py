@@ -7,7 +7,6 @@ from collections.abc import Callable
 
 # A transaction for every few verdicts would slow the filter that gives them.
 _PAUSE_SECONDS = 1
-_MOST_PAUSES = 10
 
 
 class Precedence:
@@ -17,9 +16,9 @@ class Precedence:
     def note_backlog(self) -> None:
         self._last_backlog = time.monotonic()
 
-    async def give_way(self, is_stopping: Callable[[], bool]) -> None:
+    async def give_way(self, is_stopping: Callable[[], bool], most_pauses: int) -> None:
         """Waits out a burst of input, but not a lasting flood, which must be sampled too."""
-        for _ in range(_MOST_PAUSES):
+        for _ in range(most_pauses):
             began = time.monotonic()
             await asyncio.sleep(_PAUSE_SECONDS)
             if self._last_backlog < began or is_stopping():

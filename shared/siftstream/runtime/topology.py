@@ -55,6 +55,8 @@ class Stage:
     batch_records: int = 20_000
     # The lane only samples this topic: it is read in no hurry, and not counted as input.
     sampled: bool = False
+    # For how many seconds on end it gives way to a backlog of input.
+    most_pauses: int = 10
     # For a thread-safe stage without state: one partition's kernels run beside another's Python.
     parallel: bool = False
     # Its records are dead letters on their second try.

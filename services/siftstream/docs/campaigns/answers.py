@@ -17,10 +17,14 @@ class Campaign(BaseModel):
     sample: str
     sender_count: int
     senders: list[CampaignSender]
+    link_count: int = 0
     links: list[str]
+    number_count: int = 0
     numbers: list[str]
     first_seen: float
     last_seen: float
+    gap_seconds: float = 0
+    trend: Literal["new", "up", "steady", "down", "quiet"]
     recent: int
     earlier: int
     growth: float | None

@@ -3,8 +3,9 @@
 import orjson
 
 from siftstream.collections.job import Job, Result
+from siftstream.verdicts.culprits import dump_culprits
 
-TEMPLATES = "model"
+TEMPLATES, CULPRITS = "model", "culprits"
 
 
 def run(job: Job) -> Result:
@@ -18,4 +19,5 @@ def run(job: Job) -> Result:
     found = find_campaigns(messages, job.now, lasting_ids)
     labelled = zip(job.ids, found.labels, strict=True)
     members = {member: campaign for member, campaign in labelled if campaign is not None}
-    return Result(found.summary, members, {TEMPLATES: found.templates.to_bytes()})
+    attachments = {TEMPLATES: found.templates.to_bytes(), CULPRITS: dump_culprits(found.culprits)}
+    return Result(found.summary, members, attachments)

@@ -1,6 +1,6 @@
 """Spam campaigns: messages from one template, with their size, growth, senders and a sample."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -13,15 +13,15 @@ from siftstream.docs.engine.description import telling_words
 from siftstream.docs.engine.model import encoded
 from siftstream.docs.engine.templates import READ_CHARACTERS, Templates, find_templates
 from siftstream.records.frames import Library, to_frame
-from siftstream.verdicts.indicators import callback_numbers, links, normal_sender
+from siftstream.verdicts.culprits import Culprits, culprits_of
 from siftstream.verdicts.masking import masked_all
 
 _LISTED = 100
 _NAMED = 5
-_NAME_CHARACTERS = 100
-_READ_FOR_INDICATORS = 500
+_READ_FOR_WORDS = 500
 _TIMELINE_STEPS = 24
-_LONGEST_PERIOD_SECONDS = 3600
+_TIMED_MESSAGES = 50
+_SHORTEST_PERIOD_SECONDS, _LONGEST_PERIOD_SECONDS = 60, 3600
 
 
 class Spam(NamedTuple):
@@ -39,6 +39,8 @@ class Campaigns:
     labels: list[int | None]
     templates: Templates
     summary: dict[str, Any]
+    # Those of each campaign in the summary.
+    culprits: dict[int, Culprits]
 
     def __repr__(self) -> str:
         return f"<{len(self.templates.ids):,} campaigns among {len(self.labels):,} messages>"
@@ -74,9 +76,13 @@ def find_campaigns(
     for place in np.lexsort((-times, -fits.round(4))).tolist():
         by_label[labels[place]].append(place)
     listed = [by_label[label] for label in ranked[:_LISTED]]
+    culprits = {
+        ids[label]: _culprits([messages[place] for place in places])
+        for label, places in zip(ranked, listed, strict=False)
+    }
     campaigns = [
         {"id": ids[label], "size": round(sizes[label]), "words": words}
-        | _describe([messages[place] for place in places])
+        | _describe(messages[places[0]], culprits[ids[label]])
         | clock.history(times[places], weights[places])
         for label, places, words in zip(ranked, listed, _words(messages, listed), strict=False)
     ]
@@ -90,7 +96,9 @@ def find_campaigns(
         "period_seconds": float(clock.period),
         "clusters": campaigns,
     }
-    return Campaigns([ids.get(label) for label in labels.tolist()], templates.only(ids), summary)
+    return Campaigns(
+        [ids.get(label) for label in labels.tolist()], templates.only(ids), summary, culprits
+    )
 
 
 @dataclass(frozen=True)
@@ -100,7 +108,8 @@ class _Clock:
 
     @property
     def period(self) -> float:
-        return min(_LONGEST_PERIOD_SECONDS, (self.end - self.start) / 2)
+        half = (self.end - self.start) / 2
+        return min(_LONGEST_PERIOD_SECONDS, max(_SHORTEST_PERIOD_SECONDS, half))
 
     def history(self, times: Array, weights: Array) -> dict[str, Any]:
         ages = self.end - times
@@ -111,6 +120,7 @@ class _Clock:
         return {
             "first_seen": float(times.min()),
             "last_seen": float(times.max()),
+            "gap_seconds": float(np.diff(np.sort(times)[-_TIMED_MESSAGES:]).mean()),
             "recent": recent,
             "earlier": earlier,
             "growth": round(recent / earlier - 1, 3) if earlier else None,
@@ -125,29 +135,28 @@ def _words(messages: Sequence[Spam], groups: list[list[int]]) -> list[list[str]]
     return telling_words(Corpus.of(texts), labels, len(groups)) if groups else []
 
 
-def _describe(messages: list[Spam]) -> dict[str, Any]:
-    """The messages come most typical first."""
-    spellings, senders = Counter[str](), Counter[str]()
-    for message in messages:
-        spellings[message.sender or ""] += round(message.weight)
-    for spelling, count in spellings.items():
-        if sender := normal_sender(spelling)[:_NAME_CHARACTERS]:
-            senders[sender] += count
-    texts = _shown(messages)
+def _culprits(messages: list[Spam]) -> Culprits:
+    return culprits_of(
+        [message.text[:READ_CHARACTERS] for message in messages],
+        [message.sender or "" for message in messages],
+        [message.weight for message in messages],
+    )
+
+
+def _describe(typical: Spam, culprits: Culprits) -> dict[str, Any]:
+    senders = list(culprits.senders.items())[:_NAMED]
     return {
-        "sample": texts[0],
-        "sender_count": len(senders),
-        "senders": [{"sender": name, "messages": n} for name, n in senders.most_common(_NAMED)],
-        "links": _commonest([link.owner for text in texts for link in links(text)]),
-        "numbers": _commonest([number for text in texts for number in callback_numbers(text)]),
+        "sample": _shown([typical])[0],
+        "sender_count": len(culprits.senders),
+        "senders": [{"sender": name, "messages": count} for name, count in senders],
+        "link_count": len(culprits.links),
+        "links": list(culprits.links)[:_NAMED],
+        "number_count": len(culprits.numbers),
+        "numbers": list(culprits.numbers)[:_NAMED],
     }
 
 
 def _shown(messages: list[Spam]) -> list[str]:
-    """A genuine code that was flagged must not become a sample, a word or a number."""
-    spread = messages[:: len(messages) // _READ_FOR_INDICATORS + 1]
+    """A genuine code that was flagged must not become a sample or a word."""
+    spread = messages[:: len(messages) // _READ_FOR_WORDS + 1]
     return masked_all([message.text[:READ_CHARACTERS] for message in spread])
-
-
-def _commonest(names: list[str]) -> list[str]:
-    return [name[:_NAME_CHARACTERS] for name, _ in Counter(names).most_common(_NAMED)]

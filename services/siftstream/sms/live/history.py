@@ -76,6 +76,13 @@ def sender_keys(customers: Ints, senders: Ints) -> Ints:
     return keys
 
 
+def are_settled_contacts(memory: Memory, customers: Ints, contacts: Ints, now: float) -> Flags:
+    """Whether any of these customers has seen each on enough days, in mostly genuine traffic."""
+    settled, today = np.zeros(len(contacts), np.bool_), days_of(np.array([now]))[0]
+    _mark_settled(*memory, customers, contacts.copy(), today, settled)
+    return settled
+
+
 def remember(memory: Memory, rows: NDArray[Any], contacts: Ints) -> Ints:
     """Take in a summary's columns, and give the slots that changed."""
     bounds = bounds_of(rows["contacts"])
@@ -129,6 +136,16 @@ def _look_up(
                 if _clean_days(keys, records, _key(customer, _CONTACT, contact), day) < KNOWN_DAYS:
                     standing = Standing.NEW_WITH_NEW_CONTACT
         result[place] = standing.value
+
+
+@lean_kernel
+def _mark_settled(
+    keys: Ints, records: Records, customers: Ints, contacts: Ints, day: int, settled: Flags
+) -> None:
+    for place in range(len(contacts)):
+        for customer in customers:
+            key = _key(customer, _CONTACT, contacts[place])
+            settled[place] |= _clean_days(keys, records, key, day) >= KNOWN_DAYS
 
 
 @subroutine

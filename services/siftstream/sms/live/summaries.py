@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from siftstream.formats import Format
-from siftstream.sms.live.digests import read_names, template_digests
+from siftstream.sms.live.digests import read_names
 from siftstream.sms.live.judge import Judgement
 from siftstream.sms.live.messages import Messages
 
@@ -24,7 +24,6 @@ MESSAGE = np.dtype(
         ("recipient", "<i8"),
         # The record time, in seconds.
         ("time", "<u4"),
-        ("template", "<u4"),
         # Whether `sender` is a phone number's digits, and not a name's digest.
         ("numeric", "?"),
         # What the filter takes it for, and would have without any history.
@@ -47,7 +46,6 @@ class Summary(NamedTuple):
         rows["customer"], rows["sender"] = scores.customers, scores.senders
         rows["recipient"] = read_names(messages.recipients).numbers
         rows["time"] = np.clip(messages.times, 0, np.iinfo(np.uint32).max)
-        rows["template"] = template_digests(messages.texts)
         rows["numeric"], rows["spam"] = scores.numeric, judgement.spam
         rows["spam_alone"] = np.where(judgement.reasons, judgement.spam, scores.spam_alone)
         owners = messages.found.messages

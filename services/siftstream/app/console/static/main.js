@@ -10,6 +10,7 @@ import { sentence } from "./lib/format.js";
 import { command, empty, notice } from "./lib/parts.js";
 import { link, linkWith, place, session } from "./lib/session.js";
 import { PAGES, sidebar } from "./navigation.js";
+import { openIncidents } from "./pages/incidents.js";
 
 const [QUICKEST_MS, SLOWEST_MS] = [2000, 15_000];
 const main = document.getElementById("page");
@@ -52,6 +53,11 @@ const pollOverview = poll(
     session.overview = loaded ?? session.overview;
     overviewError = error;
   },
+);
+
+const pollIncidents = poll(
+  () => get("sms/incidents", { status: "open", limit: 1 }),
+  ({ loaded }) => (session.openIncidents = loaded?.open),
 );
 
 const pollPage = poll(
@@ -115,6 +121,7 @@ function draw() {
         tools && h("div.tools", tools),
       ),
       h("div.alerts", { role: "alert" }, trouble && alertOf(trouble, Boolean(body))),
+      name !== "incidents" && openIncidents(),
       body ?? (!trouble && h("p.loading", "Loading…")),
     ),
   );
@@ -145,6 +152,7 @@ function navigate() {
 
 function refresh() {
   pollOverview();
+  pollIncidents();
   pollPage();
 }
 
@@ -160,3 +168,4 @@ addEventListener("refresh", refresh);
 document.addEventListener("visibilitychange", () => document.hidden || refresh());
 navigate();
 pollOverview();
+pollIncidents();

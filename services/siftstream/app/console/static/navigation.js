@@ -9,6 +9,7 @@ import customers from "./pages/customers.js";
 import deadLetters from "./pages/dead-letters.js";
 import documents from "./pages/documents.js";
 import graph from "./pages/graph.js";
+import incidents from "./pages/incidents.js";
 import messages from "./pages/messages.js";
 import overview, { concerns } from "./pages/overview.js";
 import policy from "./pages/policy.js";
@@ -28,6 +29,7 @@ const MENU = {
     ["messages", messages, `${ring(7, 7, 4.5)}M10.5 10.5l4 4`],
   ],
   "Stop attacks": [
+    ["incidents", incidents, "M8 2l6.5 11.5h-13zM8 6.5v3M8 11.5v.1"],
     ["campaigns", campaigns, "M2 6v4h3l8 3.5v-11L5 6zM5 10l1 4"],
     ["rings", rings, ring(5.5, 8, 4) + ring(10.5, 8, 4)],
     ["policy", policy, "M8 1.5l5.5 2v4c0 3.5-2.5 6-5.5 7-3-1-5.5-3.5-5.5-7v-4z"],
@@ -57,14 +59,17 @@ const MENU = {
 export const PAGES = new Map(Object.values(MENU).flat());
 
 export function sidebar(current, unreachable) {
-  const waiting = session.overview?.dead_letters?.letters;
+  const waiting = new Map([
+    [deadLetters, session.overview?.dead_letters?.letters],
+    [incidents, session.openIncidents],
+  ]);
   const entry = ([name, page, icon]) =>
     h(
       "a",
       { key: name, href: link(name), "aria-current": name === current && "page" },
       h("svg", { viewBox: "0 0 16 16", "aria-hidden": "true" }, h("path", { d: icon })),
       page.title,
-      page === deadLetters && waiting > 0 && h("span.tally", compact(waiting)),
+      waiting.get(page) > 0 && h("span.tally", compact(waiting.get(page))),
     );
   return [
     h(

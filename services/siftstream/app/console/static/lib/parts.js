@@ -138,7 +138,7 @@ export function picture(source, description, kind) {
 }
 
 /** Links that set one parameter of the address; `choices` are `[value, label]`. */
-export function tabs(parameter, choices) {
+export function tabs(parameter, choices, offset = "offset") {
   const chosen = place().params[parameter] ?? null;
   return h(
     "div.tabs",
@@ -146,7 +146,7 @@ export function tabs(parameter, choices) {
       h(
         "a",
         {
-          href: linkWith({ [parameter]: value, offset: null }),
+          href: linkWith({ [parameter]: value, [offset]: null }),
           "aria-current": value === chosen && "true",
         },
         label,

@@ -1,9 +1,12 @@
 import { h } from "../lib/dom.js";
 import { count, counted, finePercent, percent } from "../lib/format.js";
+import { matching, pageOf, pager, searchBox } from "../lib/lists.js";
 import { badge, card, command, empty, meter, note, table, text, tiles } from "../lib/parts.js";
 import { loadChosen, loadOwn, runTools, withResult } from "../lib/scheduled.js";
 
-const DECISIONS_NAMED = 4;
+const [DECISIONS_NAMED, RULES_A_PAGE] = [4, 25];
+// A longer decision is wrapped as text.
+const LONGEST_BADGE = 24;
 
 export default {
   title: "Rules",
@@ -11,10 +14,16 @@ export default {
   lane: "rules",
   load: ({ collection }) => loadChosen("rules", collection),
   tools: runTools,
-  view(run) {
+  view(run, { search }) {
     const advice = "Send a table whose last column is the decision. Cells may be missing.";
     const nothing = empty("No rules yet", advice, command("send rules.records table.csv"));
-    return withResult(run, "row", nothing, (result) => mined(result, "Rows", "Accuracy"));
+    return withResult(run, "row", nothing, (result) =>
+      mined(result, search, {
+        rows: "Rows",
+        accuracy: "Accuracy",
+        basis: "on the rows that were mined",
+      }),
+    );
   },
 };
 
@@ -24,12 +33,21 @@ export const whySpam = {
   lane: "rules",
   load: () => loadOwn("rules", "why-spam"),
   tools: runTools,
-  view(run) {
+  view(run, { search }) {
     const advice = "They are mined from a sample of the filter's verdicts.";
     const nothing = empty("No rules yet", advice, command("send sms.inbound messages.csv"));
-    return withResult(run, "verdict", nothing, (result) =>
-      mined(result, "Verdicts sampled", "Agrees with the filter"),
-    );
+    return withResult(run, "verdict", nothing, ({ sample, ...result }) => [
+      mined(result, search, {
+        rows: "Verdicts tested",
+        accuracy: "Agrees with the filter",
+        basis: "on verdicts that were not mined",
+      }),
+      sample.tested &&
+        note(
+          `${count(sample.sampled)} of about ${counted(sample.verdicts, "verdict")} were sampled. `,
+          "Rules are mined from half of them, and shown only if they hold on the other half.",
+        ),
+    ]);
   },
 };
 
@@ -37,7 +55,14 @@ function premise(rule) {
   return h("bdi.premise", { class: rule.conditions.length ? "strong" : "muted" }, rule.premise);
 }
 
-function mined({ rules, rows, decisions, attributes, notes, ...result }, rowsLabel, accuracyLabel) {
+function conclusion({ decision }) {
+  const name = String(decision);
+  if (name.length > LONGEST_BADGE) return h("bdi.decision", name);
+  return badge(text(name), ["spam", "ham"].includes(name) ? name : "accent");
+}
+
+function mined({ rules, rows, decisions, attributes, notes, ...result }, search, labels) {
+  const found = matching(rules, search, (it) => [it.premise, it.decision]);
   const commonest = Object.entries(decisions).sort(([, one], [, other]) => other - one);
   const shares = commonest
     .slice(0, DECISIONS_NAMED)
@@ -49,28 +74,21 @@ function mined({ rules, rows, decisions, attributes, notes, ...result }, rowsLab
         value: count(rules.length),
         detail: `using ${counted(Object.keys(attributes).length, "attribute")}`,
       },
-      { label: rowsLabel, value: count(rows), detail: shares },
+      { label: labels.rows, value: count(rows), detail: shares },
       {
-        label: accuracyLabel,
+        label: labels.accuracy,
         value: finePercent(result.training_accuracy),
-        detail: "on the rows that were mined",
+        detail: labels.basis,
       },
     ),
     card(
       "In order",
-      { about: "The first rule that holds decides." },
+      { about: "The first rule that holds decides.", tools: searchBox("Search") },
       table(
         [
           ["", ({ rule }) => h("span.muted", rule), "index"],
           ["If", premise, "wide"],
-          [
-            "Then",
-            ({ decision }) =>
-              badge(
-                text(String(decision)),
-                ["spam", "ham"].includes(decision) ? decision : "accent",
-              ),
-          ],
+          ["Then", conclusion],
           [
             "Confidence",
             ({ confidence }) => [finePercent(confidence), meter(confidence)],
@@ -78,9 +96,11 @@ function mined({ rules, rows, decisions, attributes, notes, ...result }, rowsLab
           ],
           ["Rows", ({ support }) => [count(support), meter(support / rows)], "number optional"],
         ],
-        rules,
+        pageOf(found, RULES_A_PAGE),
         ({ rule }) => rule,
       ),
+      !found.length && note("None matches the search."),
+      pager(found.length, RULES_A_PAGE),
       notes.map((line) => note(text(line))),
     ),
   ];

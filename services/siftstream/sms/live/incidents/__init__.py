@@ -1,0 +1,1 @@
+"""Attacks that show in who writes to whom, whatever their text scores."""

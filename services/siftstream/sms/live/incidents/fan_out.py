@@ -1,0 +1,134 @@
+"""For SIM farms: to how many strangers each ordinary number writes, and how much the same."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from siftstream.kernels.text import Cells, Ints, lean_kernel, subroutine
+from siftstream.sms.engine.compiled import Flags
+from siftstream.sms.live.digests import combined
+from siftstream.sms.live.incidents.counters import (
+    ABSENT,
+    HOUR,
+    SLOT,
+    Table,
+    fading,
+    is_new,
+    slot_of,
+    weakest_slot,
+)
+from siftstream.sms.live.incidents.sketches import are_alike
+
+SLOTS = 2**17
+_TEXTS = 4
+# Strangers from which a sender of one text is a broadcaster, and one of several texts.
+_LEAST, _LEAST_OF_SEVERAL = 4.5, 20
+_REPEATED_SHARE = 0.7
+# A person hears from others too.
+_MOST_RECEIVED_SHARE = 0.25
+
+# Its `count` is of strangers: recipients with whom it has exchanged no message.
+SENDER = np.dtype(
+    [
+        *SLOT,
+        ("number", "<i8"),
+        ("contact", "<i8"),
+        # Its latest different texts, the newest first.
+        ("words", "<i8", (_TEXTS, 2)),
+        # Messages to strangers that were like the last one, and like any of `words`.
+        ("same", "<f4"),
+        ("repeated", "<f4"),
+        ("received", "<f4"),
+        ("first", "<u4"),
+    ]
+)
+
+
+@lean_kernel
+def count_strangers(senders: Table, pairs: Cells, rows: NDArray[Any], marks: Flags) -> None:
+    """Marks the messages that broadcasters sent to strangers."""
+    for place in range(len(rows)):
+        row = rows[place]
+        if not row.personal:
+            continue
+        addressee = slot_of(senders, combined(row.recipient, 0))
+        if addressee != ABSENT:
+            senders[addressee].received += 1
+        if is_new(pairs, combined(min(row.sender, row.recipient), max(row.sender, row.recipient))):
+            sender = senders[_claim(senders, row.sender, row.time)]
+            _add(sender, row)
+            marks[place] = _broadcasts(sender, row.time)
+
+
+@lean_kernel
+def mark_broadcasters(senders: Table, now: int, marks: Flags) -> None:
+    for slot in range(len(senders)):
+        marks[slot] = senders[slot].count >= _LEAST and _broadcasts(senders[slot], now)
+
+
+@lean_kernel
+def mark_accomplices(senders: Table, leader: int, marks: Flags) -> None:
+    """Those that send one of the leader's texts, or its link or number."""
+    own = senders[leader]
+    for place in range(len(senders)):
+        other = senders[place]
+        marks[place] = place == leader or (own.contact != 0 and own.contact == other.contact)
+        for text in range(_TEXTS):
+            marks[place] |= are_alike(own.words[text], other.words[0])
+
+
+@subroutine
+def _broadcasts(sender: Any, now: int) -> bool:
+    strangers, enough = (
+        sender.count * fading(sender.time, now, HOUR),
+        _REPEATED_SHARE * sender.count,
+    )
+    if sender.received > _MOST_RECEIVED_SHARE * sender.count:
+        return False
+    if strangers >= _LEAST_OF_SEVERAL:
+        return bool(sender.repeated >= enough)
+    return bool(strangers >= _LEAST and sender.same >= enough)
+
+
+@subroutine
+def _claim(senders: Table, number: int, now: int) -> int:
+    key = combined(number, 0)
+    slot = slot_of(senders, key)
+    if slot == ABSENT:
+        slot = weakest_slot(senders, key, now)
+        new = senders[slot]
+        new.key, new.number, new.time, new.first, new.contact = key, number, now, now, 0
+        new.count = new.same = new.repeated = new.received = 0
+        for text in range(_TEXTS):
+            new.words[text, 0] = new.words[text, 1] = 0
+    return slot
+
+
+@subroutine
+def _add(sender: Any, row: Any) -> None:
+    left, weight = fading(sender.time, row.time, HOUR), fading(row.time, sender.time, HOUR)
+    rank = _bring_forward(sender.words, row.words)
+    if row.contact != 0:
+        rank = 0 if row.contact == sender.contact else rank
+        sender.contact = row.contact
+    if sender.count * left < 1:
+        sender.first = row.time
+    sender.time = max(sender.time, row.time)
+    sender.count = sender.count * left + weight
+    sender.same = sender.same * left + weight * (rank == 0)
+    sender.repeated = sender.repeated * left + weight * (rank < _TEXTS)
+    sender.received *= left
+
+
+@subroutine
+def _bring_forward(texts: Ints, words: Ints) -> int:
+    """Gives the rank that its like had, or the number of texts if there was none."""
+    rank = 0
+    while rank < _TEXTS and not are_alike(texts[rank], words):
+        rank += 1
+    for half in range(2):
+        for text in range(min(rank, _TEXTS - 1), 0, -1):
+            texts[text, half] = texts[text - 1, half]
+        texts[0, half] = words[half]
+    return rank
