@@ -52,7 +52,7 @@ def rule_key(kind: Kind) -> bytes:
 
 
 def decision_record(key: bytes, decision: Decision | None) -> KeyValue:
-    return key, decision and _DECISION.seal(msgspec.json.encode(decision))
+    return key, _DECISION.seal(msgspec.json.encode(decision)) if decision else None
 
 
 def read_incident(value: bytes) -> Incident:

@@ -60,7 +60,8 @@ def summary_of(
 
 def _in_proportion(weights: Floats) -> NDArray[np.intp]:
     """Systematic resampling: each place comes up as often as its weight deserves."""
-    return np.searchsorted(np.cumsum(weights), (np.arange(len(weights)) + 0.5) * weights.mean())
+    marks: Floats = (np.arange(len(weights)) + 0.5) * weights.mean()
+    return np.searchsorted(np.cumsum(weights), marks)
 
 
 def _holding(found: RuleList, table: Table, verdicts: NDArray[Any], weights: Floats) -> RuleList:

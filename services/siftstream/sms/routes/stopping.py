@@ -11,7 +11,6 @@ from siftstream.errors import UserError
 from siftstream.runtime.runtime import Runtime
 from siftstream.sms.firewall import Firewall
 from siftstream.sms.live.policy.entries import Entry
-from siftstream.sms.live.policy.shared_contacts import shared_contacts
 from siftstream.sms.routes.answers import SmsPreview
 from siftstream.sms.routes.common import json_response
 from siftstream.sms.routes.drafts import SmsDraft, entries_of, require_few_texts, with_templates
@@ -19,6 +18,7 @@ from siftstream.sms.routes.entries import store
 from siftstream.sms.routes.preview import preview
 from siftstream.sms.routes.requests import Future, Name
 from siftstream.sms.routes.sampled import recent_sample
+from siftstream.sms.routes.shared_contacts import shared_contacts
 
 Names = Annotated[list[Name], Field(max_length=50_000)]
 _NAMED_PROBLEMS = 10
@@ -102,7 +102,8 @@ def _drafts(stop: SmsStop) -> list[SmsDraft]:
 
 
 def _usable(drafts: list[SmsDraft], region: str | None, by: str) -> tuple[list[Entry], list[str]]:
-    entries, skipped = {}, []
+    entries: dict[str, Entry] = {}
+    skipped = []
     for draft in drafts:
         try:
             entries |= {entry.id: entry for entry in entries_of([draft], region, by)}

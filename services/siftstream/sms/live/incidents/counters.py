@@ -48,7 +48,7 @@ def weakest_slot(table: Table, key: int, now: int) -> int:
     first = chosen = _bucket(table, key)
     least = math.inf
     for slot in range(first, first + _WAYS):
-        worth = table[slot].count / (HOUR + max(0, now - np.int64(table[slot].time)))
+        worth = table[slot].count / (HOUR + max(0, now - int(np.int64(table[slot].time))))
         if worth < least:
             chosen, least = slot, worth
     return chosen

@@ -44,7 +44,7 @@ def count_recipients(
     """For a message into a suspect range, gives the width of that range and its recipients."""
     for place in range(len(rows)):
         row = rows[place]
-        customer, number, now = row.customer, row.recipient, np.int64(row.time)
+        customer, number, now = row.customer, row.recipient, int(np.int64(row.time))
         if not is_new(seen, combined(combined(customer, now // _EPOCH), number)):
             continue
         if row.personal:
@@ -130,4 +130,4 @@ def _add(ranges: Table, key: int, now: int) -> tuple[float, float, int]:
     held.count = held.count * fading(held.time, now, HOUR) + fading(now, held.time, HOUR)
     held.usual = held.usual * fading(held.time, now, _WEEK) + 1
     held.time, held.first = max(np.int64(held.time), now), min(np.int64(held.first), now)
-    return held.count, held.usual, np.int64(held.first)
+    return held.count, held.usual, int(np.int64(held.first))
