@@ -197,3 +197,9 @@ def test_sent_rows_keep_their_repeats_and_never_collide(saved, numbered):
     monday, tuesday = ["x,no"] * 3 + ["y,yes"], ["x,no"] * 3 + ["z,yes"]
     assert ids(monday) == ids(monday)
     assert len(ids(monday) | ids(tuesday)) == 8
+
+
+def test_flags_name_columns_in_any_spelling(tmp_path):
+    (tmp_path / "a.csv").write_text("Ref No,is_late,order amount,size\na,no,1,2\nb,yes,3,4\n")
+    table = read_table(tmp_path / "a.csv", "Is Late", id_column="ref_no", ignore=["order-amount"])
+    assert (list(table.columns()), table.ids) == (["is_late", "size"], ["a", "b"])

@@ -49,10 +49,8 @@ def read_documents(path: Path | str, **flags: Any) -> list[Document]:
 
 def keyed_records(path: Path, reading: Reading) -> Iterator[tuple[bytes, bytes]]:
     """A file's documents for `send`, without their labels."""
-    records, copies = (
-        list(map(as_record, _documents(path, reading, itertools.repeat("")))),
-        Counter[str](),
-    )
+    records = list(map(as_record, _documents(path, reading, itertools.repeat(""))))
+    copies = Counter[str]()
     for record in records:
         if record["id"] == "":
             # From the content alone, so that a file that has grown adds only what is new.

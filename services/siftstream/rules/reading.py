@@ -7,21 +7,13 @@ from typing import Any
 
 from siftstream.errors import UserError
 from siftstream.records import fields, values
+from siftstream.records.fields import find, required
 from siftstream.records.options import TableReading
 from siftstream.records.source import Source
 from siftstream.records.times import is_time
 from siftstream.rules.engine import cells
 from siftstream.rules.engine.column import Column
-from siftstream.rules.engine.table import (
-    Coders,
-    Piece,
-    Table,
-    batches,
-    check_size,
-    find_name,
-    matching_name,
-    piece_of,
-)
+from siftstream.rules.engine.table import Coders, Piece, Table, batches, check_size, piece_of
 from siftstream.rules.settings import listed
 
 _FEWEST_ROW_NUMBERS = 4
@@ -67,21 +59,21 @@ def table_of(
     if not coders.size:
         raise UserError(f"{path} has no rows")
     columns = coders.by_name
-    for name in {find_name(name, columns) for name in ignore}:
+    for name in {required(columns, name) for name in ignore}:
         del columns[name]
     if has_objects and "decision" in columns:
         columns["decision"] = columns.pop("decision")
     decision = reading.decision or reading.label
     last = list(columns)[-1:] if has_decision and not decision else []
-    chosen = [find_name(decision, columns)] if decision else last
-    free = [name for name in columns if matching_name(name, [*chosen, *needed]) is None]
+    chosen = [required(columns, decision)] if decision else last
+    free = [name for name in columns if name not in chosen and not find([name], needed)]
     is_numbered = False
     if id_column is None and not (id_column := _id_column(free, as_written, notes)):
         first = next(iter(columns), "")
         if is_numbered := first in free[:-1] and _numbers_rows(as_written.get(first, [])):
             notes.append(f"{first!r} numbers the rows, so it is their id and no attribute")
             id_column = first
-    ids = as_written[columns.pop(find_name(id_column, columns)).name] if id_column else None
+    ids = as_written[columns.pop(required(columns, id_column)).name] if id_column else None
     if chosen and len(columns) < 2:
         raise UserError(
             f"{path} needs a column beside the decision; use commas, semicolons or tabs"
@@ -97,9 +89,8 @@ def _doubt(decision: Column, names: Collection[str]) -> str | None:
     """Why a column may not be the decision that the user has in mind."""
     if len(decision.values) == 1:
         return "has one value"
-    named = [found for each in _DECISION_NAMES if (found := matching_name(each, names))]
-    if named and decision.name not in named:
-        return f"is predicted, and not {named[0]!r}"
+    if (named := find(names, _DECISION_NAMES)) and not find([decision.name], _DECISION_NAMES):
+        return f"is predicted, and not {named!r}"
     if len(decision.values) > _USUAL_DECISIONS:
         return f"has {len(decision.values)} different values"
     return None
@@ -118,9 +109,9 @@ def _coded(
     for piece in pieces:
         rows = max(map(len, piece.values()), default=0)
         for name in (name for name in piece if name not in coders.by_name):
-            if matching_name(name, ignore) is not None:
+            if name in ignore:
                 ignored.add(name)
-            elif not as_written or matching_name(name, [id_column]) or fields.id_column([name]):
+            elif not as_written or find([name], [id_column]) or fields.id_column([name]):
                 as_written[name] = [None] * coders.size
         for name, column in as_written.items():
             written = piece.get(name, [None] * rows)
@@ -172,7 +163,7 @@ def _is_data(header: list[str], rows: list[list[str]]) -> bool:
 
 
 def _id_column(names: list[str], as_written: Piece, notes: list[str]) -> str | None:
-    if named := matching_name("id", names):
+    if named := find(names, ["id"]):
         return named
     ids = as_written.get(named := fields.id_column(names) or "", [])
     if len(names) < 2 or len(set(ids) - {None, ""}) < max(len(ids), _FEWEST_ROW_NUMBERS):

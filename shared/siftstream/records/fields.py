@@ -42,8 +42,11 @@ def _find(names: tuple[str, ...], wanted: tuple[str, ...]) -> str | None:
 
 def column(names: Collection[str], given: str | None, usual: Iterable[str] = ()) -> str | None:
     """The one that the user has named, or else one with a usual name. An empty name means none."""
-    found = find(names, usual if given is None else [given])
-    if given and found is None:
+    return required(names, given) if given else find(names, usual if given is None else ())
+
+
+def required(names: Collection[str], given: str) -> str:
+    if (found := find(names, [given])) is None:
         raise UserError(f"there is no {given!r} among {listed(names)}")
     return found
 
@@ -51,7 +54,7 @@ def column(names: Collection[str], given: str | None, usual: Iterable[str] = ())
 def columns(names: Collection[str], given: str) -> list[str]:
     """Those that the user has named, with commas."""
     parts = [given] if find(names, [given]) else given.split(",")
-    return [found for part in parts if (found := column(names, part.strip()))]
+    return [required(names, part.strip()) for part in parts if part.strip()]
 
 
 def listed(names: Iterable[str]) -> str:

@@ -45,15 +45,8 @@ _OPENINGS = {
     "xml": r"\s*<\?xml|\s*<smses\b",
 }
 _WRAPPERS = (
-    "data",
-    "items",
-    "records",
-    "results",
-    "rows",
-    "messages",
-    "documents",
-    "edges",
-    "links",
+    *("data", "items", "records", "results", "rows"),
+    *("messages", "documents", "edges", "links"),
 )
 _COMMENT = re.compile(rb"^(?:#|//|```).*", re.MULTILINE)
 _FENCE = re.compile(rb"(\s*)```[\w-]*[ \t]*([\r\n].*[\r\n])```\s*", re.DOTALL)

@@ -30,10 +30,8 @@ def is_matrix(rows: Sequence[list[str]]) -> bool:
 def is_list(rows: Sequence[list[str]]) -> bool:
     """Each row starts with another node, and goes on with nodes where a weight would be."""
     rows = [list(filter(None, row)) for row in rows]
-    firsts, further = (
-        {row[0].removesuffix(":") for row in rows},
-        [cell for row in rows for cell in row[2:]],
-    )
+    firsts = {row[0].removesuffix(":") for row in rows}
+    further = [cell for row in rows for cell in row[2:]]
     if len(firsts) < len(rows) or not further or any(map(_WEIGHT.match, further)):
         return False
     widths, nodes = set(map(len, rows)), firsts.union(*(row[1:2] for row in rows))

@@ -9,7 +9,7 @@ from typing import Any
 from siftstream.errors import UserError
 from siftstream.graph.reading.dialect import NUMBER
 from siftstream.records.delimited import Row
-from siftstream.records.fields import column, find, listed
+from siftstream.records.fields import find, listed, required
 from siftstream.records.times import is_time
 
 _SOURCES = frozenset(["source", "src", "from", "origin", "start", "sender", "head", "u"])
@@ -39,7 +39,7 @@ class Columns:
             line, header = next((row for row in rows if find(row[1], words)), rows[0])
             if line != found.last_heading:
                 found = cls(line, weight=None, header=header)
-            places = {name: header.index(column(header, name) or "") for name in words}
+            places = {name: header.index(required(header, name)) for name in words}
         chosen: dict[str, Any] = {
             role: max(int(name), 1) - 1 if name.isdigit() else places[name] if name else None
             for role, name in named.items()
@@ -73,13 +73,7 @@ class Columns:
 
     def _weights(self, rows: Sequence[Row]) -> list[str]:
         at = 2**31 if self.weight is None else self.weight
-        return [
-            cell
-            for line, row in rows
-            if line > self.last_heading
-            for cell in row[at : at + 1]
-            if cell
-        ]
+        return [row[at] for line, row in rows if line > self.last_heading and any(row[at : at + 1])]
 
     @classmethod
     def _guessed(cls, rows: Sequence[Row]) -> "Columns":

@@ -67,12 +67,8 @@ def _split(source: Source) -> Iterator[Row]:
 
 def _graph(rows: Iterable[Row], columns: Columns, file: Source) -> Graph:
     numbers, ends, weights, captions = numbering(), array("i"), array("d"), dict[str, str]()
-    source_at, target_at, header, labels = (
-        columns.source,
-        columns.target,
-        columns.header,
-        columns.labels(),
-    )
+    source_at, target_at = columns.source, columns.target
+    header, labels = columns.header, columns.labels()
     weight_at = 2**31 if columns.weight is None else columns.weight
     last_end, last_heading = max(source_at, target_at), columns.last_heading
     for line, cells in rows:
