@@ -54,7 +54,7 @@ def test_an_empty_deployment_says_what_to_run_and_describes_its_api(deployment, 
     ]
     refusal = worker.http.get("/v1/dead-letters?limit=0")
     assert refusal.status_code == 422
-    assert refusal.json()["detail"].startswith("query.limit: ")
+    assert refusal.json()["detail"].startswith("`limit`: ")
 
     worker.stop()
     expect(page.get_by_role("alert")).to_contain_text("The worker does not answer")

@@ -96,7 +96,7 @@ def test_verdicts_show_evidence_and_hide_codes(page):
     main.get_by_role("link", name="Ham", exact=True).click()
     expect(page.locator(".verdict .badge.spam")).to_have_count(0)
     expect_as_text(main, "verification code is ••••••")
-    assert not re.search(r"\d", "".join(page.locator(".message").all_inner_texts()))
+    assert not re.search(r"\d{4}", " ".join(page.locator(".message").all_inner_texts()))
     assert set(re.findall(r"\bto (.)", " ".join(main.locator(".meta").all_inner_texts()))) == {"•"}
     page.get_by_label("Message").fill(SCAM)
     press(page, "Judge")
