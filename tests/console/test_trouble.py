@@ -30,6 +30,7 @@ def test_a_page_keeps_its_collection_and_never_shows_another_ones_content(deploy
 
     card(page, "Families").get_by_role("link", name="Next").click()
     expect(card(page, "Families")).to_contain_text("101 to 122")
+    expect(page.locator(".outdated")).to_have_count(0)
     family = card(page, "Families").locator(".choice").nth(10)
     number = family.locator("code").inner_text()[len("<root") : -1]
     family.click()
