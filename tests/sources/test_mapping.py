@@ -77,6 +77,14 @@ def test_xml_keeps_its_bytes_and_text_follows_the_encoding():
     assert mapped({"text": "value"}, record_of(b"\xa35"), **options) == {"text": "£5"}
 
 
+def test_fields_may_lie_inside_xml():
+    fields = {"id": "value.head.@ref", "text": ["value.body", "value.none.x"]}
+    xml = b'<a xmlns="urn:a"><!-- c --><head ref="7"/><body> It <b>jams</b> </body></a>'
+    assert mapped(fields, record_of(xml), format="xml") == {"id": "7", "text": "It jams"}
+    with pytest.raises(Refused, match="not readable as XML"):
+        mapped(fields, record_of(xml[:-1]), format="xml")
+
+
 def test_a_header_may_hold_a_weight_or_mark_a_deletion():
     fields = {"source": "key", "target": "value", "weight": "header.w", "deleted": "header.gone"}
     record = record_of(b"b", headers=[("w", b"0.5"), ("gone", b"True")])
@@ -171,7 +179,7 @@ GOOD = '[[source]]\ntopic = "a"\ninto = "docs.inbound"\nfields = {id = "key", te
         (GOOD + "colection = 'a'", "source 1: .*unknown field `colection`"),
         (GOOD + "collection = 'campaigns'", "fills 'campaigns' itself"),
         (GOOD + "format = 'csv'", "'csv'"),
-        (GOOD + "format = 'text'", "value.b needs a `format` of json or avro"),
+        (GOOD + "format = 'text'", "value.b names a member, but the `format` is text"),
         (GOOD + "encoding = 'klingon'", "no encoding"),
         (GOOD + GOOD.replace("docs.inbound", "docs"), "source 2: docs is not an input topic"),
         (GOOD.replace("value.b", "body"), "'body' is not a path"),

@@ -25,7 +25,7 @@ REQUIRED = {
     "graph.edges": ("source", "target"),
     "rules.records": ("attributes", "decision"),
 }
-_WITH_MEMBERS = ("json", "avro")
+_WITHOUT_MEMBERS = ("text", "integer")
 
 
 class Source(msgspec.Struct, forbid_unknown_fields=True):
@@ -88,8 +88,8 @@ def _check(source: Source) -> None:
     formats = {"value": ("format", source.format), "key": ("key_format", source.key_format)}
     for path in (path for field in fields.values() for path in paths_in(field)):
         setting, format_ = formats.get(path.root, ("", "json"))
-        if path.steps and format_ not in _WITH_MEMBERS:
-            raise UserError(f"{path} needs a `{setting}` of json or avro, and that is {format_}")
+        if path.steps and format_ in _WITHOUT_MEMBERS:
+            raise UserError(f"{path} names a member, but the `{setting}` is {format_}")
     try:
         b"a".decode(source.encoding, "replace")
     except (LookupError, ValueError):

@@ -4,6 +4,7 @@ import base64
 import json
 from collections.abc import Sequence
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -11,7 +12,8 @@ import msgspec
 from siftstream.app.sources.avro import Registry, framing
 from siftstream.app.sources.declaration import REQUIRED, Field, Source, paths_in
 from siftstream.app.sources.paths import FieldPath
-from siftstream.errors import Refused
+from siftstream.errors import Refused, UserError
+from siftstream.records.libraries import xml_root
 from siftstream.records.texts import joined
 from siftstream.runtime import Forwarded, Record, parse_object
 
@@ -99,7 +101,12 @@ class Mapping:
         return None if None in parts else "/".join(map(str, parts))
 
     def _at(self, path: FieldPath, roots: dict[str, Any]) -> Any:
-        found = path.follow(roots[path.root])
+        content = roots[path.root]
+        if path.steps and self._formats.get(path.root) == "xml" and content is not None:
+            if "element" not in roots:
+                roots["element"] = _element(content)
+            return path.follow_in_xml(roots["element"])
+        found = path.follow(content)
         if type(found) is not dict:
             return found
         # Or a row's decision would be one of its attributes too.
@@ -148,6 +155,13 @@ def _parsed(content: bytes) -> Any:
         with suppress(ValueError, RecursionError):
             return json.loads(content.decode("utf-8-sig"))
     return parse_object(content)
+
+
+def _element(content: bytes) -> Any:
+    try:
+        return xml_root(content, Path("the value"))
+    except UserError as error:
+        raise Refused("invalid_field", str(error)) from None
 
 
 def _json(fields: dict[str, Any]) -> bytes:

@@ -43,3 +43,17 @@ class FieldPath(NamedTuple):
             else:
                 return None
         return found
+
+    def follow_in_xml(self, element: Any) -> str | None:
+        """From the root element, by local names. The last step may be `@attribute`."""
+        for step in self.steps:
+            if step.startswith("@"):
+                return next((str(v) for n, v in element.items() if _local(n) == step[1:]), None)
+            element = next((e for e in element.iterchildren("*") if _local(e.tag) == step), None)
+            if element is None:
+                return None
+        return "".join(element.itertext()).strip()
+
+
+def _local(name: str) -> str:
+    return name.rpartition("}")[2]
