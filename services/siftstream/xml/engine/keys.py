@@ -43,6 +43,9 @@ _TRUST_PER_LEVEL = 0.9
 _PRIOR_EVIDENCE = 0.5
 # No combination is tried against a trusted field that pairs this share of what the old items say.
 _CONVINCING = 0.75
+# What several fields must gain on a rank for each pair of unlike items that it makes, and how much
+# of that is waived if it is not named as a key.
+_GAIN_PER_MISFIT, _WAIVED = 0.25, 1.2
 _ROUNDING = 1 + 1e-9
 
 
@@ -142,7 +145,7 @@ def _choose(old: Tree, new: Tree, fields: Fields, table: Longs, best: Longs, sal
     trusts, parts = np.zeros(len(table)), nones(wide(MOST_PARTS))
     combinable, count = nones(wide(_MOST_COMBINED + 1)), 0
     marks, top, firmness = nones(len(fields.weights)), 0.0, LOOSE
-    most_evidence, is_convincing = 0.0, False
+    most_evidence, misfits, is_convincing = 0.0, 0, False
     for item in range(fields.olds):
         most_evidence += fields.totals[item]
     for field in range(len(table)):
@@ -150,24 +153,32 @@ def _choose(old: Tree, new: Tree, fields: Fields, table: Longs, best: Longs, sal
         if trusted == trust.PROSE:
             continue
         parts[0], trusts[field] = field, trusted * _TRUST_PER_LEVEL**level
-        if trusts[field] * (most_evidence + _PRIOR_EVIDENCE) <= top:
+        is_beaten = trusts[field] * (most_evidence + _PRIOR_EVIDENCE) <= top
+        if is_beaten and not misfits:
             continue
         hashes = _hashes(fields, table, parts)
         distinct = _distinct_share(fields, hashes, salt)
         if distinct < 1 and trusted >= trust.PLAIN and count < _MOST_COMBINED:
             count += 1
             combinable[count] = field
-        if distinct < (_DISTINCT_IF_NAMED if trusted == trust.NAMED else _DISTINCT):
+        if is_beaten or distinct < (_DISTINCT_IF_NAMED if trusted == trust.NAMED else _DISTINCT):
             continue
-        is_rank = trusted == trust.PLAIN and _counts_places(old, new, fields, table[field])
-        evidence = _evidence(fields, hashes, is_rank, marks, salt)
+        is_rank = trusted >= trust.PLAIN and _counts_places(old, new, fields, table[field])
+        evidence, unlike = _evidence(fields, hashes, is_rank and trusted < trust.NAMED, marks, salt)
         score = trusts[field] * (evidence + _PRIOR_EVIDENCE)
         if score > top * _ROUNDING and (evidence or trusted >= trust.PLAIN):
             top, best[0], firmness = score, field, FIRM if trusted >= trust.PLAIN else LOOSE
+            misfits = unlike if is_rank else 0
             is_convincing = (
                 distinct == 1 and trusted > trust.PLAIN and evidence >= _CONVINCING * most_evidence
             )
     is_settled = top >= trust.PLAIN * most_evidence or is_convincing
+    if misfits and count > 1:
+        # The items may have been numbered anew, so only the rest of what they say counts.
+        fields, is_settled = _disregarding(fields, table[best[0]]), False
+        top = _evidence(fields, _hashes(fields, table, best), False, marks, salt)[0]
+        waived = _WAIVED if trusts[best[0]] <= trust.PLAIN else 0.0
+        top = max(top + _GAIN_PER_MISFIT * misfits - waived, _PRIOR_EVIDENCE)
     # Place 0 of `combinable` is NONE, so the pairs come first and then the triples.
     for third in range(0 if is_settled else count + 1):
         for first in range(1, count + 1):
@@ -195,7 +206,16 @@ def _combined_score(
     hashes = _hashes(fields, table, parts)
     if _distinct_share(fields, hashes, salt) < _DISTINCT_IF_COMBINED:
         return 0.0
-    return trusted * _evidence(fields, hashes, False, marks, salt)
+    return trusted * _evidence(fields, hashes, False, marks, salt)[0]
+
+
+@kernel
+def _disregarding(fields: Fields, column: Longs) -> Fields:
+    olds, items, bounds, rows, weights, totals = fields
+    weights = weights.copy()
+    for item in range(items):
+        weights[rows[column[item], FEATURE]] = 0
+    return Fields(olds, items, bounds, rows, weights, totals)
 
 
 @kernel
@@ -229,16 +249,20 @@ def _distinct_share(fields: Fields, hashes: Longs, salt: int) -> float:
 
 
 @kernel
-def _evidence(fields: Fields, hashes: Longs, is_rank: bool, marks: Longs, salt: int) -> float:
-    """How much the items that this key pairs have in common."""
-    mates, evidence = nones(fields.items), 0.0
+def _evidence(
+    fields: Fields, hashes: Longs, is_rank: bool, marks: Longs, salt: int
+) -> tuple[float, int]:
+    """How much the items that this key pairs have in common, and how many pairs are unlike."""
+    mates, evidence, unlike = nones(fields.items), 0.0, 0
     pair_equals(hashes[: fields.items], fields.olds, mates, True, salt)
     for item in range(fields.olds):
         if mates[item] != NONE:
             shared = shared_weight(fields, item, mates[item], marks)
             # Ranks pair any two lists, so one that pairs items with little else in common is weak.
             evidence += shared / 2 if is_rank and shared < 1.5 else shared
-    return evidence
+            # The key itself weighs 1.
+            unlike += shared - 1 < (fields.totals[item] - 1) / 2
+    return evidence, unlike
 
 
 @helper
