@@ -51,7 +51,7 @@ def changes(comparison: Comparison, limit: int | None = None, offset: int = 0) -
     order = operations[:, NEW_PIECE]
     if comparison.tally.moves:
         order = order + (operations[:, OPERATION] == MOVE) * len(comparison.origins)
-    operations = operations[order.argsort(kind="stable")[offset:][:limit]]
+    operations = operations.take(order.argsort(kind="stable")[offset:][:limit], axis=0)
     if not len(operations):
         return
     keys = comparison.old_keys, comparison.new_keys

@@ -41,6 +41,8 @@ def change_fields(comparison: Comparison) -> dict[str, Any]:
 
 def _shortened(change: Change) -> dict[str, Any]:
     fields = change.describe()
+    if len(change.old or "") <= LONGEST_VALUE >= len(change.new or ""):
+        return fields
     for values in fields, *fields.get("words", ()):
         for name in "old", "new", "before", "after":
             if len(values.get(name) or "") > LONGEST_VALUE:

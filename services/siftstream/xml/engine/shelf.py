@@ -15,20 +15,28 @@ from siftstream.xml.engine.tree import Tree
 
 # These bound the work of reading a document, and of deleting one.
 _LONGEST_CHAIN, _MOST_DEPENDENTS, LARGEST_BASE_BYTES = 6, 32, 2**19
-_LEAST_SAVING = 0.1
+# A base must save this much, unless it leaves so small a share that a trial without it is idle.
+_LEAST_SAVING, _SURE_SHARE = 0.1, 0.05
 # Compressing is the dearest step of a version, so a little space is spent to put it off.
-_MOST_SCRIPTS, _SLACK = 16, 0.05
-# Long texts make the slowest updates.
-_LEVEL, _QUICK_LEVEL, _LONG_TEXT_BYTES = 5, 3, 2**16
+_MOST_SCRIPTS, _SLACK = 16, 0.1
+# First versions come in bulk, and long texts make the slowest updates.
+_LEVEL, _FIRST_LEVEL, _LONG_LEVEL, _LONG_TEXT_BYTES = 5, 1, 3, 2**16
 _CACHE_BYTES = 32 * 2**20
 NO_BASE = 0
 
 
 class Item(NamedTuple):
     base: int
+    # Empty if the text is that of its base.
     squeezed: bytes
     # To be run, in order, on what was squeezed.
     scripts: tuple[bytes, ...] = ()
+
+
+class _Cached(NamedTuple):
+    text: bytes
+    tree: Tree | None
+    size: int
 
 
 class Shelf:
@@ -42,34 +50,37 @@ class Shelf:
         for key, item in self.items.items():
             self._dependents[item.base].add(key)
         self._last_serial = max(self.items, default=0)
-        # Trees of current versions and texts of frozen ones, with their sizes in memory.
-        self._cache: OrderedDict[int, tuple[Tree | bytes, int]] = OrderedDict()
+        self._cache: OrderedDict[int, _Cached] = OrderedDict()
         self._cached_bytes = 0
 
     def text(self, key: int) -> bytes:
         if key == NO_BASE:
             return b""
-        if isinstance(cached := self._cached(key), bytes):
-            return cached
+        if cached := self._cached(key):
+            return cached.text
         item = self.items[key]
-        text = unsqueeze(item.squeezed, self.text(item.base))
+        text = self.text(item.base)
+        if item.squeezed:
+            text = unsqueeze(item.squeezed, text)
         for script in item.scripts:
             text = run_script(script, text)
         if key < 0:
-            self._remember(key, text, len(text))
+            self._remember(key, text)
         return text
 
-    def tree(self, serial: int) -> Tree:
-        cached = self._cached(serial)
-        return cached if isinstance(cached, Tree) else tree_of(self.text(serial))
+    def text_and_tree(self, serial: int) -> tuple[bytes, Tree]:
+        text, cached = self.text(serial), self._cache.get(serial)
+        return text, cached.tree if cached and cached.tree else tree_of(text)
 
     def add(self, text: bytes, tree: Tree, similar: Iterable[int]) -> int:
         """Shelve a new document, given small ones that are like it. Returns its serial number."""
         serial = self._last_serial = self._last_serial + 1
         other = next(filter(self._can_be_base, similar), None)
-        base = self._try_base(text, other) if other and len(text) <= LARGEST_BASE_BYTES else NO_BASE
-        self._store(serial, text, base)
-        self._remember_tree(serial, tree)
+        if other and len(text) <= LARGEST_BASE_BYTES:
+            self._set(serial, self._based_on(text, other))
+        else:
+            self._set(serial, Item(NO_BASE, squeeze(text, level=_FIRST_LEVEL)))
+        self._remember(serial, text, tree)
         return serial
 
     def replace(self, serial: int, text: bytes, tree: Tree, script: bytes) -> None:
@@ -80,7 +91,7 @@ class Shelf:
             self._set(serial, Item(item.base, item.squeezed, scripts))
         else:
             self._store(serial, text, item.base if len(text) <= LARGEST_BASE_BYTES else NO_BASE)
-        self._remember_tree(serial, tree)
+        self._remember(serial, text, tree)
 
     def remove(self, serial: int) -> None:
         self._set(serial, None)
@@ -91,16 +102,20 @@ class Shelf:
             self._set(-serial, None)
             del self._dependents[-serial]
 
-    def _try_base(self, text: bytes, serial: int) -> int:
-        """The key of that document's frozen copy, which is made now if it is worth having."""
-        if -serial in self.items:
-            return -serial
-        other = self.text(serial)
-        if len(squeeze(text, other, 1)) > (1 - _LEAST_SAVING) * len(squeeze(text, level=1)):
-            return NO_BASE
-        self._set(-serial, self.items[serial])
-        self._store(serial, other, -serial)
-        return -serial
+    def _based_on(self, text: bytes, serial: int) -> Item:
+        """Uses that document's frozen copy, which is made now if it is worth having."""
+        is_frozen = -serial in self.items
+        other = self.text(-serial if is_frozen else serial)
+        squeezed = squeeze(text, other, _FIRST_LEVEL)
+        if not is_frozen:
+            if len(squeezed) > _SURE_SHARE * len(text):
+                alone = squeeze(text, level=_FIRST_LEVEL)
+                if len(squeezed) > (1 - _LEAST_SAVING) * len(alone):
+                    return Item(NO_BASE, alone)
+            self._set(-serial, self.items[serial])
+            self._set(serial, Item(-serial, b""))
+            self._remember(-serial, other)
+        return Item(-serial, squeezed)
 
     def _can_be_base(self, serial: int) -> bool:
         key, chain = -serial if -serial in self.items else serial, 0
@@ -109,7 +124,7 @@ class Shelf:
         return chain <= _LONGEST_CHAIN and len(self._dependents.get(-serial, ())) < _MOST_DEPENDENTS
 
     def _store(self, key: int, text: bytes, base: int) -> None:
-        level = _QUICK_LEVEL if len(text) > _LONG_TEXT_BYTES else _LEVEL
+        level = _LONG_LEVEL if len(text) > _LONG_TEXT_BYTES else _LEVEL
         self._set(key, Item(base, squeeze(text, self.text(base), level)))
 
     def _set(self, key: int, item: Item | None) -> None:
@@ -122,23 +137,21 @@ class Shelf:
             self._forget(key)
         self.changed.add(key)
 
-    def _cached(self, key: int) -> Tree | bytes | None:
+    def _cached(self, key: int) -> _Cached | None:
         if key not in self._cache:
             return None
         self._cache.move_to_end(key)
-        return self._cache[key][0]
+        return self._cache[key]
 
-    def _remember_tree(self, serial: int, tree: Tree) -> None:
-        self._remember(serial, tree, sum([array.nbytes for array in tree]))
-
-    def _remember(self, key: int, content: Tree | bytes, size: int) -> None:
+    def _remember(self, key: int, text: bytes, tree: Tree | None = None) -> None:
         self._forget(key)
-        # Python's own objects weigh about this much.
-        size += 1000
-        self._cache[key] = content, size
+        # Python's own objects weigh about 1,000 bytes.
+        size = 1000 + len(text) + sum([array.nbytes for array in tree or ()])
+        self._cache[key] = _Cached(text, tree, size)
         self._cached_bytes += size
         while self._cached_bytes > _CACHE_BYTES:
             self._forget(next(iter(self._cache)))
 
     def _forget(self, key: int) -> None:
-        self._cached_bytes -= self._cache.pop(key, (b"", 0))[1]
+        if cached := self._cache.pop(key, None):
+            self._cached_bytes -= cached.size

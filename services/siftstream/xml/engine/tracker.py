@@ -72,21 +72,25 @@ class Tracker:
     def put(self, name: str, xml: bytes | str, time: int, metadata: bytes = b"") -> Accepted | None:
         """None for a repeat of the current version. `BadXml` leaves everything as it was."""
         head = self.heads.get(name)
-        tree = self._shelf.tree(head.serial) if head else empty_tree()
+        text, tree = self._shelf.text_and_tree(head.serial) if head else (b"", empty_tree())
         document, comparison = succeeding(tree, xml, self._key_table)
-        source, previous = document.source, Source(tree.text(), head.encoding if head else UTF8)
+        source, previous = document.source, Source(text, head.encoding if head else UTF8)
         if source.original() == previous.original():
             return None
         bag = document.bag(self._by_content)
         move = self.clusters.move(name, bag)
-        size, tally = len(source.text if isinstance(xml, str) else xml), comparison.tally
+        size = len(source.text if isinstance(xml, str) else xml)
         if head:
             script = comparison.forward(previous.text, source.text)
             self._shelf.replace(head.serial, source.text, document.tree, script)
         else:
             serial = self._shelf.add(source.text, document.tree, self._similar(name, size))
             head = self.heads[name] = Head(serial, 0, UTF8, 0)
-        entry = history.Entry(time, size, move.cluster or 0, metadata=metadata, **tally._asdict())
+        inserts, deletes, updates, nodes, moves = comparison.tally
+        entry = history.Entry(
+            time, size, move.cluster or 0, inserts, deletes, updates, nodes,
+            moves=moves, metadata=metadata,
+        )  # fmt: skip
         record = history.write_entry(entry, head.version + 1, comparison, source.text, previous)
         self._versions, self._bytes = self._versions + 1, self._bytes + size - head.bytes
         head.version, head.encoding, head.bytes = head.version + 1, source.encoding, size
