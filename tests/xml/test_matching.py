@@ -1,3 +1,4 @@
+import math
 import random
 from bisect import bisect_left
 
@@ -37,7 +38,7 @@ def fewest_moves(old, new):
     return sum(item in new for item in old) - len(ends)
 
 
-def test_a_sorted_catalogue_gives_one_update_and_a_small_delta():
+def test_a_sorted_catalogue_gives_one_update():
     products = [
         f'\n <product sku="B-{n}"><name>Thing {n}</name><price>{n % 90}.50</price></product>'
         for n in range(1, 201)
@@ -48,15 +49,28 @@ def test_a_sorted_catalogue_gives_one_update_and_a_small_delta():
     first, *moves = listed(old, new)
     assert first == ("update", "/catalog/product[@sku='B-200']/price/text()", "20.50", "21.00")
     assert [move.op for move in moves] == ["move"] * fewest_moves(products, shuffled)
+
+
+@pytest.mark.parametrize("count", [200, 3000])
+def test_a_new_order_costs_little_more_than_its_information(count):
+    chance = random.Random(count)
+    items = [
+        f'\n <p id="B{n}"><price>{"9" * chance.randrange(40)}</price></p>' for n in range(count)
+    ]
+    shuffled = chance.sample(items, count)
+    revised = [*chance.sample(items[5:], count - 5), items[9], "<p/>", "<p/>"]
+    texts = [f"<a>{''.join(each)}</a>" for each in (items, items[::-1], shuffled, revised)]
     collection = xml.Collection()
-    collection.put("c", old)
-    assert collection.put("c", new)["delta_bytes"] < 4 * len(products)
+    sizes = [collection.put("c", text)["delta_bytes"] for text in texts]
+    assert sizes[1] < 120
+    assert sizes[2] < 120 + 1.5 * math.lgamma(count + 1) / math.log(256)
+    assert [collection.version("c", n).decode() for n in range(1, 5)] == texts
 
 
 @pytest.mark.parametrize("form", KEY_FORMS)
 @pytest.mark.parametrize("flaw", ["none", "missing", "duplicate", "ranked"])
 def test_only_what_was_done_is_listed(form, flaw):
-    for seed in range(25):
+    for seed in range(250 if (form, flaw) == ("composite", "ranked") else 25):
         chance = random.Random(seed)
         shape = Shape(chance, form)
         items = [shape.item() for _ in range(chance.choice([12, 40, 150]))]

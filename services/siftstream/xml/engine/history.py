@@ -12,6 +12,7 @@ from siftstream.formats import Format
 from siftstream.xml.engine.charsets import UTF8
 from siftstream.xml.engine.comparison import Comparison
 from siftstream.xml.engine.edits import run_script
+from siftstream.xml.engine.reordering import run_order, write_order
 from siftstream.xml.engine.source import Source, charset
 from siftstream.xml.engine.squeeze import squeeze, unsqueeze
 
@@ -19,8 +20,8 @@ HISTORY = Format("xml-history", 2)
 # Every so many records hold a whole version, so that no read goes through more than these.
 WHOLE_EVERY = 64
 
-_SCRIPT, _SQUEEZED_SCRIPT, _WHOLE = range(3)
-_WORTH_SQUEEZING_BYTES = 48
+_SCRIPT, _SQUEEZED_SCRIPT, _WHOLE, _ORDER = range(4)
+_WORTH_SQUEEZING_BYTES, _WORTH_ORDERING_MOVES = 48, 16
 _SHOWN = ("time", "bytes", "cluster", "inserts", "deletes", "updates", "moves", "size")
 
 
@@ -63,6 +64,10 @@ def write_entry(
             squeezed = squeeze(script, text, level=6)
             if len(squeezed) < len(script):
                 entry.packing, entry.way_back = _SQUEEZED_SCRIPT, squeezed
+        if entry.moves >= _WORTH_ORDERING_MOVES:
+            order = write_order(comparison, previous.text, text)
+            if len(order) < len(entry.way_back):
+                entry.packing, entry.way_back = _ORDER, order
     entry.previous_encoding = None if previous.encoding == UTF8 else previous.encoding
     return bytes([HISTORY.version]) + msgspec.msgpack.encode(entry)
 
@@ -87,6 +92,8 @@ def rewind(current: Source, records: Sequence[bytes]) -> Source:
     for entry in map(read_entry, reversed(records)):
         if entry.packing == _WHOLE:
             text = unsqueeze(entry.way_back)
+        elif entry.packing == _ORDER:
+            text = run_order(entry.way_back, text)
         elif entry.packing == _SQUEEZED_SCRIPT:
             text = run_script(unsqueeze(entry.way_back, text), text)
         else:
