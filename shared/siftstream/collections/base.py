@@ -117,12 +117,16 @@ class BaseKeeper(Processor, Generic[Held, Settings]):
             self._account(name, 0)
 
     def process(self, records: Sequence[Forwarded], out: Output) -> None:
-        for is_command, run in itertools.groupby(records, self._is_command):
-            if is_command:
-                for record in run:
-                    self._obey(record, out)
-            else:
-                self.apply(self._loaded(list(run), out), out)
+        commands = [
+            place
+            for place, record in enumerate(records)
+            if record.key == COMMAND_KEY and record.origin_topic == self._work
+        ]
+        for before, place in itertools.pairwise([-1, *commands, len(records)]):
+            if run := records[before + 1 : place]:
+                self.apply(self._loaded(run, out), out)
+            if place < len(records):
+                self._obey(records[place], out)
         self.save(out)
 
     def tick(self, out: Output) -> None:
@@ -151,10 +155,7 @@ class BaseKeeper(Processor, Generic[Held, Settings]):
             out.emit(self._listings, name.encode(), listing)
         self.touched.clear()
 
-    def _is_command(self, record: Forwarded) -> bool:
-        return record.key == COMMAND_KEY and record.origin_topic == self._work
-
-    def _loaded(self, records: list[Forwarded], out: Output) -> list[Forwarded]:
+    def _loaded(self, records: Sequence[Forwarded], out: Output) -> Sequence[Forwarded]:
         if not self.unloaded:
             return records
         for record in records:

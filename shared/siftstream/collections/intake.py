@@ -38,7 +38,7 @@ def take_in(
     records: list[Forwarded],
     out: Output,
 ) -> Change:
-    items, change = collection.items, Change()
+    items, add, change = collection.items, collection.items.add, Change()
     window, now = keeper.settings_of(collection.name), int(out.now * 1000)
     is_reserved, is_full = collection.name in method.reserved, BUDGET.is_full
     for record in records:
@@ -81,8 +81,8 @@ def take_in(
             continue
         # A producer's clock that runs ahead must not hold the window open.
         timestamp = record.timestamp if 0 <= record.timestamp < now else now
-        place = record.origin_partition, record.origin_offset
-        items.add(Item(item_id, payload, metadata, own_time, timestamp, *place))
+        partition, offset = record.origin_partition, record.origin_offset
+        add(Item(item_id, payload, metadata, own_time, timestamp, partition, offset))
     return change
 
 

@@ -35,6 +35,8 @@ class Items(dict[str, Item]):
         self._open_page, self._room = -1, 0
         self._content_bytes = 0
         self._unsaved: set[int] = set()
+        # Pages that still list a removed item.
+        self._thinned: set[int] = set()
         self._removed_loose: list[str] = []
         # A heap, once a window asks for it. It may name ids that have changed or gone since.
         self._by_age: list[tuple[float, int, str]] | None = None
@@ -78,7 +80,7 @@ class Items(dict[str, Item]):
         if item.page == LOOSE:
             self._removed_loose.append(item.id)
         else:
-            self._unsaved.add(item.page)
+            self._thinned.add(item.page)
 
     def trim(self, window: WindowSettings, now: float) -> list[Item]:
         """Remove what has left the window, and return it."""
@@ -96,13 +98,14 @@ class Items(dict[str, Item]):
         return _age_key(self._oldest()) + window.window_seconds
 
     def unsaved_pages(self) -> Iterator[tuple[int, bytes | None]]:
-        for page in self._unsaved:
-            kept = self._pages[page] = [it for it in self._pages[page] if self.get(it.id) is it]
-            if not kept:
+        for page in self._thinned:
+            self._pages[page] = [it for it in self._pages[page] if self.get(it.id) is it]
+        for page in self._unsaved | self._thinned:
+            if not (kept := self._pages[page]):
                 del self._pages[page]
                 self._room = 0 if page == self._open_page else self._room
             yield page, stored.pack(kept) if kept else None
-        self._unsaved.clear()
+        self._unsaved, self._thinned = set(), set()
 
     def removed_loose(self) -> Iterable[str]:
         removed, self._removed_loose = self._removed_loose, []

@@ -2,7 +2,6 @@
 
 import math
 import time
-from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -17,6 +16,7 @@ from siftstream.collections.runs import Runs
 from siftstream.collections.schedule import Agenda
 from siftstream.collections.settings import WindowSettings
 from siftstream.runtime import Forwarded, Output
+from siftstream.runtime.packs import by_route
 
 
 class Keeper(BaseKeeper[Collection, WindowSettings]):
@@ -68,10 +68,7 @@ class Keeper(BaseKeeper[Collection, WindowSettings]):
 
     def apply(self, records: Sequence[Forwarded], out: Output) -> None:
         self._move_users_items(out)
-        routed = defaultdict(list)
-        for record in records:
-            routed[record.route].append(record)
-        for name, arrivals in routed.items():
+        for name, arrivals in by_route(records).items():
             collection = self.collections.get(name) or Collection(name)
             change = take_in(self, self._method, collection, arrivals, out)
             if change.ids or change.renewed:

@@ -2,6 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import groupby
+from operator import attrgetter
 
 import msgspec
 
@@ -14,15 +16,23 @@ from siftstream.runtime.records import Forwarded
 PACK = Format("work-pack", 1)
 _PACK_BYTES, _FIRST_GUESS = 256 * 1024, 200
 _decode = msgspec.msgpack.Decoder(list[Forwarded]).decode
+_route = attrgetter("route")
+
+
+def by_route(records: Sequence[Forwarded]) -> dict[str, list[Forwarded]]:
+    routed: defaultdict[str, list[Forwarded]] = defaultdict(list)
+    for route, run in groupby(records, _route):
+        routed[route] += run
+    return routed
 
 
 def packs_by_partition(
     records: Sequence[Forwarded], work: LiveTopic
 ) -> dict[Partition, list[Outgoing]]:
-    partition_of = {route: work.partition_of(route) for route in {each.route for each in records}}
-    together = defaultdict(list)
-    for record in records:
-        together[partition_of[record.route]].append(record)
+    partition_of = {route: work.partition_of(route) for route in set(map(_route, records))}
+    together: defaultdict[Partition, list[Forwarded]] = defaultdict(list)
+    for route, run in groupby(records, _route):
+        together[partition_of[route]] += run
     return {
         partition: [(None, packed, []) for packed in _pack(members)]
         for partition, members in together.items()
