@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-import msgspec
+import orjson
 
 from siftstream.collections.job import Job, Result
 from siftstream.rules import why_spam
@@ -47,29 +47,24 @@ def _mined(settings: Settings, nominal: list[str], otherwise: str | None, table:
     )
 
 
-class _Row(msgspec.Struct):
-    attributes: dict[str, Any]
-    decision: Any
-
-
 def _table(payloads: Sequence[bytes]) -> Table:
     """Rows may bring any names, and a few odd rows must not stop every later run."""
-    decode, names, decisions, notes = msgspec.json.Decoder(_Row).decode, set[str](), [], []
+    names, decisions, notes = set[str](), [], []
 
     def rows_of_few_names() -> Iterator[dict[str, Any]]:
-        for row in map(decode, payloads):
-            names.update(row.attributes)
-            decisions.append(row.decision)
+        for row in map(orjson.loads, payloads):
+            names.update(row["attributes"])
+            decisions.append(row["decision"])
             if len(names) <= MAX_ATTRIBUTES:
-                yield row.attributes
+                yield row["attributes"]
 
     table = Table.from_rows(rows_of_few_names())
     if len(names) > MAX_ATTRIBUTES:
-        uses = Counter(name for row in map(decode, payloads) for name in row.attributes)
+        uses = Counter(name for row in map(orjson.loads, payloads) for name in row["attributes"])
         kept = dict(uses.most_common(MAX_ATTRIBUTES))
         table = Table.from_rows(
-            {name: value for name, value in row.attributes.items() if name in kept}
-            for row in map(decode, payloads)
+            {name: value for name, value in row["attributes"].items() if name in kept}
+            for row in map(orjson.loads, payloads)
         )
         notes.append(f"Only the {MAX_ATTRIBUTES:,} commonest of {len(uses):,} attributes are mined")
     decision = Coder("decision").add(decisions).finish(".")
