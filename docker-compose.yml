@@ -85,7 +85,7 @@ services:
       KAFKA_TRANSACTION_STATE_LOG_NUM_PARTITIONS: 4
       KAFKA_TRANSACTION_STATE_LOG_REPLICATION_FACTOR: 1
       KAFKA_TRANSACTION_STATE_LOG_MIN_ISR: 1
-      # Ten years: a lane that was off for weeks must not read its input a second time.
+      # Ten years, so that the lag of a lane that is off stays known.
       KAFKA_OFFSETS_RETENTION_MINUTES: 5256000
       KAFKA_TRANSACTION_ABORT_TIMED_OUT_TRANSACTION_CLEANUP_INTERVAL_MS: 1000
       KAFKA_GROUP_INITIAL_REBALANCE_DELAY_MS: 0

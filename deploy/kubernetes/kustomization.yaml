@@ -8,7 +8,7 @@ resources:
 images:
   - name: siftstream
     newName: registry.example/siftstream
-    newTag: 0.1.0
+    newTag: 0.2.0
 # Any setting of docs/settings.md. A change here restarts the workers one at a time.
 configMapGenerator:
   - name: siftstream
