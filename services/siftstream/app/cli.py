@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from siftstream.app import letters_cli
+from siftstream.app import letters_cli, workers_cli
 from siftstream.app.lanes import LANES
 from siftstream.app.sources.settings import SourceSettings
 from siftstream.collections import cli as collections
@@ -91,7 +91,7 @@ def send(
     )
     kafka = with_brokers(kafka)
     count = sum(commands.run(kafka, commands.send(kafka, chosen, piece)) for piece in pieces)
-    note(f"Sent {count:,} records to {kafka.prefix}{topic}.")
+    note(f"Sent {count:,} record{'s' * (count != 1)} to {kafka.prefix}{topic}.")
 
 
 @app.command()
@@ -140,6 +140,7 @@ def tail(
     commands.run(kafka, show_topic(topic, records, limit, as_json))
 
 
+app.command()(workers_cli.workers)
 app.command()(letters_cli.replay)
 app.command()(letters_cli.dismiss)
 

@@ -5,13 +5,20 @@ from pathlib import Path
 
 from siftstream.kafka.topics import Topic
 from siftstream.records.options import Reading
-from siftstream.sms import attacks_cli, learning_cli, policy_cli, simulation_cli, traffic_cli
+from siftstream.sms import (
+    attacks_cli,
+    learning_cli,
+    policy_cli,
+    review_cli,
+    simulation_cli,
+    traffic_cli,
+)
 from siftstream.sms.model_cli import app
 from siftstream.sms.topics import SMS_FEEDBACK
 
 __all__ = ["app", "records"]
 
-for part in (simulation_cli, learning_cli, policy_cli, attacks_cli, traffic_cli):
+for part in (simulation_cli, review_cli, learning_cli, policy_cli, attacks_cli, traffic_cli):
     app.add_typer(part.app)
 
 

@@ -5,7 +5,7 @@ from prometheus_client import Counter, Gauge
 from siftstream.runtime.histogram import BulkHistogram
 
 VERDICTS = Counter("siftstream_sms_verdicts", "Messages judged on the stream.", ["verdict"])
-CLASSIFIED = Counter("siftstream_sms_classified", "Messages judged inline, by HTTP.", ["verdict"])
+CLASSIFIED = Counter("siftstream_sms_classified", "Messages judged inline.", ["verdict"])
 UNRECORDED = Counter(
     "siftstream_sms_unrecorded", "Inline verdicts that did not reach `sms.inline`."
 )

@@ -1,6 +1,7 @@
 """The commands for customers, and for single messages, of a running deployment."""
 
 import itertools
+import sys
 from collections.abc import Iterator
 from enum import StrEnum
 from typing import Annotated, Any
@@ -8,15 +9,18 @@ from typing import Annotated, Any
 import orjson
 import typer
 
+from siftstream.errors import UserError
 from siftstream.program.client import Service
 from siftstream.program.settings import with_settings
-from siftstream.program.terminal import JsonFlag, command_group, print_rows, wants_json
+from siftstream.program.terminal import JsonFlag, command_group, note, print_rows, wants_json
 from siftstream.sms.policy_cli import CustomerFlag, SearchFlag, print_dated
 
 app = command_group("")
 
 _PAGE = 1000
-_COLUMNS = ("time", "id", "verdict", "released", "sender", "topic", "partition", "offset", "text")
+_PLACE = ("topic", "partition", "offset")
+_OUTCOME = ("verdict", "shadow", "reason", "policy", "released")
+_COLUMNS = ("time", "id", "sender", *_OUTCOME, *_PLACE, "text")
 
 TimeFlag = Annotated[str | None, typer.Option(help="ISO 8601, or how long ago: 90m, 2h, 7d.")]
 
@@ -96,9 +100,14 @@ def find(
     query = {
         "id": id, "sender": sender, "recipient": recipient, "customer": customer, "text": text,
         "verdict": verdict, "policy": policy, "shadow": shadow, "since": since, "until": until,
-        "limit": min(limit, _PAGE),
+        "limit": min(limit + 1, _PAGE),
     }  # fmt: skip
-    rows = itertools.islice(_messages(service, query), limit)
+    rows = list(itertools.islice(_messages(service, query), limit + 1))
+    if not rows:
+        note("No message matches." if since else "None within an hour; --since looks further back.")
+    elif rows[limit:]:
+        note(f"These are the newest {limit:,}; raise --limit for the rest.")
+        del rows[limit:]
     shown = rows if wants_json(as_json) else ({n: row[n] for n in _COLUMNS} for row in rows)
     print_dated(shown, as_json)
 
@@ -106,15 +115,30 @@ def find(
 @app.command()
 @with_settings(service=Service)
 def release(
-    topic: Annotated[str, typer.Argument(help="As `sms find` shows it, like the next two.")],
-    partition: int,
-    offset: int,
     service: Service,
+    topic: Annotated[
+        str, typer.Argument(help="As `sms find` shows it, like the next two; - reads its output.")
+    ],
+    partition: Annotated[int | None, typer.Argument()] = None,
+    offset: Annotated[int | None, typer.Argument()] = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Put a blocked message on sms.ham, once."""
-    place = {"topic": topic, "partition": partition, "offset": offset}
-    print_rows([orjson.loads(service.request("POST", "/v1/sms/release", place))], as_json)
+    """Put a blocked message on sms.ham, once; or all that a piped `sms find` lists as spam."""
+    if (partition, offset).count(None) != (2 if topic == "-" else 0):
+        raise UserError("give a topic, partition and offset from `sms find`, or only -")
+    given = {"topic": topic, "partition": partition, "offset": offset}
+    places = _piped_spam() if topic == "-" else [given]
+    if not places:
+        note("None of these messages was blocked.")
+    print_rows((service.post("/v1/sms/release", place) for place in places), as_json)
+
+
+def _piped_spam() -> list[dict[str, Any]]:
+    try:
+        found = [orjson.loads(line) for line in sys.stdin.buffer if line.strip()]
+        return [{name: row[name] for name in _PLACE} for row in found if row["verdict"] == "spam"]
+    except (orjson.JSONDecodeError, KeyError, TypeError) as error:
+        raise UserError("standard input is not what `sms find` prints into a pipe") from error
 
 
 def _messages(service: Service, query: dict[str, Any]) -> Iterator[dict[str, Any]]:
