@@ -131,6 +131,13 @@ def test_mobile_originated_spam_is_answered_for_the_client(centre, acknowledge, 
         assert eventually(lambda: centre.got(DELIVER | RESPONSE)) == [answer]
 
 
+def test_a_text_cannot_be_swapped_behind_the_filter(centre, proxy):
+    replace = 0x07
+    with bound(proxy.port) as client:
+        status = client.ask(pdu(replace, 2, b"1\0\0\0Acme\0\0\0\0\0\x05prize"))
+    assert (status, centre.got(replace)) == (0x13, [])
+
+
 def test_nothing_is_judged_or_sent_before_a_bind_succeeds(centre, proxy):
     with connect(proxy.port) as client:
         client.send(bind(password=b"wrong"), message(2, "hello"), bind(3), message(4, "prize"))

@@ -67,6 +67,9 @@ class Session:
                     self._read_message(command, pdu, turn)
                 elif command & smpp.RESPONSE:
                     self._read_response(command, pdu, turn)
+                elif command == smpp.REPLACE_SM:
+                    # Its text names no alphabet and no recipient, so it cannot be judged.
+                    turn.answers.append(smpp.response(pdu, smpp.ESME_RREPLACEFAIL))
                 else:
                     self._read_request(command, pdu, turn)
         except smpp.BadPdu as error:
