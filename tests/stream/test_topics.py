@@ -11,7 +11,7 @@ from siftstream.errors import Unavailable, UserError
 from siftstream.kafka import creation
 from siftstream.kafka.catalog import ensure_topics
 from siftstream.kafka.creation import Durability
-from siftstream.kafka.topics import DAY_MS, Topic, state_topic
+from siftstream.kafka.topics import AUDIT, DAY_MS, Topic, state_topic
 from siftstream.program.settings import KafkaSettings
 from siftstream.runtime import metrics, session
 from siftstream.runtime.runtime import Runtime
@@ -106,6 +106,11 @@ def test_retention_is_set_on_new_topics_and_changed_only_when_asked(deployment):
     assert days("") == [90, 3, 7]
     with pytest.raises(UserError, match="DAYS or TOPIC=DAYS"):
         days("a=0")
+
+
+def test_the_audit_keeps_its_retention_unless_it_is_named():
+    assert KafkaSettings(retention_days="3").retention_of(AUDIT.name) is None
+    assert KafkaSettings(retention_days="3,audit=90").retention_of(AUDIT.name) == 90
 
 
 async def three_copies(*_):

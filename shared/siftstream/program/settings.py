@@ -81,8 +81,9 @@ class KafkaSettings:
     partitions: int = setting(4, "Partitions of each topic that has to be created.", min=1)
     retention_days: str = setting(
         "",
-        "How long topics keep records, existing topics too: DAYS for all, TOPIC=DAYS for one, "
-        "with commas. Without it, new topics keep 7 days, and dead letters 30.",
+        "How long topics keep records, existing topics too: DAYS for all but the audit, "
+        "TOPIC=DAYS for one, with commas. Without it, new topics keep 7 days, and dead "
+        "letters 30.",
         metavar="DAYS,TOPIC=DAYS",
     )
     kafka_tls: bool = setting(False, "Use TLS. Any of the three files below does so too.")
@@ -109,7 +110,8 @@ class KafkaSettings:
         return retentions
 
     def retention_of(self, topic: str) -> int | None:
-        return self.retentions.get(topic, self.retentions.get(""))
+        """Shortening the traffic's retention must not erase the audit along with it."""
+        return self.retentions.get(topic, None if topic == "audit" else self.retentions.get(""))
 
     def __post_init__(self) -> None:
         self.retention_of("")
