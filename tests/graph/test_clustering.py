@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.spatial import KDTree
 
 from siftstream.errors import UserError
 from siftstream.graph import Graph, cluster
@@ -52,6 +53,37 @@ def test_small_communities_of_a_large_graph_are_not_merged():
     assert groups_of(cluster(edges)) == blocks(400, 7)
     assert len(groups_of(cluster(edges, objective="modularity"))) < 200
     assert groups_of(cluster(edges, objective="modularity", resolution=50)) == blocks(400, 7)
+
+
+def test_a_large_graph_is_laid_out_by_blocks_and_repeats_under_a_seed():
+    edges = planted(60, 50, 0.5, 0.002)
+    result = cluster(edges)
+    assert groups_of(result) == blocks(60, 50) and result.davies_bouldin < 1
+    assert (cluster(edges[::-1]).layout == result.layout).all()
+
+
+@pytest.mark.parametrize("distance", [3.5, 50], ids=["touching", "apart"])
+def test_groups_in_a_nearest_neighbour_graph_stay_whole(distance):
+    points = np.random.default_rng(0).normal(size=(600, 8))
+    points[np.arange(600), np.arange(600) // 100] += distance
+    nearest = KDTree(points).query(points, 11)[1]
+    edges = [(row[0], other) for row in nearest for other in row[1:]]
+    result = cluster(edges)
+    assert len(groups_of(result)) == 6
+    assert all(any(len(g & block) >= 90 for g in groups_of(result)) for block in blocks(6, 100))
+    assert (cluster(edges[5:], previous=result).labels == result.labels).mean() > 0.98
+
+
+def test_faint_evidence_gives_way_to_modularity_but_for_two_plain_halves():
+    edges = planted(7, 14, 0.25, 0.015)
+    assert cluster(edges).modularity > 0.98 * cluster(edges, objective="modularity").modularity
+    assert len(groups_of(cluster(networkx.karate_club_graph().edges))) == 2
+
+
+def test_a_full_matrix_of_similarities_is_split_however_low_its_contrast():
+    pairs = itertools.combinations(range(120), 2)
+    result = cluster((i, j, 0.9 if i // 40 == j // 40 else 0.75) for i, j in pairs)
+    assert groups_of(result) == blocks(3, 40)
 
 
 def test_weights_decide_whatever_their_unit():

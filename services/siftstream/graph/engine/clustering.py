@@ -1,6 +1,7 @@
 """The result of a run."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -48,8 +49,7 @@ class Clustering:
 
     def ranked_members(self, most: int | None = None) -> list[NDArray[np.intp]]:
         """The nodes of the largest clusters; first in each, those with most weight inside it."""
-        inside = self.graph.network.within(self.labels).strengths()
-        order = np.lexsort((-inside, self.labels))
+        order = self._ranking
         _, firsts, sizes = np.unique(self.labels[order], return_index=True, return_counts=True)
         largest = np.argsort(-sizes, kind="stable")[:most]
         return [order[firsts[place] : firsts[place] + sizes[place]] for place in largest]
@@ -73,3 +73,8 @@ class Clustering:
                 for members in self.ranked_members(most_clusters)
             ],
         }
+
+    @cached_property
+    def _ranking(self) -> NDArray[np.intp]:
+        inside = self.graph.network.within(self.labels).strengths()
+        return np.lexsort((-inside, self.labels))

@@ -17,10 +17,12 @@ _MOST_CENTRES = 256
 _LEAST_OF_EVEN = 0.4
 # The last partition stands unless a new one beats it by this share, so that ids stay put.
 INERTIA = 0.005
-# Above this many edges, blocks of nodes are laid out and searched.
+# Above this many edges, blocks of nodes are searched first.
+SMALL_EDGES = 20_000
+# Below this many, every cut of the nodes is worth refining.
 CHEAP_EDGES = 100_000
 _BLOCK_RESOLUTION, _BLOCK_SWEEPS, _MOST_BLOCK_CENTRES = 2, 30, 32
-_CLEAR_EVIDENCE_PER_EDGE = 0.4
+_PLAIN_SHARE, _CLEAR_EVIDENCE_PER_EDGE = 0.8, 0.4
 _FINALISTS = 3
 # Below this many nats, a split must also reach this share of the best modularity.
 DECISIVE_EVIDENCE = 20
@@ -38,15 +40,14 @@ def find_communities(
 
     Leaves the component's layout in `points`.
     """
-    cheap = refiner.network.edges <= CHEAP_EDGES
-    search = Search(optimiser, population=8, iterations=10, sample=_SAMPLE)
-    candidates = [] if cheap else _search_blocks(refiner, points, search, random)
+    edges, search = refiner.network.edges, Search(optimiser, 8, iterations=10, sample=_SAMPLE)
+    candidates = _search_blocks(refiner, points, search, random) if edges > SMALL_EDGES else []
     candidates = candidates or _search_nodes(refiner, points, search, random)
     least_modularity = -np.inf
     if max(map(_merit, candidates)) < DECISIVE_EVIDENCE:
         # Where no split clearly pays for itself, the evidence favours the one that changes least,
         # such as cutting off a few nodes.
-        if cheap:
+        if edges <= CHEAP_EDGES:
             candidates.append(refiner.raise_modularity(candidates[-1], 1))
         most = max(candidate.modularity() for candidate in candidates)
         least_modularity = min(most, most * SHARE_OF_MODULARITY)
@@ -83,7 +84,8 @@ def _search_blocks(
 ) -> list[Partition]:
     """Lay out and cut blocks of closely tied nodes, which are far fewer than the nodes.
 
-    Gives nothing in heavy noise, where blocks mix communities that a layout of nodes can part.
+    Blocks can mix communities that a layout of nodes would part. So unless the clusters are plain,
+    this gives nothing where that layout is cheap, or where noise is heavy.
     """
     blocks = refiner.gather(_BLOCK_RESOLUTION)
     coarse = refiner.contracted(blocks)
@@ -98,7 +100,9 @@ def _search_blocks(
     best = max(map(coarse.raise_evidence, finalists), key=_merit)
     # A cluster that is mostly one block is not worth taking apart again.
     settled = (np.bincount(blocks) > best.totals[best.labels, SIZE] / 2)[blocks]
-    if settled.mean() < 0.5 and best.evidence < _CLEAR_EVIDENCE_PER_EDGE * refiner.network.edges:
+    edges = refiner.network.edges
+    is_worth_mending = edges > CHEAP_EDGES and best.evidence > _CLEAR_EVIDENCE_PER_EDGE * edges
+    if settled.mean() < _PLAIN_SHARE and not is_worth_mending:
         return []
     points[:] = layout.among_neighbours(refiner.network, blocks, spots)
     return [refiner.raise_evidence(Partition(best.labels[blocks], best.totals), settled)]

@@ -7,13 +7,13 @@ from collections.abc import Iterator
 import numpy as np
 
 from siftstream.formats.svg import add, canvas, cluster_colour, markup, spelt_out
+from siftstream.graph.engine.captions import add_captions
 from siftstream.graph.engine.clustering import Clustering
 from siftstream.graph.engine.network import Network
 from siftstream.graph.engine.picture import positions
 
 _SVG_NODES, _SVG_EDGES, _SVG_CLUSTERS, _SVG_CAPTIONS = 3000, 6000, 300, 12
 _SVG_SIDE, _SVG_MARGIN = 1000, 40
-_CAPTION_LENGTH = 28
 # In an attribute, a parser turns these into spaces unless they are references.
 _WHITE_SPACE = re.compile("[\t\n\r]")
 
@@ -33,21 +33,23 @@ def svg(result: Clustering) -> bytes:
     places = positions(network, labels, result.layout[nodes])
     low, high = places.min(axis=0, initial=-6), places.max(axis=0, initial=6)
     scale = (_SVG_SIDE - 2 * _SVG_MARGIN) / (high - low).max()
-    width, height = (high - low) * scale + 2 * _SVG_MARGIN
-    xs, ys = ((places - low) * scale + _SVG_MARGIN).round(1).T.tolist()
+    # One width for all, so that captions come out at one size.
+    height = (high - low)[1] * scale + 2 * _SVG_MARGIN
+    xs, ys = ((places - (low + high) / 2) * scale + (_SVG_SIDE / 2, height / 2)).round(1).T.tolist()
     degrees = np.diff(graph.network.starts)[nodes]
     radii = min(scale, 26) * (0.4 + 0.45 * np.sqrt(degrees / degrees.max(initial=1)))
     names = [graph.captions.get(graph.names[node], graph.names[node]) for node in nodes]
-    paints = {label: "#" + colour(label).hex() for label in labels.tolist()}
+    paints = {label: "#" + colour(label).hex() for label in set(labels.tolist())}
     title = f"{len(nodes):,} of {len(graph.names):,} nodes, coloured by cluster"
-    root = canvas(title, width, height, font_size=15, text_anchor="middle")
+    root = canvas(title, _SVG_SIDE, height)
     sources, targets, _ = network.pairs()
     opacity = float(np.clip(12 / np.sqrt(len(sources) + 1), 0.18, 0.55))
     strokes: dict[str, list[str]] = {"#8a8f98": []}
-    for edge in np.random.default_rng(0).permutation(len(sources))[:_SVG_EDGES]:
-        one, other = sources[edge], targets[edge]
+    drawn = np.random.default_rng(0).permutation(len(sources))[:_SVG_EDGES]
+    spots = [f"{x} {y}" for x, y in zip(xs, ys, strict=True)]
+    for one, other in zip(sources[drawn].tolist(), targets[drawn].tolist(), strict=True):
         paint = paints[labels[one]] if labels[one] == labels[other] else "#8a8f98"
-        strokes.setdefault(paint, []).append(f"M{xs[one]} {ys[one]}L{xs[other]} {ys[other]}")
+        strokes.setdefault(paint, []).append(f"M{spots[one]}L{spots[other]}")
     for paint, lines in strokes.items():
         add(
             root,
@@ -62,20 +64,9 @@ def svg(result: Clustering) -> bytes:
     ):
         disc = add(root, "circle", cx=x, cy=y, r=radius, fill=paints[label], data_cluster=label)
         add(disc, "title", f"{name[:200]} (cluster {label})")
-    halo = {
-        "stroke": "#fff",
-        "stroke_width": 4,
-        "stroke_linejoin": "round",
-        "paint_order": "stroke",
-    }
-    written: list[tuple[float, float]] = []
     captioned = [len(members) for members in shown[:_SVG_CAPTIONS] if len(members) > 1]
-    for first in np.cumsum([0, *captioned])[:-1]:
-        name, x, y = names[first], xs[first], ys[first] - radii[first] - 5
-        if all(abs(x - other_x) > 170 or abs(y - other_y) > 18 for other_x, other_y in written):
-            written.append((x, y))
-            short = name if len(name) <= _CAPTION_LENGTH else name[: _CAPTION_LENGTH - 1] + "…"
-            add(root, "text", short, x=x, y=float(y), fill="#1c1e21", **halo)
+    firsts = np.cumsum([0, *captioned])[:-1]
+    add_captions(root, [(names[n], xs[n], ys[n] - float(radii[n])) for n in firsts], _SVG_SIDE)
     return markup(root).encode()
 
 

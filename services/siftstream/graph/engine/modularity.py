@@ -8,15 +8,17 @@ from siftstream.graph.engine.communities import (
     INERTIA,
     SHARE_OF_MODULARITY,
 )
-from siftstream.graph.engine.network import Labels, Network
+from siftstream.graph.engine.network import Labels, Network, shared_neighbours
 from siftstream.graph.engine.quality import Partition
 from siftstream.graph.engine.refinement import Refiner
 
 _MOST_RESTARTS, _FALLBACK_RESTARTS = 10, 3
 _FAINT_EVIDENCE_PER_NODE, _FAINT_MODULARITY = 0.3, 0.15
-# Clusters blend if merging them takes in this share of the weight between clusters. Ties of less
-# than a few edges do not count: modularity merges those by chance in any large graph.
-_BLENDING_SHARE, _LEAST_TIE = 0.12, 3
+# Clusters blend if merging them takes in this share of the weight between clusters, and if the
+# ends of those edges share this many neighbours for each that the ends of an inner edge do.
+_BLENDING_SHARE, _BLENDING_OVERLAP = 0.12, 0.22
+# Shared neighbours are counted for a sample of nodes, along about this many paths of two edges.
+_MOST_PATHS = 20_000_000
 # In a nearest-neighbour graph nearly every node has this share of the median degree.
 _LEAST_OF_MEDIAN_DEGREE = 0.6
 
@@ -28,24 +30,25 @@ def maximise(refiner: Refiner, found: Labels, resolution: float, earlier: Labels
 
 
 def reconsider(
-    refiner: Refiner, found: Partition, earlier: Labels | None, is_main: bool
+    refiner: Refiner, found: Partition, earlier: Labels | None, share: float, is_main: bool
 ) -> Partition:
     """`found`, unless its evidence is faint or its clusters blend into each other.
 
     Faint evidence pays for too few clusters. In a graph of similarities every part of a cluster
-    is denser than the whole, so the evidence pays for too many.
+    is denser than the whole, so the evidence pays for too many. At a resolution of the
+    component's `share` of all weight, its modularity is the whole graph's.
     """
     network = refiner.network
     restarts = min(_FALLBACK_RESTARTS, CHEAP_EDGES // network.edges)
     if is_main and found.count > 1 and _is_faint(found):
-        climbed = _best_climb(refiner, found.labels, earlier, 1, restarts)
+        climbed = _best_climb(refiner, found.labels, earlier, share, restarts)
         # Modularity goes on to cut up two plain halves, for little gain.
         halves = (
             found.count == 2 and found.modularity() >= SHARE_OF_MODULARITY * climbed.modularity()
         )
         return found if halves else climbed
-    if _has_even_degrees(network) and _blends(refiner, found):
-        return _best_climb(refiner, found.labels, earlier, 1, restarts)
+    if found.count > 1 and _has_even_degrees(network) and _blends(refiner, found, share):
+        return _best_climb(refiner, found.labels, earlier, share, restarts)
     return found
 
 
@@ -61,15 +64,24 @@ def _has_even_degrees(network: Network) -> bool:
     return bool(degrees.std() < degrees.mean() or low >= _LEAST_OF_MEDIAN_DEGREE * median)
 
 
-def _blends(refiner: Refiner, found: Partition) -> bool:
+def _blends(refiner: Refiner, found: Partition, resolution: float) -> bool:
+    """Whether modularity would merge the clusters, along edges that are like those inside them."""
     clusters = refiner.contracted(found.labels)
-    ones, others, ties = clusters.network.pairs()
-    strong = ties >= _LEAST_TIE
-    if ties[strong].sum() <= _BLENDING_SHARE * ties.sum():
+    merged = clusters.raise_modularity(clusters.singletons(), resolution).labels
+    ties = clusters.network
+    if ties.within(merged).weights.sum() <= _BLENDING_SHARE * ties.weights.sum():
         return False
-    merged = clusters.raise_modularity(clusters.singletons(), 1).labels
-    taken_in = ties[strong & (merged[ones] == merged[others])]
-    return bool(taken_in.sum() > _BLENDING_SHARE * ties.sum())
+    network = refiner.network
+    step = int(np.square(np.diff(network.starts), dtype=float).sum() / _MOST_PATHS) + 1
+    owners = network.owners()
+    sampled = owners % step == 0
+    shared = shared_neighbours(network, step)[sampled]
+    ones, others = found.labels[owners[sampled]], found.labels[network.neighbours[sampled]]
+    inner, taken_in = (
+        shared[ones == others],
+        shared[(ones != others) & (merged[ones] == merged[others])],
+    )
+    return bool(taken_in.sum() * len(inner) > _BLENDING_OVERLAP * inner.sum() * len(taken_in))
 
 
 def _best_climb(

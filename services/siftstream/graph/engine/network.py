@@ -121,3 +121,22 @@ def _roots(network: Network, labels: Labels) -> Labels:
     for node in range(len(labels)):
         parents[node] = parents[parents[node]]
     return parents
+
+
+@kernel
+def shared_neighbours(network: Network, step: int) -> Floats:
+    """For the edges of every `step`-th node, how many neighbours their ends have in common.
+
+    Counted only from each edge's end with more neighbours, which bounds the work at hubs.
+    """
+    starts, neighbours, _ = network
+    shared, marks = np.zeros(len(neighbours)), np.zeros(len(starts), np.int32)
+    for node in range(0, len(starts) - 1, step):
+        for entry in range(starts[node], starts[node + 1]):
+            marks[neighbours[entry]] = node + 1
+        for entry in range(starts[node], starts[node + 1]):
+            other = neighbours[entry]
+            if starts[other + 1] - starts[other] <= starts[node + 1] - starts[node]:
+                for beyond in range(starts[other], starts[other + 1]):
+                    shared[entry] += marks[neighbours[beyond]] == node + 1
+    return shared

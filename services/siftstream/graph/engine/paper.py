@@ -8,10 +8,9 @@ from siftstream.errors import UserError
 from siftstream.graph.engine import layout
 from siftstream.graph.engine.centres import Search
 from siftstream.graph.engine.davies_bouldin import davies_bouldin
-from siftstream.graph.engine.network import Floats, Labels, Network, Points
+from siftstream.graph.engine.network import Labels, Network, Points, shared_neighbours
 from siftstream.graph.engine.options import Options
 from siftstream.graph.engine.quality import Partition, node_totals
-from siftstream.kernels import kernel
 
 _LEAST_SHARE = 0.05
 _MOST_CLUSTERS_TRIED = 10
@@ -68,21 +67,5 @@ def _choose_count(network: Network, points: Points, random: np.random.Generator)
 
 def _with_related_nodes_closer(network: Network) -> Network:
     """Stands in for the paper's FFDP: an edge pulls harder the more neighbours its ends share."""
-    pulls = network._replace(weights=network.weights * (1 + _shared_neighbours(network)) ** 2)
+    pulls = network._replace(weights=network.weights * (1 + shared_neighbours(network, 1)) ** 2)
     return Network.of(pulls.matrix().maximum(pulls.matrix().T))
-
-
-@kernel
-def _shared_neighbours(network: Network) -> Floats:
-    """Counted only from each edge's end with more neighbours, which bounds the work at hubs."""
-    starts, neighbours, _ = network
-    shared, marks = np.zeros(len(neighbours)), np.zeros(len(starts), np.int32)
-    for node in range(len(starts) - 1):
-        for entry in range(starts[node], starts[node + 1]):
-            marks[neighbours[entry]] = node + 1
-        for entry in range(starts[node], starts[node + 1]):
-            other = neighbours[entry]
-            if starts[other + 1] - starts[other] <= starts[node + 1] - starts[node]:
-                for beyond in range(starts[other], starts[other + 1]):
-                    shared[entry] += marks[neighbours[beyond]] == node + 1
-    return shared

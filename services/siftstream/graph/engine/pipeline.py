@@ -8,7 +8,7 @@ import numpy as np
 from siftstream.collections.identities import stable_ids
 from siftstream.graph.engine import layout, modularity
 from siftstream.graph.engine.clustering import Clustering
-from siftstream.graph.engine.communities import find_communities, refine_alone
+from siftstream.graph.engine.communities import SMALL_EDGES, find_communities, refine_alone
 from siftstream.graph.engine.davies_bouldin import davies_bouldin
 from siftstream.graph.engine.graph import Graph
 from siftstream.graph.engine.network import Labels, Network, by_size, compact
@@ -22,9 +22,10 @@ from siftstream.records.frames import is_frame
 _LEAST_NODES_TO_SPLIT = 6
 # Without evidence a component stays whole, unless it is most of the graph and splits this well.
 _LEAST_MODULARITY = 0.1
+# A larger one needs less: a full matrix of similarities has little modularity, however plain.
+_FEW_NODES, _LEAST_MODULARITY_OF_MANY = 100, 0.01
 # A large component is searched afresh once this share of its edges has changed.
 _MOST_DRIFT = 0.1
-_ALWAYS_SEARCHED_EDGES = 20_000
 _TOUCH_UP_SWEEPS = 4
 # A search has a fixed cost, which thousands of small components would multiply.
 _SEARCHED_COMPONENTS, _BRIEF_SWEEPS = 16, 20
@@ -100,17 +101,19 @@ def _split_components(
     cautious: bool,
 ) -> Labels:
     """Also moves `start.points`, and clears `start.drift` where it searched."""
-    labels, used = components.copy(), network.size
+    labels, used, weight = components.copy(), network.size, network.weights.sum()
     for rank, (nodes, part) in enumerate(network.parts(components, _LEAST_NODES_TO_SPLIT)):
         is_main = not cautious and part.edges > network.edges / 2
         if part.edges < part.size and not is_main:
             # A tree, such as the senders of one link, has no denser parts to find.
             continue
+        share = part.weights.sum() / weight
         part, points = part.normalised(), start.points[nodes]
         earlier = None if start.labels is None else by_size(start.labels[nodes])
         refiner = Refiner(part, random)
-        is_large = part.edges > _ALWAYS_SEARCHED_EDGES
-        if earlier is not None and not start.change[nodes].any():
+        is_large = part.edges > SMALL_EDGES
+        is_unchanged = not start.change[nodes].any()
+        if earlier is not None and is_unchanged:
             found = refiner.partition(earlier)
         elif earlier is not None and is_large and start.drift[nodes].mean() < _MOST_DRIFT:
             layout.relax(part, points, _TOUCH_UP_SWEEPS, random, first_step=4 * layout.LAST_STEP)
@@ -122,11 +125,12 @@ def _split_components(
             found = refine_alone(refiner, earlier)
         else:
             found = find_communities(refiner, points, options.optimiser, random, earlier)
-            if options.objective == "evidence" and not cautious:
-                found = modularity.reconsider(refiner, found, earlier, is_main)
             start.drift[nodes] = 0
+        if options.objective == "evidence" and not cautious and not is_unchanged:
+            found = modularity.reconsider(refiner, found, earlier, share, is_main)
         start.points[nodes] = points
-        if found.evidence > 0 or (is_main and found.modularity() >= _LEAST_MODULARITY):
+        least = _LEAST_MODULARITY if part.size < _FEW_NODES else _LEAST_MODULARITY_OF_MANY
+        if found.evidence > 0 or (is_main and found.modularity() >= least):
             labels[nodes] = used + found.labels
             used += found.count
     return compact(labels)
