@@ -1,18 +1,35 @@
-"""igraph's Leiden for modularity. igraph is under the GPL, so only benchmarks use it."""
+"""igraph's Leiden and NetworKit's PLM. igraph is under the GPL, so only benchmarks use it."""
 
 import random
 import time
 
 import igraph
+import networkit
 import numpy as np
 
 
 def leiden(graph, seed, iterations=-1):
-    """Labels, modularity and seconds. By default it iterates until nothing changes."""
-    sources, targets, _ = graph.network.pairs()
+    """Labels, modularity and both kinds of seconds. By default it runs until nothing changes."""
+    sources, targets, weights = graph.network.pairs()
     peer = igraph.Graph(len(graph.names), np.column_stack([sources, targets]))
     random.seed(seed)
-    start = time.perf_counter()
-    found = peer.community_leiden("modularity", n_iterations=iterations)
-    seconds = time.perf_counter() - start
+    given = weights.tolist() if np.ptp(weights) else None
+    found, *seconds = timed(peer.community_leiden, "modularity", given, n_iterations=iterations)
     return np.array(found.membership), found.modularity, seconds
+
+
+def plm(graph, seed):
+    """Labels and seconds of the parallel Louvain method, on all cores, without weights."""
+    ends = tuple(end.astype(np.uint64) for end in graph.network.pairs()[:2])
+    peer = networkit.Graph(len(graph.names))
+    peer.addEdges(ends)
+    networkit.setSeed(seed, False)
+    found, *seconds = timed(networkit.community.PLM(peer).run)
+    return np.array(found.getPartition().getVector()), seconds
+
+
+def timed(function, *arguments, **options):
+    """The result, and the seconds that it took by the clock and of this process's threads."""
+    clock, processor = time.perf_counter(), time.process_time()
+    result = function(*arguments, **options)
+    return result, time.perf_counter() - clock, time.process_time() - processor
