@@ -47,7 +47,7 @@ def test_edges_become_clusters_that_keep_their_ids(deployment, tmp_path):
     deployment.send(
         "graph.edges",
         [
-            {"source": HOSTILE, "target": "a1"},
+            {"source": HOSTILE, "target": "a1", "target_label": "Ana <1>"},
             {"source": "a1", "target": "b1", "weight": -1},
             {"source": "a1", "target": "b1", "weight": "heavy"},
             {"source": "a1"},
@@ -63,6 +63,8 @@ def test_edges_become_clusters_that_keep_their_ids(deployment, tmp_path):
     assert len(picture.findall("{*}circle")) == 13 and not picture.findall(".//{*}script")
     exported = networkx.read_gexf(io.BytesIO(worker.http.get("/v1/graph/graph.gexf").content))
     assert dict(exported.nodes(data="cluster")) == first
+    assert exported.nodes["a1"]["label"] == "Ana <1>"
+    assert f"Ana <1> (cluster {first['a1']})" in picture.itertext()
     worker.stop()
 
     worker = deployment.start("--lanes", "graph")

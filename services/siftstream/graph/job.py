@@ -1,5 +1,6 @@
 """One scheduled run, in the child process."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -23,12 +24,12 @@ _IDS_AT_ONCE = 50_000
 
 
 def recluster(job: Job, options: Options, rings: bool) -> Result:
+    labels = gather_labels(job)
     if rings and job.collection == RINGS:
         result, summary = _find_rings(job, options.seed)
     else:
-        result = _cluster(job, graph_of(job), options)
+        result = _cluster(job, replace(graph_of(job), captions=labels), options)
         summary = result.summary(_LISTED_CLUSTERS)
-    labels = gather_labels(job)
     for cluster in summary["clusters"] if labels else ():
         cluster["labels"] = {node: labels[node] for node in cluster["central"] if node in labels}
     sizes = np.cumsum([len(orjson.dumps(cluster)) for cluster in summary["clusters"]])

@@ -1,6 +1,7 @@
 """Nodes' labels, which edges bring as metadata and a run gathers."""
 
 from collections.abc import Iterator, Sequence
+from itertools import compress
 from typing import Any
 
 import orjson
@@ -16,7 +17,7 @@ _LABEL_CHARACTERS = 200
 def gather_labels(job: Job) -> dict[str, str]:
     """Of several labels for one node, the one that came last."""
     labels = {}
-    for edge, metadata in zip(job.ids, job.metadata, strict=False):
+    for edge, metadata in compress(zip(job.ids, job.metadata, strict=False), job.metadata):
         if b'_label"' in metadata:
             fields = orjson.loads(metadata)
             for node, name in zip(edge.split(SEPARATOR), LABEL_FIELDS, strict=True):
