@@ -72,7 +72,7 @@ def test_review_stores_answers_but_not_skips(site):
     eventually(lambda: review("k\nq\n").stdout.count("[q]uit") == 2)
     before = json_lines(site.run("sms", "corrections").stdout)
     result = review("skip\nk\ng\n")
-    answered = result.stdout.split("\n")[2]
+    answered = result.stdout.split("\n")[3]
     after = json_lines(site.run("sms", "corrections").stdout)
     [new] = [each for each in after if each not in before]
     assert new["label"] == "ham"
