@@ -127,7 +127,10 @@ class Owner:
         async with answered_in_time(self._lane.name), self._busy:
             if self.problem:
                 raise Unavailable(self.problem)
-            return await self._agent.run(partial(question, self._steps.processor))
+            answer = await self._agent.run(partial(question, self._steps.processor))
+        # Whoever asks for timed work, or after it, need not wait for the timer.
+        self.wake_if_due()
+        return answer
 
     def _new_checkpoint(self) -> Checkpoint:
         positions = (
