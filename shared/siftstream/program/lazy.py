@@ -10,6 +10,8 @@ def lazy_exports(package: str, **module_of_name: str) -> Callable[[str], object]
     def load(name: str) -> object:
         if name not in module_of_name:
             raise AttributeError(f"module {package!r} has no attribute {name!r}")
-        return getattr(import_module(module_of_name[name], package), name)
+        export = getattr(import_module(module_of_name[name], package), name)
+        setattr(import_module(package), name, export)
+        return export
 
     return load
