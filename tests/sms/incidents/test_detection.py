@@ -9,8 +9,9 @@ from tests.sms.incidents.traffic import FARMS, HARMLESS, PUMPING, START, Stage, 
 
 def run(scenario):
     attack, stage = scenario(random.Random(1)), Stage()
-    is_slow = attack[-1]["time"] - attack[0]["time"] > 1000
-    found = stage.feed(mixed(attack, 2), 300 if is_slow else 2)
+    is_slow, messages = attack[-1]["time"] - START > 1000, mixed(attack, 2)
+    stage.feed([message for message in messages if message["time"] < START], 300)
+    found = stage.feed([m for m in messages if m["time"] >= START], 300 if is_slow else 2)
     assert is_slow or all(time - START <= 10 for time in stage.raised)
     return [message for message in attack if message["time"] >= START], found
 
@@ -34,7 +35,7 @@ def test_pumping_is_one_incident_whose_entry_covers_it(name):
 @pytest.mark.parametrize("name", HARMLESS)
 def test_ordinary_traffic_raises_nothing_alone_or_among_other_traffic(name):
     messages = HARMLESS[name](random.Random(1))
-    assert Stage().feed(messages, 5) == Stage().feed(mixed(messages, 2), 5) == []
+    assert Stage().feed(messages, 20) == Stage().feed(mixed(messages, 2), 20) == []
 
 
 def test_a_restart_keeps_the_counts_and_the_incident():

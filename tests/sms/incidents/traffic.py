@@ -1,5 +1,6 @@
 """Simulated attacks, and simulated traffic that is none. Every text is model-written."""
 
+import itertools
 import random
 from collections import defaultdict
 from types import SimpleNamespace
@@ -33,8 +34,13 @@ LURES = (
     "Hello, we saw your profile and have part time work for you. Interested, {name}?",
     "{name}, it has been ages since the wedding! How are things with you and the family",
 )
+PHRASES = (
+    ("Hi {name},", "Good evening,", "Hello there,"),
+    ("this is my new number.", "I had to change phones.", "my old mobile broke."),
+    ("Can you write back", "Please message me", "Could you reply"),
+    ("when you see this?", "as soon as possible?", "later today?"),
+)
 CODE = "Your Acme verification code is {code}. Never share it."
-# A sender sends from one range of numbers, and its recipients are anywhere in their country.
 HOME, ABROAD = "+447", "+4915"
 
 
@@ -93,6 +99,9 @@ FARMS = {
     "a hundred senders": lambda g: broadcast(g, 1500, 20, senders=100),
     "random words added": lambda g: broadcast(g, 1500, 30, senders=20, noise=4),
     "three texts": lambda g: broadcast(g, 1500, 15, senders=8, texts=LURES),
+    "texts spun from phrases": lambda g: broadcast(
+        g, 1500, 20, texts=list(map(" ".join, itertools.product(*PHRASES)))
+    ),
     "a short text with a link": lambda g: broadcast(g, 600, 30, 30, ["See pay.example/{code}"]),
     "over three hours": lambda g: broadcast(g, 1500, 3 * 3600, senders=10),
 }
@@ -104,11 +113,17 @@ PUMPING = {
     "a country new to the sender": lambda g: (
         codes(g, 500, 1800, start=-1800) + codes(g, 1500, 30, to=within("+9647", 9))
     ),
+    "a network new to the customer": lambda g: (
+        codes(g, 500, 1800, ["Shop"], start=-1800) + codes(g, 1500, 30, to=within("+23480", 8))
+    ),
     "over three hours": lambda g: codes(g, 600, 3 * 3600, to=within("+23480123", 4)),
 }
 HARMLESS = {
     "a bank's burst": lambda g: codes(g, 5000, 10),
     "a burst to another country": lambda g: codes(g, 5000, 10, ["Bank"], within(ABROAD, 9)),
+    "a new bank abroad, on an older deployment": lambda g: (
+        codes(g, 500, 1800, start=-1800) + codes(g, 5000, 10, ["Bank"], within(ABROAD, 9))
+    ),
     "a burst from a long number": lambda g: codes(g, 5000, 10, [number(g)]),
     "a burst from a pool of numbers": lambda g: codes(g, 5000, 10, [number(g) for _ in range(9)]),
     "a burst to a small network": lambda g: codes(g, 5000, 10, to=within("+4477009", 5)),
@@ -129,8 +144,8 @@ def mixed(messages, seed, background=3000):
     return sorted(messages + others, key=lambda message: message["time"])
 
 
-def observed(records):
-    """What the filter would write, without its model."""
+def summarised(records):
+    """As the filter would, without its model."""
     messages = Messages.of(records, [record["time"] for record in records])
     senders, none = read_names(messages.senders), np.zeros(len(records), bool)
     scores = SimpleNamespace(
@@ -140,7 +155,11 @@ def observed(records):
         spam_alone=none,
     )
     judgement = Judgement("", scores, none, none, none, none, none)
-    return SimpleNamespace(value=observations_of(messages, Summary.of(messages, judgement), none))
+    return messages, Summary.of(messages, judgement)
+
+
+def observed(messages, summary):
+    return SimpleNamespace(value=observations_of(messages, summary, np.zeros(len(messages), bool)))
 
 
 class Stage:
@@ -157,7 +176,8 @@ class Stage:
         for message in messages:
             batches[message["time"] // seconds].append(message)
         for batch in batches.values():
-            self.watchman.process([observed(batch)], out := Output(now=batch[-1]["time"] + 1))
+            out = Output(now=batch[-1]["time"] + 1)
+            self.watchman.process([observed(*summarised(batch))], out)
             self.commit(out)
             self.raised += [batch[-1]["time"]] * (len(self.shared.raised.items) - len(self.raised))
         return self.shared.newest_first()

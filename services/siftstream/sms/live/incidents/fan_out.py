@@ -18,10 +18,12 @@ from siftstream.sms.live.incidents.counters import (
     slot_of,
     weakest_slot,
 )
-from siftstream.sms.live.incidents.sketches import are_alike
+from siftstream.sms.live.incidents.sketches import likeness
 
 SLOTS = 2**17
 _TEXTS = 4
+# The likeness of one text's variants, and of texts put together from the same phrases.
+_SAME, _RELATED = 0.55, 0.3
 # Strangers from which a sender of one text is a broadcaster, and one of several texts.
 _LEAST, _LEAST_OF_SEVERAL = 4.5, 20
 _REPEATED_SHARE = 0.7
@@ -36,7 +38,7 @@ SENDER = np.dtype(
         ("contact", "<i8"),
         # Its latest different texts, the newest first.
         ("words", "<i8", (_TEXTS, 2)),
-        # Messages to strangers that were like the last one, and like any of `words`.
+        # Messages to strangers that were the same as the last one, and related to any of `words`.
         ("same", "<f4"),
         ("repeated", "<f4"),
         ("received", "<f4"),
@@ -74,21 +76,24 @@ def mark_accomplices(senders: Table, leader: int, marks: Flags) -> None:
     for place in range(len(senders)):
         other = senders[place]
         marks[place] = place == leader or (own.contact != 0 and own.contact == other.contact)
+        least = _SAME if _keeps_to_one(own) or _keeps_to_one(other) else _RELATED
         for text in range(_TEXTS):
-            marks[place] |= are_alike(own.words[text], other.words[0])
+            marks[place] |= likeness(own.words[text], other.words[0]) >= least
+
+
+@subroutine
+def _keeps_to_one(sender: Any) -> bool:
+    return bool(sender.same >= _REPEATED_SHARE * sender.count)
 
 
 @subroutine
 def _broadcasts(sender: Any, now: int) -> bool:
-    strangers, enough = (
-        sender.count * fading(sender.time, now, HOUR),
-        _REPEATED_SHARE * sender.count,
-    )
+    strangers = sender.count * fading(sender.time, now, HOUR)
     if sender.received > _MOST_RECEIVED_SHARE * sender.count:
         return False
     if strangers >= _LEAST_OF_SEVERAL:
-        return bool(sender.repeated >= enough)
-    return bool(strangers >= _LEAST and sender.same >= enough)
+        return bool(sender.repeated >= _REPEATED_SHARE * sender.count)
+    return bool(strangers >= _LEAST and _keeps_to_one(sender))
 
 
 @subroutine
@@ -108,27 +113,30 @@ def _claim(senders: Table, number: int, now: int) -> int:
 @subroutine
 def _add(sender: Any, row: Any) -> None:
     left, weight = fading(sender.time, row.time, HOUR), fading(row.time, sender.time, HOUR)
-    rank = _bring_forward(sender.words, row.words)
+    last, best = _bring_forward(sender.words, row.words)
     if row.contact != 0:
-        rank = 0 if row.contact == sender.contact else rank
+        if row.contact == sender.contact:
+            last = best = 1.0
         sender.contact = row.contact
     if sender.count * left < 1:
         sender.first = row.time
     sender.time = max(sender.time, row.time)
     sender.count = sender.count * left + weight
-    sender.same = sender.same * left + weight * (rank == 0)
-    sender.repeated = sender.repeated * left + weight * (rank < _TEXTS)
+    sender.same = sender.same * left + weight * (last >= _SAME)
+    sender.repeated = sender.repeated * left + weight * (best >= _RELATED)
     sender.received *= left
 
 
 @subroutine
-def _bring_forward(texts: Ints, words: Ints) -> int:
-    """Gives the rank that its like had, or the number of texts if there was none."""
+def _bring_forward(texts: Ints, words: Ints) -> tuple[float, float]:
+    """Gives its likeness to the last text, and the greatest that was found."""
     rank = 0
-    while rank < _TEXTS and not are_alike(texts[rank], words):
+    last = best = likeness(texts[0], words)
+    while best < _SAME and rank < _TEXTS - 1:
         rank += 1
+        best = max(best, likeness(texts[rank], words))
     for half in range(2):
-        for text in range(min(rank, _TEXTS - 1), 0, -1):
+        for text in range(rank, 0, -1):
             texts[text, half] = texts[text - 1, half]
         texts[0, half] = words[half]
-    return rank
+    return last, best

@@ -1,6 +1,8 @@
 """Finds SIM farms: ordinary numbers that together send one text to many strangers."""
 
 from collections.abc import Iterator
+from functools import cache, partial
+from itertools import islice
 
 import numpy as np
 
@@ -36,12 +38,12 @@ class Farms:
         active, sent = np.unique(numbers, return_counts=True)
         for group in self._groups(active, int(times.min())):
             members = group["number"].tolist()
-            quotes = [self._quotes[n] for n in members if n in self._quotes][:_QUOTES]
-            if _is_farm(group) and 2 * sum(map(_is_plain_code, quotes)) < len(quotes):
-                written = [quote.sender for quote in quotes]
+            quotes = list(islice(filter(None, map(self._quotes.get, members)), _QUOTES))
+            if quotes and _is_farm(group) and not _are_codes(quotes):
+                spell = cache(partial(dialling_prefix, examples=[q.sender for q in quotes]))
                 yield Finding(
                     "sim_farm",
-                    [f"{dialling_prefix(number, written)}{number}" for number in members],
+                    [spell(len(digits)) + digits for digits in map(str, members)],
                     round(float(group["count"].sum())),
                     int(sent[np.isin(active, members)].sum()),
                     float(group["first"].min()),
@@ -85,6 +87,7 @@ def _is_farm(group: Table) -> bool:
     return bool(strangers >= (least if len(group) > 2 else 2 * least))
 
 
-def _is_plain_code(quote: Quote) -> bool:
-    """Firms send their codes from pools of ordinary numbers."""
-    return is_code(quote.text) and not links(quote.text)
+def _are_codes(quotes: list[Quote]) -> bool:
+    """Firms send their codes from pools of ordinary numbers. No two codes are the same."""
+    codes = {quote.text for quote in quotes if is_code(quote.text) and not links(quote.text)}
+    return 2 * len(codes) >= len(quotes)

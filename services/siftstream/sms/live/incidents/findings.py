@@ -9,6 +9,7 @@ from siftstream.verdicts.masking import announces_code, masked
 
 Kind = Literal["sim_farm", "pumping"]
 
+_LONGEST_NATIONAL = 10
 _CONFIRMS = re.compile(r"v[eé]rif|confirm|authenti", re.IGNORECASE)
 
 
@@ -28,11 +29,11 @@ def is_code(text: str) -> bool:
     return (announces_code(text) or bool(_CONFIRMS.search(text))) and masked(text) != text
 
 
-def dialling_prefix(number: int, examples: Sequence[str]) -> str:
-    """What goes before a number's digits, to judge by others of its length as they were written."""
+def dialling_prefix(length: int, examples: Sequence[str]) -> str:
+    """What goes before so many digits, to judge by how other numbers were written."""
     for example in examples:
         digits = re.sub(r"\D", "", example)
-        if len(digits.lstrip("0")) == len(str(number)):
-            zeros = digits[: len(digits) - len(str(number))]
+        if len(digits.lstrip("0")) == length:
+            zeros = digits[:-length]
             return "+" if "+" in example or zeros == "00" else zeros
-    return "+" if len(str(number)) > 10 else ""
+    return "+" if length > _LONGEST_NATIONAL else ""

@@ -64,13 +64,13 @@ def observations_of(messages: Messages, summary: Summary, settled: Flags) -> byt
     rows["personal"] = personal
     rows["words"][personal] = sketches_of(list(compress(messages.texts, personal.tolist())))
     lots = (source["recipient"] + np.arange(len(rows)) ** 2).view(np.uint64) * _SCATTER
-    rows["quoted"] = lots >> np.uint64(61) == 0
-    rows["quoted"] &= source["recipient"] >= LEAST_NUMBER
+    is_addressed = source["recipient"] >= LEAST_NUMBER
+    rows["quoted"] = (lots >> np.uint64(61) == 0) & is_addressed
     columns = messages.texts, messages.senders, messages.recipients, messages.customers
     places = np.flatnonzero(rows["quoted"]).tolist()
     fields = [column[place][:_QUOTED_CHARACTERS] for place in places for column in columns]
     lengths = np.fromiter(map(len, fields), "<u2", len(fields))
-    kept = rows[source["recipient"] >= LEAST_NUMBER]
+    kept = rows if is_addressed.all() else rows[is_addressed]
     quotes = "".join(fields).encode(errors="replace")
     return pack(_FORMAT, _Stored(kept.tobytes(), quotes, lengths.tobytes()))
 

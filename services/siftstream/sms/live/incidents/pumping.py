@@ -41,7 +41,7 @@ class Pumping:
             is_block = width == ranges.BLOCK
             least = ranges.LEAST_IN_A_BLOCK if is_block else ranges.LEAST_IN_A_WIDER_RANGE
             if count >= least and len(codes) >= max(_LEAST_QUOTES, _CODE_SHARE * len(watch.quotes)):
-                lead = dialling_prefix(prefix * width, [quote.recipient for quote in codes])
+                lead = dialling_prefix(len(str(prefix * width)), [code.recipient for code in codes])
                 amounts = round(count), len(places), watch.first, watch.last
                 yield Finding("pumping", [f"{lead}{prefix}"], *amounts, codes)
 

@@ -24,15 +24,18 @@ SLOTS = 2**19
 RANGE = np.dtype([*SLOT, ("usual", "<f4"), ("first", "<u4")])
 _WEEK = 7 * 24 * HOUR
 
-# The numbers in a range; a destination is all with the same first three digits.
+# The numbers in a range; a destination shares its first three digits, and a network its first five.
 BLOCK, _NEIGHBOURHOOD, AREA = 10**4, 10**5, 10**6
 # Recipients from which a range is under attack, and the share of that from which it is watched.
 LEAST_IN_A_BLOCK, LEAST_IN_A_WIDER_RANGE = 60, 150
 _WATCHED = 0.5
+# The share of a destination's traffic from which one range has most of it.
+_MOST = 0.8
 # Satellite and international networks, and international premium rate.
 _NON_GEOGRAPHIC, _LEAST_INTERNATIONAL = (870, 881, 882, 883, 979), 10**10
 _LEAST_ELSEWHERE, _LEAST_HISTORY_SECONDS = 100, 600
-_ALL, _BLOCKS, _SENDERS = -1, -2, -3
+# What keeps keys apart.
+_ALL, _BLOCKS, _SENDERS, _DESTINATIONS = -1, -2, -3, -4
 # A number counts once in this time.
 _EPOCH = 6 * HOUR
 
@@ -50,12 +53,13 @@ def count_recipients(
         if row.personal:
             _add(ranges, _key(_SENDERS, BLOCK, row.sender), now)
             _add(ranges, _key(_SENDERS, AREA, row.sender), now)
-        width = destination_width(number)
+        width = _destination_width(number)
         block = _add(ranges, _key(customer, BLOCK, number), now)
         nearby = _add(ranges, _key(customer, _NEIGHBOURHOOD, number), now)[0]
         area = _add(ranges, _key(customer, AREA, number), now)
-        destination = _add(ranges, _key(customer, width, number), now)[0]
-        total = _add(ranges, combined(customer, _ALL), now)[0]
+        wide = combined(customer, _DESTINATIONS)
+        destination = _add(ranges, _key(wide, width, number), now)
+        total = _add(ranges, combined(customer, _ALL), now)
         if block[0] < 1.5:
             _add(ranges, combined(customer, _BLOCKS), now)
         # A pool of ordinary numbers is one source.
@@ -66,20 +70,26 @@ def count_recipients(
         least = _WATCHED * LEAST_IN_A_WIDER_RANGE
         if route[0] >= least and _is_unusual(route, own, number, width):
             widths[place], counts[place] = width, route[0]
-        is_alone = area[0] >= 0.8 * destination and total - destination >= _LEAST_ELSEWHERE
+        most = _MOST * destination[0]
+        if _is_unusual(destination, total, number, width):
+            # A new sender's own customers would be spread over the country's networks.
+            network = _add(ranges, _key(wide, width // 100, number), now)[0]
+            if network >= max(least, most):
+                widths[place], counts[place] = width // 100, network
+        is_alone = area[0] >= most and total[0] - destination[0] >= _LEAST_ELSEWHERE
         if area[0] >= least and is_alone and _is_suspect(ranges, area, AREA, number, now):
             widths[place], counts[place] = AREA, area[0]
         # The narrowest range names the attack, unless only a wider one has enough yet.
         is_wider = counts[place] >= LEAST_IN_A_WIDER_RANGE and block[0] < LEAST_IN_A_BLOCK
         if block[0] >= _WATCHED * LEAST_IN_A_BLOCK and not is_wider:
             blocks = max(100, _count(ranges, combined(customer, _BLOCKS), now))
-            is_dense = block[0] >= max((nearby - block[0]) / 3, 5 * (total - nearby) / blocks)
+            is_dense = block[0] >= max((nearby - block[0]) / 3, 5 * (total[0] - nearby) / blocks)
             if is_dense and _is_suspect(ranges, block, BLOCK, number, now):
                 widths[place], counts[place] = BLOCK, block[0]
 
 
 @subroutine
-def destination_width(number: int) -> int:
+def _destination_width(number: int) -> int:
     width = 1
     while number >= 1000 * width:
         width *= 10
@@ -97,7 +107,7 @@ def _is_suspect(ranges: Table, held: Any, width: int, number: int, now: int) -> 
 
 @subroutine
 def _is_unusual(route: Any, source: Any, number: int, width: int) -> bool:
-    """Whether a destination is new to a source that has a past."""
+    """Whether a destination is new to a source or customer that has a past."""
     (count, usual, first), (all_count, all_usual, began) = route, source
     if usual > 2 * count:
         return False

@@ -21,11 +21,12 @@ def sketches_of(texts: Sequence[str]) -> Ints:
 
 
 @subroutine
-def are_alike(one: Ints, other: Ints) -> bool:
-    """Whether their Dice coefficient is 0.6 or more."""
+def likeness(one: Ints, other: Ints) -> float:
+    """The Dice coefficient of their words, less what two sketches share by chance."""
     shared = _popcount(one[0] & other[0]) + _popcount(one[1] & other[1])
-    sizes = _popcount(one[0]) + _popcount(one[1]) + _popcount(other[0]) + _popcount(other[1])
-    return bool(10 * shared >= 3 * sizes > 0)
+    ours, theirs = _popcount(one[0]) + _popcount(one[1]), _popcount(other[0]) + _popcount(other[1])
+    chance = ours * theirs / 128
+    return 2 * (shared - chance) / max(1.0, ours + theirs - 2 * chance)
 
 
 @subroutine
