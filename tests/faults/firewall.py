@@ -9,10 +9,11 @@ from tests.support.deployment import eventually
 
 
 class Operator:
-    def __init__(self, worker):
+    def __init__(self, workers):
         self._corrections = set()
-        _ask(worker, "POST", "policy", {"action": "block", "sender": BLOCKED})
-        _ask(worker, "POST", "incidents/rules", {"kind": "sim_farm"})
+        _ask(workers[0], "POST", "policy", {"action": "block", "sender": BLOCKED})
+        _ask(workers[-1], "POST", "incidents/rules", {"kind": "sim_farm"})
+        eventually(lambda: all(_ask(worker, "GET", "policy")["total"] for worker in workers))
 
     def answer_a_question(self, worker):
         for message in _ask(worker, "GET", "review?limit=1")["messages"]:

@@ -148,7 +148,7 @@ def run_trial(folder, faults, count, seed=0, outage_seconds=60):
             eventually(lambda: len(site.admin.list_topics(timeout=60).brokers) == 3)
             trial = Trial(kafka, site, seed, outage_seconds)
             trial.start_with_a_broker_down()
-            operator = firewall.Operator(trial.workers[0])
+            operator = firewall.Operator(trial.workers)
             sender, share = Sender(site, records(count), rationed=True), count / faults
             sender.start()
             for number, fault in enumerate(trial.schedule(faults), 1):

@@ -79,13 +79,16 @@ class Incidents:
         found = (each for each in self.newest_first() if kind in (None, each.kind))
         return sum(self.status(incident) == "open" for incident in found)
 
+    def is_dismissed(self, incident: Incident) -> bool:
+        return dismissal_key(incident.id) in self.decisions.items
+
     def status(self, incident: Incident) -> Status:
         """One that has outgrown its entry is open again."""
         entry, now = self.entry_for(incident), time.time()
         held = entry and self.firewall.policy.entries.get(entry.id)
         if held and held.action == "block" and (held.expires is None or held.expires > now):
             return "blocked"
-        if dismissal_key(incident.id) in self.decisions.items:
+        if self.is_dismissed(incident):
             return "dismissed"
         return "open" if now - incident.updated < HOUR else "ended"
 

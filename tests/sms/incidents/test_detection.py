@@ -3,6 +3,7 @@ import random
 import pytest
 
 from siftstream.runtime import Output
+from siftstream.sms.incident_state import Decision, dismissal_key
 from tests.sms.incidents import traffic
 from tests.sms.incidents.traffic import FARMS, HARMLESS, PUMPING, START, Stage, mixed
 
@@ -54,3 +55,22 @@ def test_a_range_that_a_customer_always_writes_to_is_no_attack():
     town = traffic.codes(generator, 4000, 40 * 3600, to=traffic.within("+44791234", 4))
     [first_hours] = stage.feed(town, 3600)
     assert first_hours.last_seen < START + 9 * 3600
+
+
+def test_a_dismissed_range_does_not_hide_an_attack_beside_it():
+    generator, stage = random.Random(1), Stage()
+
+    def pump(block):
+        return stage.feed(traffic.codes(generator, 300, 1, to=traffic.within(block, 4)))
+
+    [town] = pump("+44791234")
+    stage.shared.decisions.items[dismissal_key(town.id)] = Decision("ana", START)
+    assert [incident.id for incident in pump("+44791234")] == [town.id]
+    assert {each.members for each in pump("+44755555")} == {("+44791234",), ("+44755555",)}
+
+
+def test_national_numbers_keep_their_spelling_in_the_entry():
+    farm = traffic.broadcast(random.Random(1), 300, 1)
+    farm = [message | {"sender": "0" + message["sender"][3:]} for message in farm]
+    [incident] = Stage().feed(farm)
+    assert set(incident.members) == {message["sender"] for message in farm}

@@ -84,7 +84,8 @@ class Watchman(Processor):
         self.due, self._next_save = math.inf, out.now + size / _STORED_BYTES_A_SECOND
 
     def _file(self, finding: Finding, out: Output) -> None:
-        incident = next((i for i in reversed(self._incidents.values()) if i.takes(finding)), None)
+        held, is_dismissed = reversed(self._incidents.values()), self._shared.is_dismissed
+        incident = next((each for each in held if each.takes(finding, is_dismissed(each))), None)
         if incident is None:
             incident = opened(finding, out.now)
             out.on_commit(metrics.INCIDENTS.labels(finding.kind).inc)
@@ -97,9 +98,9 @@ class Watchman(Processor):
 
     def _apply_rule(self, incident: Incident, before: Incident | None, out: Output) -> None:
         """Only when it has grown, so that an entry which an operator removed stays away."""
-        shared, decisions = self._shared, self._shared.decisions.items
-        rule = decisions.get(incident_state.rule_key(incident.kind))
-        if not rule or incident_state.dismissal_key(incident.id) in decisions:
+        shared = self._shared
+        rule = shared.decisions.items.get(incident_state.rule_key(incident.kind))
+        if not rule or shared.is_dismissed(incident):
             return
         old, new = before and shared.entry_for(before), shared.entry_for(incident)
         if new is None:

@@ -42,13 +42,14 @@ class Incident(msgspec.Struct, frozen=True):
             condition: list(names) for condition, names in narrowing.items() if _is_one(names)
         }
 
-    def takes(self, finding: Finding) -> bool:
+    def takes(self, finding: Finding, is_dismissed: bool) -> bool:
+        """A dismissed range must not hide an attack on another range of its country."""
         if finding.kind != self.kind or finding.last - self.last_seen > _SAME_ATTACK_SECONDS:
             return False
         if self.kind == "sim_farm":
             return not set(self.members).isdisjoint(finding.members)
-        ours, theirs = self.members[0][:_DESTINATION], finding.members[0][:_DESTINATION]
-        return ours == theirs and finding.quotes[0].customer in self.customers
+        ours = self.members if is_dismissed else self.members[0][:_DESTINATION]
+        return finding.members[0].startswith(ours) and finding.quotes[0].customer in self.customers
 
     def after(self, finding: Finding, now: float) -> "Incident":
         members, quotes = _joined(self.members, finding.members, MAX_MEMBERS), finding.quotes

@@ -117,7 +117,7 @@ function outcome(preview) {
 }
 
 function members({ total, found, members }) {
-  const about = found === total ? count(total) : `${count(found)} of ${count(total)}`;
+  const about = found === total ? `${count(total)} in all` : `${count(found)} of ${count(total)}`;
   const columns = [
     ["Kind", ({ kind }) => h("span.muted", kind)],
     ["Name", ({ name }) => text(name), "wide"],

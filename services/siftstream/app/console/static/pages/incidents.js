@@ -69,7 +69,7 @@ function row(incident, sendersShown) {
     { key: id, tabindex: -1 },
     h(
       "header.tools",
-      h("h3", KINDS[kind][0], `: about ${counted(incident.recipients, "recipient")}`),
+      h("span.strong", KINDS[kind][0], `: about ${counted(incident.recipients, "recipient")}`),
       badge(status, TONES[status]),
     ),
     incident.examples.map((example) => h("blockquote", { dir: "auto" }, example)),
@@ -124,7 +124,11 @@ function standingRules(rules) {
     return h(
       "li.group",
       { key: kind },
-      h("header.tools", h("h3", name), block ? badge(effect, "good") : badge("only raised")),
+      h(
+        "header.tools",
+        h("span.strong", name),
+        block ? badge(effect, "good") : badge("only raised"),
+      ),
       h("p.muted", meaning),
       h("div.tools", button(block ? "Only raise them" : "Always block them", toggle)),
     );

@@ -44,7 +44,7 @@ export const whySpam = {
       }),
       sample.tested &&
         note(
-          `${count(sample.sampled)} of about ${counted(sample.verdicts, "verdict")} were sampled. `,
+          `${count(sample.sampled)} of ${sample.sampled < sample.verdicts ? "about " : ""}${counted(sample.verdicts, "verdict")} were sampled. `,
           "Rules are mined from half of them, and shown only if they hold on the other half.",
         ),
     ]);
