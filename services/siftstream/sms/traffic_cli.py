@@ -21,6 +21,11 @@ _PAGE = 1000
 _PLACE = ("topic", "partition", "offset")
 _OUTCOME = ("verdict", "shadow", "reason", "policy", "released")
 _COLUMNS = ("time", "id", "sender", *_OUTCOME, *_PLACE, "text")
+_GROUNDS = (
+    "verdict", "shadow", "reason", "policy", "score", "threshold", "model_score", "standing",
+    "history", "learned",
+)  # fmt: skip
+_EVIDENCE = 5
 
 TimeFlag = Annotated[str | None, typer.Option(help="ISO 8601, or how long ago: 90m, 2h, 7d.")]
 
@@ -110,6 +115,31 @@ def find(
         del rows[limit:]
     shown = rows if wants_json(as_json) else ({n: row[n] for n in _COLUMNS} for row in rows)
     print_dated(shown, as_json)
+
+
+@app.command()
+@with_settings(service=Service)
+def why(
+    text: str,
+    service: Service,
+    sender: str | None = None,
+    recipient: str | None = None,
+    customer: str | None = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Show the verdict that the running filter would give a message now, and what decides it."""
+    message = {"text": text, "sender": sender, "recipient": recipient, "customer": customer}
+    found = service.post("/v1/sms/explain", message)
+    if wants_json(as_json):
+        print_rows([found], as_json)
+        return
+    parts = {name: found[name] for name in _GROUNDS} | {
+        "correction": found["correction"] and found["correction"]["id"],
+        "evidence": [
+            f"{each['feature']} {each['weight']:+.1f}" for each in found["evidence"][:_EVIDENCE]
+        ],
+    }
+    print_rows({"part": name, "value": it} for name, it in parts.items() if it is not None)
 
 
 @app.command()
