@@ -60,6 +60,10 @@ def read(tmp_path):
         ("1\t2\t10-10-2025\n2\t3\t13-10-2025\n", PLAIN),
         ("1 2 1770000000\n2 3 1770000060\n", PLAIN),
         (";a;b;c\na;0;0,5;0\nb;0,5;0;2\nc;0;2;0\n", WEIGHTED),
+        ("My calls,,,,\n,C,A,B,\na,0,0,.5,\nb,2,.5,0,\nc,0,0,2,\n", WEIGHTED),
+        ("My calls\ra;b\rb;a;c\rc;b\r", [("a", "b", 1), ("b", "c", 1)]),
+        ("%%MatrixMarket matrix coordinate pattern symmetric\r3 3 2\r2 1\r3 2\r", PLAIN),
+        ("1,2,3,x\n0,1,0,0\n1,0,1,0\n0,1,0,1\n0,0,1,0\n", [*PLAIN, ("3", "x", 1)]),
         ("0 1 0 0\n1 0 1 0\n0 1 0 1\n0 0 1 0\n", [*PLAIN, ("3", "4", 1)]),
         ("1 2 3 4\n2 1 3 4\n3 1 2 4\n4 1 2 3\n", [(*pair, 1) for pair in combinations("1234", 2)]),
         ("a;b\nb;a;c\nc;b\n", [("a", "b", 1), ("b", "c", 1)]),
@@ -109,6 +113,7 @@ def test_a_name_alone_is_a_node(read):
         ),
         ("graph [ node [ id 1 ] edge [ source 1 target 2 ] ]", "not readable as GML"),
         ("<graphml><graph>", "not readable as GraphML"),
+        (",a,b,Notes\na,0,1,x\nb,1,0,y\n", "a column 'Notes', but no such row"),
         ("digraph { a -> b }", "not an edge list"),
     ],
 )

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from siftstream.errors import UserError
 from siftstream.records.delimited import Row
+from siftstream.records.fields import find, key
 from siftstream.records.values import is_number, number
 
 # A fraction, or NetworkX's dictionary.
@@ -15,16 +16,22 @@ def is_matrix(rows: Sequence[list[str]]) -> bool:
     """The names down the side are those along the top, or a square has an empty diagonal."""
     if len(rows) < 3 or len(rows[1]) < 3:
         return False
-    if not all(is_number(cell) for row in rows[1:4] for cell in row[1:] if cell):
-        return False
-    if len(rows[0]) == len(rows) > 3 and all(
-        row[n : n + 1] in (["0"], ["0.0"]) for n, row in enumerate(rows)
-    ):
+    if len(rows[0]) > 3 and (_is_bare_square(rows) or _is_bare_square(rows[1:])):
         return True
-    top = rows[0][1 - len(rows[1]) :]
-    side = [row[0] for row in rows[1:]]
+    if rows[0][0] and not all(is_number(cell) for row in rows[1:4] for cell in row[1:3] if cell):
+        return False
+    top = [name for name in rows[0][1 - len(rows[1]) :] if name]
+    side = {key(row[0]) for row in rows[1:] if row[0]}
     has_corner = len(rows[0]) < len(rows[1]) or not is_number(rows[0][0])
-    return has_corner and len(set(top)) == len(top) and side == top[: len(side)]
+    # A row of totals, or a name that is mistyped, is left for `matrix_edges` to name.
+    strays = len(side - set(map(key, top)))
+    is_distinct = len(set(top)) == len(top) and len({row[0] for row in rows[1:]}) == len(rows) - 1
+    return has_corner and is_distinct and len(top) > 1 and strays <= (len(side) > 3)
+
+
+def _is_bare_square(rows: Sequence[list[str]]) -> bool:
+    """Without names down the side."""
+    return all(len(row) == len(rows) and number(row[n]) == 0 for n, row in enumerate(rows))
 
 
 def is_list(rows: Sequence[list[str]]) -> bool:
@@ -45,16 +52,24 @@ def matrix_edges(rows: Iterable[Row]) -> Iterator[Row]:
     """As the rows of an edge list."""
     filled = [row for row in rows if any(row[1])]
     top, below = filled[0][1] if filled else [""], filled[1:]
-    has_names = not (len(top) == len(below) + 1 and number(top[0]) == 0)
-    names = top[-len(below) :] if has_names else [str(n + 1) for n in range(len(top))]
-    for place, (line, cells) in enumerate(below if has_names else filled):
-        if len(cells) != len(names) + has_names or (has_names and cells[0] not in names):
-            raise UserError(f"line {line} does not fit a square matrix of {len(names):,} nodes")
-        name = cells[0] if has_names else names[place]
+    has_top = not (len(top) == len(below) + 1 and number(top[0]) == 0)
+    has_side = has_top and not _is_bare_square([cells for _, cells in below])
+    if has_side:
+        side, top = [cells[0] for _, cells in below], top[1 - len(below[0][1]) :]
+        known = set(side)
+        names = [name if name in known or not name else find(side, [name]) for name in top]
+        if strays := [name for name, found in zip(top, names, strict=True) if found is None]:
+            raise UserError(f"header: the matrix has a column {strays[0]!r}, but no such row")
+    else:
+        side = top[-len(below) :] if has_top else [str(n + 1) for n in range(len(top))]
+        names = [*side]
+    for name, (line, cells) in zip(side, below if has_top else filled, strict=False):
+        if len(cells) != len(names) + has_side or name not in names:
+            raise UserError(f"line {line}: the row {name!r} does not fit a square matrix")
         yield line, [name, name]
-        for other, cell in zip(names, cells[has_names:], strict=True):
+        for other, cell in zip(names, cells[has_side:], strict=True):
             if cell not in ("", "0"):
-                yield line, [name, other, cell]
+                yield line, [name, other or "", cell]
 
 
 def list_edges(rows: Iterable[Row]) -> Iterator[Row]:

@@ -101,11 +101,13 @@ class Columns:
             is_header = len(cells) == len(rows[headings][1])
             weight = _weight_column(cells, (0, 1), rows[headings:]) if is_header else 2
             return cls(line, weight=weight, header=cells if is_header else None)
-        line, cells = top[0] if top else (0, [])
-        is_title = (
-            len(list(filter(None, cells))) == 1 and " " in cells[0] and mentions[cells[0]] == 1
-        )
-        return cls(line if is_title else 0)
+        return cls(rows[0][0] if is_title(rows) else 0)
+
+
+def is_title(rows: Sequence[Row]) -> bool:
+    """Whether the first row is a few words that no other row mentions."""
+    first, *others = rows[0][1] if rows else [""]
+    return " " in first and not any(others) and all(first not in cells for _, cells in rows[1:])
 
 
 def _word(cell: str) -> str:

@@ -15,7 +15,7 @@ from siftstream.errors import UserError
 from siftstream.graph.engine.graph import MAX_EDGES, Graph, check_size, numbering
 from siftstream.graph.engine.weights import checked_weight
 from siftstream.graph.reading import adjacency
-from siftstream.graph.reading.columns import Columns
+from siftstream.graph.reading.columns import Columns, is_title
 from siftstream.graph.reading.dialect import Dialect
 from siftstream.records.delimited import Row
 from siftstream.records.files import lines_of, note
@@ -39,17 +39,27 @@ def read_edge_list(source: Source, named: dict[str, str]) -> Graph:
     rows: Iterator[Row] = iter(source.rows()) if kind in ("xlsx", "arff") else _split(source)
     try:
         sample = [row for row in itertools.islice(rows, _SAMPLE_LINES) if any(row[1])]
-        rows, top = itertools.chain(sample, rows), [cells for _, cells in sample]
         columns, is_open = Columns.of(sample, named), kind in ("csv", "xlsx") and not named
+        titles = int(is_title(sample))
+        top, untitled = (
+            [cells for _, cells in sample[titles:]],
+            itertools.chain(sample[titles:], rows),
+        )
         if kind == "adjacency-matrix" or (is_open and adjacency.is_matrix(top)):
-            return _graph(adjacency.matrix_edges(rows), Columns(), source)
-        if kind == "adjacency-list" or (is_open and not columns.header and adjacency.is_list(top)):
+            edges = adjacency.matrix_edges(untitled)
+        elif kind == "adjacency-list" or (
+            is_open and not columns.header and adjacency.is_list(top)
+        ):
             if is_open:
                 note(f"{path} is read as an adjacency list; if it is none, give --format edges")
-            return _graph(adjacency.list_edges(rows), Columns(), source)
-        for remark in columns.remarks(sample):
-            note(f"{path}: {remark}")
-        return _graph(rows, columns, source)
+            edges = adjacency.list_edges(untitled)
+        else:
+            for remark in columns.remarks(sample):
+                note(f"{path}: {remark}")
+            return _graph(itertools.chain(sample, rows), columns, source)
+        if titles:
+            note(f"{path}: skipped line {sample[0][0]} as a title")
+        return _graph(edges, Columns(), source)
     except UserError as error:
         raise UserError(f"{path}, {error}") from None
 

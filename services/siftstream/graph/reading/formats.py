@@ -112,10 +112,11 @@ def _matrix_market(source: Source) -> Graph:
     from scipy import io as matrix_io
     from scipy import sparse
 
+    content = source.utf8.rstrip().replace(b"\r\n", b"\n").replace(b"\r", b"\n") + b"\n"
     with parsing(source.path, "Matrix Market"):
-        height, width, entries, _, field, _ = matrix_io.mminfo(io.BytesIO(source.utf8))
+        height, width, entries, _, field, _ = matrix_io.mminfo(io.BytesIO(content))
         check_size(entries, max(height, width))
-        matrix = sparse.coo_array(matrix_io.mmread(io.BytesIO(source.utf8.rstrip() + b"\n")))
+        matrix = sparse.coo_array(matrix_io.mmread(io.BytesIO(content)))
     if field == "complex" or not np.all((matrix.data >= 0) & (matrix.data <= MAX_WEIGHT)):
         raise UserError(f"{source.path} has a weight that is negative, too large or not real")
     names, offset = [str(n + 1) for n in range(height)], 0
