@@ -4,14 +4,15 @@ import pytest
 
 from siftstream import xml
 from siftstream.collections import tombstones
-from siftstream.xml.engine import history
+from siftstream.xml.engine import history, shelf
 from siftstream.xml.records import version_fields
 from siftstream.xml.version_ids import with_version_ids
 from tests.xml.partition import Partition
 from tests.xml.samples import named, record
 
 
-def test_restarts_change_no_event_and_deleting_all_erases_all():
+def test_restarts_change_no_event_and_deleting_all_erases_all(monkeypatch):
+    monkeypatch.setattr(shelf, "_WAITING_BYTES", 3000)
     chance, calm, shaken, kept = random.Random(0), Partition(), Partition(), {}
     filler = f"<!--{chance.randbytes(300).hex()}-->"
     for _ in range(150):

@@ -216,10 +216,8 @@ class Keeper(BaseKeeper[Tracker, XmlSettings]):
         batch.counts.update(merge=len(event["merges"]), split=len(event["splits"]))
 
     def _store_collections(self, batch: "_Batch", out: Output) -> None:
-        for key in self._shelf.changed:
-            item = self._shelf.items.get(key)
+        for key, item in self._shelf.take_changes().items():
             out.put(state.key(state.TEXT, key), state.value(item) if item else None)
-        self._shelf.changed.clear()
         for name, documents in batch.touched.items():
             tracker = self._tracker(name)
             self.touched.add(name)

@@ -1,5 +1,6 @@
 """One version, checked and coded."""
 
+import re
 from functools import cache
 from typing import NamedTuple
 
@@ -12,9 +13,10 @@ from siftstream.xml.engine.given_keys import NO_KEYS
 from siftstream.xml.engine.outline import outline
 from siftstream.xml.engine.primitives import Longs
 from siftstream.xml.engine.source import Source, read_source
-from siftstream.xml.engine.tree import KIND, OFFSET, Tree, read_tree, span_of
+from siftstream.xml.engine.tree import KIND, OFFSET, Tree, read_tree
 
 CODED = Format("xml-coded", 1)
+_NAME = re.compile(rb"[^\s</>]+")
 
 
 class Document(NamedTuple):
@@ -23,19 +25,19 @@ class Document(NamedTuple):
 
     def bag(self, by_content: bool) -> Bag:
         text = self.source.text
-        if text.find(b"<!ENTITY", 0, self.tree.pieces.item(self._root_piece(), OFFSET)) >= 0:
+        if text.find(b"<!ENTITY", 0, self._root_offset()) >= 0:
             return bag_of(tree_of(wellformed.expand_entities(text)), by_content)
         return bag_of(self.tree, by_content)
 
     def root(self) -> str:
-        start, end = span_of(self.tree, self._root_piece())
-        return self.tree.coded[start:end].tobytes().decode()
+        name = _NAME.search(self.source.text, self._root_offset())
+        return name[0].decode() if name else ""
 
-    def _root_piece(self) -> int:
+    def _root_offset(self) -> int:
         piece = 0
         while self.tree.pieces.item(piece, KIND) > coding.EMPTY:
             piece += 1
-        return piece
+        return int(self.tree.pieces.item(piece, OFFSET))
 
 
 def tree_of(text: bytes) -> Tree:

@@ -28,15 +28,15 @@ def change_fields(comparison: Comparison) -> dict[str, Any]:
     """The first changes that fit, and how many do not. A first version lists none."""
     listed, room = [], MOST_CHANGE_BYTES
     is_first = not len(comparison.unchanged)
+    due = 0 if is_first else comparison.tally.changes
     # Paths too long to be listed at all are counted as omitted.
     with suppress(UserError):
-        for change in () if is_first else changes(comparison, MOST_CHANGES):
+        for change in changes(comparison, MOST_CHANGES) if due else ():
             fields = _shortened(change)
             if (room := room - len(orjson.dumps(fields)) - len(",")) <= 0:
                 break
             listed.append(fields)
-    omitted = 0 if is_first else comparison.tally.changes - len(listed)
-    return comparison.tally._asdict() | {"changes": listed, "omitted": omitted}
+    return comparison.tally._asdict() | {"changes": listed, "omitted": due - len(listed)}
 
 
 def _shortened(change: Change) -> dict[str, Any]:

@@ -21,7 +21,7 @@ HISTORY = Format("xml-history", 2)
 WHOLE_EVERY = 64
 
 _SCRIPT, _SQUEEZED_SCRIPT, _WHOLE, _ORDER = range(4)
-_WORTH_SQUEEZING_BYTES, _WORTH_ORDERING_MOVES = 48, 16
+_WORTH_SQUEEZING_BYTES, _WORTH_ORDERING_MOVES = 96, 16
 _SHOWN = ("time", "bytes", "cluster", "inserts", "deletes", "updates", "moves", "size")
 
 

@@ -21,7 +21,7 @@ _LEAST_SAVING, _SURE_SHARE = 0.1, 0.05
 _MOST_SCRIPTS, _SLACK = 16, 0.1
 # First versions come in bulk, and long texts make the slowest updates.
 _LEVEL, _FIRST_LEVEL, _LONG_LEVEL, _LONG_TEXT_BYTES = 5, 1, 3, 2**16
-_CACHE_BYTES = 32 * 2**20
+_CACHE_BYTES, _WAITING_BYTES = 32 * 2**20, 4 * 2**20
 NO_BASE = 0
 
 
@@ -43,13 +43,15 @@ class Shelf:
     """A document's current version is at its serial number, its frozen copy at minus that."""
 
     def __init__(self, items: dict[int, Item] | None = None) -> None:
-        self.items = items or {}
-        # Keys that were written or dropped. Whoever stores the items clears this.
-        self.changed: set[int] = set()
+        self._items = items or {}
+        self._changed: set[int] = set()
+        # Current versions whose items are out of date: the next version may come before they count.
+        self._waiting: dict[int, bytes] = {}
+        self._waiting_bytes = 0
         self._dependents: defaultdict[int, set[int]] = defaultdict(set)
-        for key, item in self.items.items():
+        for key, item in self._items.items():
             self._dependents[item.base].add(key)
-        self._last_serial = max(self.items, default=0)
+        self._last_serial = max(self._items, default=0)
         self._cache: OrderedDict[int, _Cached] = OrderedDict()
         self._cached_bytes = 0
 
@@ -58,7 +60,9 @@ class Shelf:
             return b""
         if cached := self._cached(key):
             return cached.text
-        item = self.items[key]
+        if key in self._waiting:
+            return self._waiting[key]
+        item = self._items[key]
         text = self.text(item.base)
         if item.squeezed:
             text = unsqueeze(item.squeezed, text)
@@ -85,17 +89,28 @@ class Shelf:
 
     def replace(self, serial: int, text: bytes, tree: Tree, script: bytes) -> None:
         """`script` makes the new text of the old. A few short ones are kept as they are."""
-        item = self.items[serial]
+        item = self._items[serial]
         scripts = (*item.scripts, script)
-        if len(scripts) <= _MOST_SCRIPTS and sum(map(len, scripts)) <= _SLACK * len(item.squeezed):
+        is_slight = sum(map(len, scripts)) <= _SLACK * len(item.squeezed)
+        if is_slight and len(scripts) <= _MOST_SCRIPTS and serial not in self._waiting:
             self._set(serial, Item(item.base, item.squeezed, scripts))
         else:
-            self._store(serial, text, item.base if len(text) <= LARGEST_BASE_BYTES else NO_BASE)
+            self._waiting_bytes += len(text) - len(self._waiting.pop(serial, b""))
+            self._waiting[serial] = text
         self._remember(serial, text, tree)
+        while self._waiting_bytes > _WAITING_BYTES:
+            self._catch_up(next(iter(self._waiting)))
+
+    def take_changes(self) -> dict[int, Item | None]:
+        """The items that were written or dropped since the last call, for whoever stores them."""
+        for serial in list(self._waiting):
+            self._catch_up(serial)
+        changed, self._changed = self._changed, set()
+        return {key: self._items.get(key) for key in changed}
 
     def remove(self, serial: int) -> None:
         self._set(serial, None)
-        if frozen := self.items.get(-serial):
+        if frozen := self._items.get(-serial):
             for key in sorted(self._dependents[-serial]):
                 has_room = len(self._dependents[frozen.base]) < _MOST_DEPENDENTS
                 self._store(key, self.text(key), frozen.base if has_room else NO_BASE)
@@ -104,7 +119,7 @@ class Shelf:
 
     def _based_on(self, text: bytes, serial: int) -> Item:
         """Uses that document's frozen copy, which is made now if it is worth having."""
-        is_frozen = -serial in self.items
+        is_frozen = -serial in self._items
         other = self.text(-serial if is_frozen else serial)
         squeezed = squeeze(text, other, _FIRST_LEVEL)
         if not is_frozen:
@@ -112,30 +127,37 @@ class Shelf:
                 alone = squeeze(text, level=_FIRST_LEVEL)
                 if len(squeezed) > (1 - _LEAST_SAVING) * len(alone):
                     return Item(NO_BASE, alone)
-            self._set(-serial, self.items[serial])
+            self._catch_up(serial)
+            self._set(-serial, self._items[serial])
             self._set(serial, Item(-serial, b""))
             self._remember(-serial, other)
         return Item(-serial, squeezed)
 
     def _can_be_base(self, serial: int) -> bool:
-        key, chain = -serial if -serial in self.items else serial, 0
+        key, chain = -serial if -serial in self._items else serial, 0
         while key != NO_BASE:
-            key, chain = self.items[key].base, chain + 1
+            key, chain = self._items[key].base, chain + 1
         return chain <= _LONGEST_CHAIN and len(self._dependents.get(-serial, ())) < _MOST_DEPENDENTS
+
+    def _catch_up(self, serial: int) -> None:
+        if (text := self._waiting.get(serial)) is not None:
+            base = self._items[serial].base if len(text) <= LARGEST_BASE_BYTES else NO_BASE
+            self._store(serial, text, base)
 
     def _store(self, key: int, text: bytes, base: int) -> None:
         level = _LONG_LEVEL if len(text) > _LONG_TEXT_BYTES else _LEVEL
         self._set(key, Item(base, squeeze(text, self.text(base), level)))
 
     def _set(self, key: int, item: Item | None) -> None:
-        if old := self.items.pop(key, None):
+        self._waiting_bytes -= len(self._waiting.pop(key, b""))
+        if old := self._items.pop(key, None):
             self._dependents[old.base].discard(key)
         if item:
-            self.items[key] = item
+            self._items[key] = item
             self._dependents[item.base].add(key)
         else:
             self._forget(key)
-        self.changed.add(key)
+        self._changed.add(key)
 
     def _cached(self, key: int) -> _Cached | None:
         if key not in self._cache:
