@@ -2,10 +2,9 @@
 
 from pathlib import Path
 
-from benchmarks.interfaces import commands, lanes, release
+from benchmarks.interfaces import commands, lanes
 
 
 def run(data: Path) -> None:
     commands.report(data)
     lanes.report(data)
-    release.report(data)

@@ -1,6 +1,5 @@
 """How soon each command that needs no Kafka answers on a small file."""
 
-import statistics
 import tempfile
 from functools import partial
 from pathlib import Path
@@ -44,10 +43,8 @@ def report(data):
         rows = []
         for command in _COMMANDS:
             call = partial(siftstream, *command.split(), cwd=folder)
-            call()
-            seconds = statistics.median(seconds_of(call) for _ in range(3))
-            rows.append({"command": " ".join(command.split()[:2]), "seconds": seconds})
-    table("Small files (median of 3)", rows)
+            rows.append({"command": " ".join(command.split()[:2]), "seconds": seconds_of(call)})
+    table("Small files", rows)
 
 
 def _write_files(data, folder):

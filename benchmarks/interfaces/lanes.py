@@ -1,54 +1,102 @@
-"""From records to a result, through each interface: small, usual, and ten times that."""
+"""From records to a result, through each interface: few and many, beside the last release."""
 
+import os
 import tempfile
+import time
 from functools import cache, partial
 from pathlib import Path
+from typing import NamedTuple
 
 import orjson
+import psutil
 
 from benchmarks.records import input_records
 from benchmarks.report import kafka, seconds_of, table
 from siftstream import docs, graph, rules, sms, xml
 from siftstream.runtime.records import json_value
-from tests.support.deployment import eventually, siftstream
+from tests.support.deployment import SIFTSTREAM, eventually, siftstream
 
 _starter = cache(sms.Model.starter)
 _REQUEST_BYTES, _REQUEST_RECORDS = 2**21, 5000
-# By topic: the usual size, the command, and the same job in Python.
+_FEW = 100
+_COMPARED = "xml.versions", "graph.edges", "rules.records"
+# By topic: the number of records, the command, and the same job in Python.
 LANES = {
-    "sms.inbound": (50_000, "classify", lambda rs: _starter().score([r["text"] for r in rs])),
-    "xml.versions": (1000, "cluster", lambda rs: xml.cluster({r["id"]: r["xml"] for r in rs})),
-    "docs.inbound": (2000, "cluster", lambda rs: docs.cluster([r["text"] for r in rs])),
-    "graph.edges": (50_000, "cluster", lambda rs: graph.cluster([(*r.values(),) for r in rs])),
+    "xml.versions": (4000, "cluster", lambda rs: xml.cluster({r["id"]: r["xml"] for r in rs})),
+    "docs.inbound": (4000, "cluster", lambda rs: docs.cluster([r["text"] for r in rs])),
+    "graph.edges": (200_000, "cluster", lambda rs: graph.cluster([(*r.values(),) for r in rs])),
     "rules.records": (
-        10_000,
+        40_000,
         "mine",
         lambda rs: rules.mine([r["attributes"] | {"d": r["decision"]} for r in rs], "d"),
     ),
+    # Last, since verdicts set the other lanes to work.
+    "sms.inbound": (200_000, "classify", lambda rs: _starter().score([r["text"] for r in rs])),
 }
 
 
 def report(data):
-    rows = []
+    if not (last := os.environ.get("SIFTSTREAM_RELEASE")):
+        print("\nSet SIFTSTREAM_RELEASE to the last release's `siftstream` to compare with it.")
+    inputs = {topic: list(input_records(data, topic, LANES[topic][0])) for topic in LANES}
+    compared = {topic: inputs[topic] for topic in _COMPARED}
     with kafka() as deployment:
-        for topic, (usual, verb, in_python) in LANES.items():
-            lane, first = topic.partition(".")[0], list(input_records(data, topic, 100))
-            with deployment() as site:
-                worker = site.start("--lanes", lane)
-                in_python(first)
-                by_kafka(site, worker, topic, "warming", encoded(first, "warming"))
-                for count in (100, usual, 10 * usual):
-                    records = list(input_records(data, topic, count))
-                    one, other = f"kafka-{count}", f"http-{count}"
-                    ways = {
-                        "Kafka": partial(by_kafka, site, worker, topic, one, encoded(records, one)),
-                        "HTTP": partial(by_http, worker, lane, other, encoded(records, other)),
-                        "Python": partial(in_python, records),
-                    }
-                    timed = {name: seconds_of(way) for name, way in ways.items()}
-                    timed["command"] = _command_seconds(lane, verb, records)
-                    rows.append({"topic": topic, "records": count} | timed)
+        now = _by_worker(deployment, SIFTSTREAM, inputs, (_FEW, None))
+        before = _by_worker(deployment, [last], compared, (None,)) if last else {}
+    rows, beside = [], []
+    for (topic, count), ways in now.items():
+        _, verb, in_python = LANES[topic]
+        records, about = inputs[topic][:count], {"topic": topic, "records": count}
+        in_python(records[:_FEW])
+        python = _timed(partial(in_python, records), time.process_time)
+        command = _command_seconds(topic.partition(".")[0], verb, records)
+        seconds = {way: taken.seconds for way, taken in ways.items()}
+        rows.append(about | seconds | {"Python": python.seconds, "command": command})
+        beside += [
+            about
+            | {"by": way, "seconds": ways[way].seconds, "last release": old.seconds}
+            | {"gain": old.seconds / ways[way].seconds, "processor": ways[way].processor}
+            | {"its processor": old.processor, "Python's processor": python.processor}
+            for way, old in before.get((topic, count), {}).items()
+        ]
     table("Seconds from records to a result", rows)
+    if beside:
+        table("Beside the last release", beside)
+
+
+class _Taken(NamedTuple):
+    seconds: float
+    processor: float
+
+
+def _timed(work, processor_seconds):
+    started = processor_seconds()
+    return _Taken(seconds_of(work), processor_seconds() - started)
+
+
+def _by_worker(deployment, command, inputs, counts):
+    """What each interface takes, by topic and number of records. A count of None means all."""
+    found, lanes = {}, {topic: topic.partition(".")[0] for topic in inputs}
+    with deployment() as site:
+        worker = site.start("--lanes", ",".join(lanes.values()), command=(*command, "serve"))
+        for topic, every in inputs.items():
+            by_kafka(site, worker, topic, "warming", encoded(every[:_FEW], "warming"))
+            ways = {
+                "Kafka": partial(by_kafka, site, worker, topic),
+                "HTTP": partial(by_http, worker, lanes[topic]),
+            }
+            for records in (every[:count] for count in counts):
+                taken = found[topic, len(records)] = {}
+                for name, way in ways.items():
+                    collection = f"{name}-{len(records)}"
+                    work = partial(way, collection, encoded(records, collection))
+                    taken[name] = _timed(work, partial(_processor_seconds, worker))
+    return found
+
+
+def _processor_seconds(worker):
+    process = psutil.Process(worker.process.pid)
+    return sum(sum(each.cpu_times()[:4]) for each in (process, *process.children()))
 
 
 def encoded(records, collection):
@@ -89,6 +137,11 @@ def _await_result(worker, lane, collection, count):
         wanted = (query | {"documents": count}).items()
         eventually(lambda: any(wanted <= c.items() for c in http.get("/v1/xml/collections").json()))
         return
-    eventually(lambda: http.get(f"/v1/{lane}/status", params=query).json().get("items") == count)
-    status = http.post(f"/v1/{lane}/run", params=query | {"wait": True}).json()
-    assert not status["running"] and not status["error"], status
+
+    def status():
+        return http.get(f"/v1/{lane}/status", params=query).json()
+
+    eventually(lambda: status().get("items") == count)
+    if http.post(f"/v1/{lane}/run", params=query | {"wait": True}).json()["running"]:
+        eventually(lambda: not status()["running"], 600)
+    assert not status()["error"], status()
