@@ -36,7 +36,7 @@ def clean(codes: Cells, alphabet: Cells, buckets: Ints, text: Cells) -> tuple[in
     The first pass notes which repairs could apply, so that plain text is read only once.
     """
     text[0] = previous = SPACE
-    length, flags, recent, leet, spelt = 1, 0, 0, False, False
+    length, flags, recent, patterns, leet = 1, 0, 0, 0, 0
     for code in codes:
         if code < SIZE:
             cell = alphabet[np.uint32(code)]
@@ -47,21 +47,22 @@ def clean(codes: Cells, alphabet: Cells, buckets: Ints, text: Cells) -> tuple[in
         if (cell | previous) & KIND == 0:
             text[length - 1] = _WIDE_SPACE
             continue
-        text[length] = cell
+        text[np.uint64(length)] = cell
         length += 1
         flags |= cell
         recent = recent << 1 | (cell & ALNUM != 0)
-        spelt |= recent & 0b11111 == 0b01010
-        leet |= (previous & LEET != 0) & (cell & LETTER != 0)
-        leet |= (previous & LETTER != 0) & (cell & (LEET | DIGIT) == LEET | DIGIT)
+        patterns |= 1 << (recent & 0b11111)
+        # Shifts line the flags up at LEET: a leet sign before a letter, or a leet digit after one.
+        leet |= previous & cell * (LEET // LETTER)
+        leet |= previous * (LEET // LETTER) & cell * (LEET // DIGIT) & cell
         previous = cell
     if previous != SPACE:
         text[length] = SPACE
         length += 1
     disguised = flags & FOREIGN != 0 and _fold_lookalikes(text[:length])
-    if spelt or recent & 0b1111 == 0b0101:
+    if patterns >> 0b01010 & 1 or recent & 0b1111 == 0b0101:
         length = _join_spelt_words(text[:length])
-    if leet:
+    if leet & LEET:
         disguised |= _undo_leetspeak(text[:length], buckets)
     return length, disguised
 

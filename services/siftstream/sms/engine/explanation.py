@@ -66,7 +66,7 @@ class _Reading:
         self.weights = (
             (parts.weights[self.slots] >> SCALE_BITS) * (self.slots != 0) * unit / repeats
         )
-        nodes = work.slots[found.rows.bounds[1] :][:NODES]
+        nodes = work.entries
         self.node_weights = (parts.weights[nodes] >> SCALE_BITS) * unit
 
     def families(self) -> dict[str, float]:

@@ -1,4 +1,4 @@
-"""One message through every step, to its distinct features. Training and scoring both use this."""
+"""One message through every step, to its features. Training and scoring both use this."""
 
 from typing import NamedTuple
 
@@ -21,12 +21,11 @@ from siftstream.sms.engine.lexicon import (
 from siftstream.sms.engine.links import link_features
 from siftstream.sms.engine.meaning import CONCEPT, IDENTITY, ROOT, disambiguate, normalise
 from siftstream.sms.engine.meta import meta_features
+from siftstream.sms.engine.network import NODES
 from siftstream.sms.engine.tokens import CHUNK, HASH, SHAPE, ends_chunk, tokenise
 from siftstream.verdicts.indicators import characters as finder_characters
-from siftstream.verdicts.indicators import rows as finder_rows
 
 _GRAM_MULTIPLIER = 0x9E3779B1
-_MAX_CONTACTS = 32
 
 
 class Workspace(NamedTuple):
@@ -39,11 +38,12 @@ class Workspace(NamedTuple):
     found: Cells  # each family's slots in the order of the text, repeats and all
     spans: Ints  # by family: where its slots start and end in `found`
     seen: NDArray[np.uint8]  # by slot: the stamp of the last message that had it; at 0, the latest
-    slots: Cells  # the distinct slots
+    weights: Cells  # for each of `found` and `entries`: its weight, above a byte from `seen`
+    entries: Cells  # by node of the network: the slot that applies
     sizes: Ints  # how many characters, tokens and terms
     folded: Cells  # the text as the finder of links reads it
     origins: Cells
-    contacts: Ints  # the finder's rows
+    starts: Cells  # where phrases may start
 
 
 def workspace(characters: int) -> Workspace:
@@ -58,17 +58,18 @@ def workspace(characters: int) -> Workspace:
         found=np.empty(found, np.int32),
         spans=np.zeros((FAMILIES, 2), np.int64),
         seen=np.zeros(SLOTS, np.uint8),
-        slots=np.empty(min(found, SLOTS) + 64, np.int32),
+        weights=np.empty(found + NODES, np.int32),
+        entries=np.empty(NODES, np.int32),
         sizes=np.zeros(3, np.int64),
         folded=np.empty(characters + 2 * finder_characters.MARGIN, np.int32),
         origins=np.empty(characters + 2 * finder_characters.MARGIN, np.int32),
-        contacts=np.empty((_MAX_CONTACTS, finder_rows.COLUMNS), np.int64),
+        starts=np.empty(length, np.int32),
     )
 
 
 @subroutine
 def analyse(codes: Cells, alphabet: Cells, lexicon: Lookup, work: Workspace) -> int:
-    """Gives the number of distinct slots."""
+    """Gives the number of slots found, repeats and all."""
     length, disguised = clean(codes, alphabet, lexicon.buckets, work.text)
     text = work.text[:length]
     words = work.tokens[: tokenise(text, work.tokens)]
@@ -86,7 +87,7 @@ def analyse(codes: Cells, alphabet: Cells, lexicon: Lookup, work: Workspace) -> 
     disambiguate(terms, lexicon, work.present)
     used = _term_features(terms, lexicon, contact, work, used)
     work.sizes[0], work.sizes[1], work.sizes[2] = length, len(words), len(terms)
-    return _keep_distinct(work.found[:used], work.seen, work.slots)
+    return used
 
 
 @kernel(inline="always")
@@ -165,18 +166,3 @@ def _term_features(terms: Ints, lexicon: Lookup, contact: int, work: Workspace, 
 @subroutine
 def _concept_slot(family: int, concept: int) -> int:
     return int(FIRST_SLOTS[family] + concept) * (concept != 0)
-
-
-@subroutine
-def _keep_distinct(found: Cells, seen: NDArray[np.uint8], slots: Cells) -> int:
-    if seen[0] == 255:
-        for place in range(len(seen)):
-            seen[place] = 0
-    seen[0] += 1
-    count, stamp = 0, seen[0]
-    for place in range(len(found)):
-        slot = np.uint32(found[place])
-        slots[np.uint64(count)] = slot
-        count += seen[slot] != stamp
-        seen[slot] = stamp
-    return count

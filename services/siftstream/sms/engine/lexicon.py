@@ -20,6 +20,7 @@ MAX_FORMS = 2**18
 _LINE_BYTES = 64
 _BUCKET = _LINE_BYTES // 8
 _MAX_PROBES = 8
+_MEANING = 2**24 - 1
 
 
 class Lookup(NamedTuple):
@@ -86,12 +87,13 @@ def prefetch_bucket(buckets: Ints, hashed: int) -> None:
 @subroutine
 def meaning_of(buckets: Ints, hashed: int) -> tuple[int, int]:
     """Where a form's roots start in `meanings`, and how many they are: 0 if it is unknown."""
-    found = 0
+    # The entry with this hash differs least from `wanted`, and only by its meaning.
+    wanted, least = np.uint64(hashed | _MEANING), np.uint64(_MEANING)
     for probe in range(_MAX_PROBES):
         first = _bucket(buckets, hashed, probe)
         for place in range(_BUCKET):
-            entry = buckets[np.uint64(first + place)]
-            found = max(found, entry & 0xFFFFFF if entry >> 24 == hashed >> 24 else 0)
+            least = min(least, np.uint64(buckets[np.uint64(first + place)]) ^ wanted)
         if buckets[np.uint64(first + _BUCKET - 1)] == 0:
             break
+    found = int(np.int64(least)) ^ _MEANING
     return found >> 3, found & 7

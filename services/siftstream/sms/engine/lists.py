@@ -12,7 +12,7 @@ from siftstream.sms.engine import ownership
 from siftstream.sms.engine.compiled import Ints
 from siftstream.sms.engine.context import Context, blank_vocabulary, no_context
 from siftstream.sms.engine.dictionaries import DATA, folded
-from siftstream.sms.engine.phrases import phrase_table
+from siftstream.sms.engine.phrases import phrase_table, sieve_of
 from siftstream.sms.engine.signs import Sign
 from siftstream.verdicts.indicators import domain_keys
 
@@ -26,8 +26,12 @@ _LEAST_BRAND_IN_HOST = 5
 def listed_context() -> Context:
     """With the lists, and nothing learnt yet."""
     public = tomllib.loads(lzma.decompress(PUBLIC_LISTS.read_bytes()).decode())
+    phrases = _phrases(public["brands"])
     return no_context()._replace(
-        phrases=_phrases(public["brands"]), owners=_owners(public), vocabulary=blank_vocabulary()
+        phrases=phrases,
+        sieve=sieve_of(phrases),
+        owners=_owners(public),
+        vocabulary=blank_vocabulary(),
     )
 
 

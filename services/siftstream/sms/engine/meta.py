@@ -36,15 +36,17 @@ def meta_features(
     text: Cells, tokens: Ints, contact: int, disguised: bool, slots: Cells
 ) -> tuple[int, int]:
     """Write a slot for each of STEPS; gives their count, and `contact` with NUMBER added."""
-    digits = letters = capitals = marks = symbols = currency = 0
+    # Sums of 32 bits fill a vector register twice as well.
+    digits = letters = capitals = marks = symbols = currency = np.int32(0)
     for place in range(len(text)):
         cell, code = text[place], text[place] & CODE
-        digits += cell & DIGIT != 0
-        letters += cell & LETTER != 0
-        capitals += cell & (LETTER | UPPER) == LETTER | UPPER
-        marks += cell & MARK != 0
-        symbols += cell & SYMBOL != 0
-        currency += (code == ord("$")) | (code == ord("£")) | (code >> 5 == ord("€") >> 5)
+        digits = np.int32(digits + (cell & DIGIT != 0))
+        letters = np.int32(letters + (cell & LETTER != 0))
+        capitals = np.int32(capitals + (cell & (LETTER | UPPER) == LETTER | UPPER))
+        marks = np.int32(marks + (cell & MARK != 0))
+        symbols = np.int32(symbols + (cell & SYMBOL != 0))
+        is_currency = (code == ord("$")) | (code == ord("£")) | (code >> 5 == ord("€") >> 5)
+        currency = np.int32(currency + is_currency)
     longest = mixed = 0
     for token in range(len(tokens) if digits else 0):
         if tokens[token, FLAGS] & DIGIT:
@@ -57,11 +59,11 @@ def meta_features(
         contact |= NUMBER
     values = (
         max(len(text) - 2, 0),
-        digits,
+        int(np.int64(digits)),
         100 * capitals // max(letters, 1),
         100 * marks // len(text),
-        symbols,
-        currency,
+        int(np.int64(symbols)),
+        int(np.int64(currency)),
         longest,
         mixed,
         contact,

@@ -16,6 +16,7 @@ from siftstream.sms.engine.dictionaries import STARTER
 from siftstream.sms.engine.explanation import explain
 from siftstream.sms.engine.families import SWITCHES, Family
 from siftstream.sms.engine.scoring import PUSH, SQUARES, TOTAL, TRUST, Scan, Tables, damping, scan
+from siftstream.verdicts.indicators import Found
 
 _UNFAMILIAR = 0.5
 
@@ -101,9 +102,9 @@ class Model:
         """The probability that each text of a list, or of a pandas or polars column, is spam."""
         return probability(self.margins(texts))
 
-    def margins(self, texts: Iterable[str]) -> Floats:
-        """The log-odds that each text is spam."""
-        return self.log_odds(scan(listed(texts), self.tables))
+    def margins(self, texts: Iterable[str], contacts: Found | None = None) -> Floats:
+        """The log-odds that each text is spam. `contacts` spare a second `find` in these texts."""
+        return self.log_odds(scan(listed(texts), self.tables, contacts=contacts))
 
     def explain(self, text: str) -> dict[str, Any]:
         """The result of each step, and evidence whose weights add up to the log-odds."""

@@ -20,6 +20,7 @@ from siftstream.sms.engine.context import Context, blank_vocabulary, no_context
 from siftstream.sms.engine.families import FAMILIES, SLOTS
 from siftstream.sms.engine.lexicon import Lexicon
 from siftstream.sms.engine.network import Network
+from siftstream.sms.engine.phrases import sieve_of
 from siftstream.sms.engine.scoring import SCALE_BITS
 from siftstream.sms.engine.signs import SIGNS, Route
 
@@ -163,8 +164,10 @@ def is_title(text: str) -> bool:
 
 
 def _context(stored: _StoredContext) -> Context:
+    phrases = _key_table(stored.phrases)
     return Context(
-        phrases=_key_table(stored.phrases),
+        phrases=phrases,
+        sieve=sieve_of(phrases),
         owners=_key_table(stored.owners),
         vocabulary=_array(stored.vocabulary, np.uint8, blank_vocabulary().shape),
         trust=_numbers(stored.trust, (len(Route), 2)),

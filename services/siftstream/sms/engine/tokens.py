@@ -1,5 +1,7 @@
 """Splits cleaned text into tokens: runs of letters and digits, runs of marks, single symbols."""
 
+import numpy as np
+
 from siftstream.sms.engine.alphabet import ALNUM, CODE, DIGIT, KIND, LETTER, MARK, SYMBOL, UPPER
 from siftstream.sms.engine.compiled import Cells, Ints, mix, subroutine
 
@@ -8,30 +10,48 @@ from siftstream.sms.engine.compiled import Cells, Ints, mix, subroutine
 START, END, HASH, CHUNK, SHAPE, FLAGS = range(6)
 COLUMNS = 6
 
+# By a cell's kind, to spare the loop its tests: masks of all or no bits for whether it is in a
+# chunk and whether its token goes on to the next kind, what of it a shape keeps, and a bit that
+# keeps digits from counting as repeats.
+_KIND_SHIFT = LETTER.bit_length() - 1
+_KINDS = np.arange(0, KIND + 1, LETTER)
+_IS_ALNUM, _IS_MARK = _KINDS & ALNUM != 0, _KINDS & MARK != 0
+_IN_CHUNK = np.where(_KINDS, -1, 0)
+_GOES_ON = np.where(np.outer(_IS_ALNUM, _IS_ALNUM) | np.outer(_IS_MARK, _IS_MARK), -1, 0)
+_SHOWN = np.where(_IS_ALNUM, ALNUM | UPPER, CODE)
+_UNREPEATABLE = np.where(_KINDS & DIGIT, 1 << 32, 0)
+
 
 @subroutine
 def tokenise(text: Cells, tokens: Ints) -> int:
     """Each character overwrites the current token's row, so that the loop has no branch to miss."""
-    count = start = hashed = chunk = shape = flags = 0
-    previous = 0
-    for place in range(1, len(text) - 1):
-        cell, following = text[place], text[place + 1]
-        in_chunk = 0 - (cell & KIND != 0)
-        code = cell & CODE
-        hashed, chunk = mix(hashed, code) & in_chunk, mix(chunk, code) & in_chunk
-        mask = cell & (ALNUM | UPPER) if cell & ALNUM else code
-        repeats = (mask == previous) & (cell & DIGIT == 0)
-        shape = (shape if repeats else mix(shape, mask)) & in_chunk
-        flags |= cell
-        previous = mask
-        row = tokens[count]
-        row[START], row[END], row[HASH] = start + 1, place + 1, hashed
-        row[CHUNK], row[SHAPE], row[FLAGS] = chunk, shape, flags
-        in_word = (cell & ALNUM != 0) & (following & ALNUM != 0)
-        goes_on = 0 - (in_word | (cell & following & MARK != 0))
-        count += ~goes_on & in_chunk & 1
+    count = hashed = chunk = shape = flags = previous = 0
+    inner, following = text[1:], text[2:]
+    for place in range(len(following)):
+        cell = inner[place]
+        code, kind = cell & CODE, (cell & KIND) >> _KIND_SHIFT
+        in_chunk, goes_on = (
+            _IN_CHUNK[kind],
+            _GOES_ON[kind, (following[place] & KIND) >> _KIND_SHIFT],
+        )
+        hashed, chunk, mask = mix(hashed, code), mix(chunk, code) & in_chunk, cell & _SHOWN[kind]
+        shape = (shape if mask == previous else mix(shape, mask)) & in_chunk
+        flags, previous = flags | cell, mask | _UNREPEATABLE[kind]
+        row = tokens[np.uint64(count)]
+        row[END], row[HASH], row[CHUNK], row[SHAPE], row[FLAGS] = (
+            place + 2,
+            hashed,
+            chunk,
+            shape,
+            flags,
+        )
+        count += goes_on - in_chunk
         hashed, flags = hashed & goes_on, flags & goes_on
-        start = start if goes_on else place
+    end = 0
+    for token in range(count):
+        # Cleaning leaves no two spaces in a row.
+        tokens[token, START] = end + (text[np.uint64(end)] & KIND == 0)
+        end = tokens[token, END]
     return count
 
 

@@ -14,7 +14,7 @@ from siftstream.verdicts.indicators.characters import ALNUM, DIGIT, DOT, MARGIN,
 from siftstream.verdicts.indicators.cues import cue_table
 from siftstream.verdicts.indicators.hosts import host_table
 from siftstream.verdicts.indicators.link_reader import in_label, read_link
-from siftstream.verdicts.indicators.number_reader import read_number
+from siftstream.verdicts.indicators.number_reader import SIGNIFICANT_DIGITS, read_number
 
 # The shortest link and a space: "a.co ".
 _LEAST_CHARACTERS = 4
@@ -66,11 +66,15 @@ def find(texts: Sequence[str]) -> Found:
     >>> found.messages.tolist(), len(set(found.keys))
     ([1, 1], 1)
     """
-    return Found(_find(*code_points(texts), finder_tables()))
+    return find_among(*code_points(texts))
+
+
+def find_among(codes: Cells, bounds: Ints) -> Found:
+    return Found(_find(codes, bounds, _tables()))
 
 
 @cache
-def finder_tables() -> tuple[Cells, Ints, Ints]:
+def _tables() -> tuple[Cells, Ints, Ints]:
     return cells(), host_table(), cue_table()
 
 
@@ -84,14 +88,17 @@ def _find(codes: Cells, bounds: Ints, tables: Any) -> Ints:
     most = longest // _LEAST_CHARACTERS + 1
     table, count = np.empty((len(bounds) + most, rows.COLUMNS), np.int64), 0
     for message in range(len(bounds) - 1):
+        characters = codes[bounds[message] : bounds[message + 1]]
+        if not _may_have_any(characters):
+            continue
         if count + most > len(table):
             larger = np.empty((2 * len(table), rows.COLUMNS), np.int64)
             for row in range(count):
                 for column in range(rows.COLUMNS):
                     larger[row, column] = table[row, column]
             table = larger
-        length = fold(codes[bounds[message] : bounds[message + 1]], tables[0], text, origins)
-        found = find_in(text[:length], tables[1], tables[2], table[count:])
+        length = fold(characters, tables[0], text, origins)
+        found = _find_in(text[:length], tables[1], tables[2], table[count:])
         for row in range(count, count + found):
             table[row, rows.MESSAGE] = message
             for column in range(rows.START, rows.END + 1):
@@ -103,7 +110,20 @@ def _find(codes: Cells, bounds: Ints, tables: Any) -> Ints:
 
 
 @subroutine
-def find_in(text: Cells, hosts: Ints, cues: Ints, table: Ints) -> int:
+def _may_have_any(codes: Cells) -> bool:
+    """In ASCII, it takes a dot inside a word, or enough digits. This compiles to vector code."""
+    digits = others = np.int32(0)
+    for place in range(len(codes)):
+        digits = np.int32(digits + (np.uint32(codes[place] - ord("0")) < 10))
+        others = np.int32(others | (codes[place] > 127))
+    following = codes[1:]
+    for place in range(len(following)):
+        others = np.int32(others | (codes[place] == DOT) & (following[place] >= ord("0")))
+    return bool(others or digits >= SIGNIFICANT_DIGITS)
+
+
+@subroutine
+def _find_in(text: Cells, hosts: Ints, cues: Ints, table: Ints) -> int:
     """Fill rows for one folded text while there is room, and give their count."""
     count, place, floor, labels_end = 0, MARGIN, MARGIN, 0
     while place < len(text) - MARGIN and count < len(table):
