@@ -34,20 +34,33 @@ def run(data, names=corpora.NAMES):
         for title, peer in PEERS.items():
             row[title] = both(labels, [peer(counts, k, seed) for seed in SEEDS])
         given.append(row)
-        free = [docs.cluster(texts, seed=seed).labels for seed in SEEDS]
-        losses = [true_k - own for true_k, own in zip(scores, nmi(labels, free), strict=True)]
-        found.append(
-            {
-                "corpus": name,
-                "true k": k,
-                "k found": ", ".join(str(len(set(each))) for each in free),
-                "NMI / ARI": both(labels, free),
-                "mean NMI lost": round(mean(losses), 3),
-                "most lost": round(max(losses), 3),
-            }
-        )
+        found.append(with_k_found(name, texts, labels, scores))
     table("Documents with the true k: NMI / ARI, mean of three seeds", given)
     table("Documents with k found", found)
+
+
+def short_texts(data, size=2000):
+    """The first line of each document: a headline, a subject or a question."""
+    rows = []
+    for name in corpora.NAMES:
+        texts, labels = (column[:size] for column in corpora.load(data, name))
+        lines = [text.partition("\n")[0] for text in texts]
+        given = [docs.cluster(lines, len(set(labels)), seed=seed).labels for seed in SEEDS]
+        rows.append(with_k_found(name, lines, labels, nmi(labels, given)))
+    table("Titles alone, with k found", rows)
+
+
+def with_k_found(name, texts, labels, scores_with_true_k):
+    free = [docs.cluster(texts, seed=seed).labels for seed in SEEDS]
+    losses = [given - own for given, own in zip(scores_with_true_k, nmi(labels, free), strict=True)]
+    return {
+        "corpus": name,
+        "true k": len(set(labels)),
+        "k found": ", ".join(str(len(set(each))) for each in free),
+        "NMI / ARI": both(labels, free),
+        "mean NMI lost": round(mean(losses), 3),
+        "most lost": round(max(losses), 3),
+    }
 
 
 def counts_of(texts):

@@ -234,8 +234,8 @@ def test_news_and_its_headlines_fit_and_a_recipe_does_not():
     news = docs.read_documents(Path(os.environ["SIFTSTREAM_DATA"], "docs", "bbc_news.jsonl.xz"))
     model = docs.cluster([article.text for article in news[:600]], 5).model
     later = [article.text for article in news[600:900]]
-    assert model.place(later).count(None) <= 3
-    assert model.place([text.splitlines()[0] for text in later]).count(None) <= 75
+    assert model.place(later).count(None) <= 6
+    assert model.place([text.splitlines()[0] for text in later]).count(None) <= 120
     recipe = (
         "Preheat the oven. Cream the butter and sugar, beat in the eggs, then fold in the flour "
         "and baking powder. Pour into a greased tin and bake for 25 minutes until golden."

@@ -50,8 +50,8 @@ def with_emerging(
         return Emergence(labels, {}, set())
     originals, copies = np.unique(first_equal_rows(weights), return_inverse=True)
     labels, past, emerged = labels[originals], past[originals], {}
-    heirs = _heirs(labels, past)
-    new = _mostly_unseen(labels, past) - heirs
+    heirs = _heirs(labels, past, list(past.emerged))
+    new = set()
     for members, run, is_new in () if exact else _topics(weights[originals], labels, past):
         host = int(np.bincount(labels[members]).argmax())
         inside = np.count_nonzero(labels[members] == host)
@@ -59,10 +59,10 @@ def with_emerging(
             host = int(labels.max()) + 1
         elif not is_new:
             # The cut has found it by itself, so it is a cluster like any other from now on.
-            new.discard(host)
             continue
         labels[members], emerged[host] = host, run
         new |= {host} if is_new else set()
+    new |= _mostly_unseen(labels, past) - _heirs(labels, past, [])
     used, labels = np.unique(labels, return_inverse=True)
     ranks = {label: rank for rank, label in enumerate(used.tolist())}
     return Emergence(
@@ -98,9 +98,9 @@ def _is_known(members: Array, past: History) -> bool:
     return any(c >= 0 and 2 * count > np.count_nonzero(past.clusters == c) for c, count in pairs)
 
 
-def _heirs(labels: Array, past: History) -> set[int]:
-    """The labels that hold more of an established cluster than any other does."""
-    earlier = np.unique(past.clusters[~past.unseen & ~past.in_emerged])
+def _heirs(labels: Array, past: History, ignored: list[int]) -> set[int]:
+    """The labels that hold more of an earlier cluster than any other does."""
+    earlier = np.setdiff1d(past.clusters[~past.unseen], ignored)
     return {int(np.bincount(labels[past.clusters == cluster]).argmax()) for cluster in earlier}
 
 

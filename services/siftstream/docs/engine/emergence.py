@@ -14,8 +14,10 @@ _SEED_CHANCE = 0.03
 _SMALLEST_SEED, _MOST_SEEDS, _ROUNDS = 3, 20, 6
 # The share of recent documents around a new topic; a few older ones always resemble it.
 _PURITY = 0.75
+# At its edge, they need only be so much more frequent than usual.
+_RAISED_ODDS = 6
 # A log-likelihood ratio.
-_LEAST_EVIDENCE = 12
+_LEAST_EVIDENCE = 10
 # Of the median member's likeness: a document below this is next in line only by chance.
 _STRAY = 0.2
 
@@ -40,6 +42,7 @@ class Scan:
         for seed in self._seeds(neighbours[:, :_NEIGHBOURS], recent):
             members, evidence = self._grown(seed, recent)
             if evidence >= _LEAST_EVIDENCE and len(members) >= SMALLEST_TOPIC:
+                members = self._widened(members, recent)
                 self._taken[members] = True
                 topics.append(members)
         return topics
@@ -51,7 +54,7 @@ class Scan:
             return members[:0]
         grown, evidence = self._grown(members, recent)
         if evidence >= _LEAST_EVIDENCE and np.isin(members, grown).mean() > 0.5:
-            members = np.union1d(members, grown)
+            members = np.union1d(members, self._widened(grown, recent))
         else:
             # Once most documents are younger than the topic, their age tells nothing. One joins
             # from halfway between the least alike members and the most alike others.
@@ -62,7 +65,12 @@ class Scan:
         self._taken[members] = True
         return members
 
-    def _grown(self, members: Array, recent: Array) -> tuple[Array, float]:
+    def _widened(self, members: Array, recent: Array) -> Array:
+        """Once the topic is certain, a document need only be likelier to belong to it than not."""
+        odds = _RAISED_ODDS / (1 / self._usual_share(members, recent) - 1)
+        return np.union1d(members, self._grown(members, recent, min(odds / (1 + odds), _PURITY))[0])
+
+    def _grown(self, members: Array, recent: Array, purity: float = _PURITY) -> tuple[Array, float]:
         """Ranks all by likeness to the members, and cuts where the recent ones give out.
 
         Also gives the evidence that so many recent ones do not lead that ranking by chance.
@@ -75,8 +83,8 @@ class Scan:
             least = min(_STRAY * np.median(likeness[members]), likeness[members].max())
             near = free[likeness[free] >= least]
             ranked = near[np.argsort(-likeness[near], kind="stable")]
-            usual = self._usual_share(members, recent)
-            odds = np.log(np.array([1 - _PURITY, _PURITY]) / [1 - usual, usual])
+            usual = min(self._usual_share(members, recent), purity)
+            odds = np.log(np.array([1 - purity, purity]) / [1 - usual, usual])
             sums = np.cumsum(odds[recent[ranked].astype(int)])
             leading, evidence = ranked[: sums.argmax() + 1], float(sums.max())
             before, members = members, np.sort(leading[recent[leading]])

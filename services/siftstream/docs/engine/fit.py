@@ -8,7 +8,7 @@ from scipy import sparse
 from siftstream.docs.engine.arrays import Array, row_of_each_entry, unit_rows
 
 # A text with a lower fit belongs to no cluster.
-LEAST_FIT = 0.25
+LEAST_FIT = 0.3
 _LONG_TEXT_TERMS = 100
 
 
