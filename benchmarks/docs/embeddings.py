@@ -1,7 +1,6 @@
 """Beside sentence embeddings with k-means, on a sample of each corpus."""
 
 import hashlib
-import time
 
 import numpy as np
 import platformdirs

@@ -10,14 +10,15 @@ from siftstream.docs.campaigns import job as campaign_job
 from siftstream.docs.topics import CAMPAIGNS
 
 if TYPE_CHECKING:
+    from siftstream.docs.engine.arrays import Array
+    from siftstream.docs.engine.trends import Trends
     from siftstream.docs.memory import Memory
 
 MODEL, DENDROGRAM, TOPIC_MAP = "model", "dendrogram.svg", "map.svg"
 NEW, SURGING = "new", "surging"
 _EVENT_FIELDS = "size", "words", "recent", "earlier"
 _NEW_FOR_SECONDS = 24 * 3600
-# The order within one load, such as of a folder by topic, is no trend.
-_SHORTEST_FIRST_SPAN_SECONDS = 600
+_LONGEST_LOAD_SECONDS = 600
 
 
 def run(options: dict[str, Any], job: Job) -> Result:
@@ -40,14 +41,12 @@ def _topics(job: Job, options: dict[str, Any]) -> Result:
     found = found.renumbered(carriers.cluster_ids(job.ids, found.labels))
     over_time = trends(found.labels, job.times, job.now)
     clusters = found.summary(job.ids, job.payloads, over_time)
-    is_one_load = not before.options and (
-        over_time.until - over_time.since < _SHORTEST_FIRST_SPAN_SECONDS
-    )
+    may_surge = not _is_one_load(over_time, np.array(job.times)[found.history.arrivals == 0])
     memory = Memory(options)
     events = [
         {"event": event, "cluster": each["id"]} | {name: each[name] for name in _EVENT_FIELDS}
         for each in clusters
-        if (event := _mark(each, before, memory, job.now, may_surge=not is_one_load))
+        if (event := _mark(each, before, memory, job.now, may_surge))
     ]
     summary = {"kind": "topics", "language": found.language, "method": found.options.method}
     attachments = attachments_of(memory, found.history) | {
@@ -57,6 +56,12 @@ def _topics(job: Job, options: dict[str, Any]) -> Result:
     }
     members = dict(zip(job.ids, found.labels, strict=True))
     return Result(summary | over_time.span() | {"clusters": clusters}, members, attachments, events)
+
+
+def _is_one_load(trends: "Trends", times_in_first_run: "Array") -> bool:
+    """The order within one load, such as of a folder by topic, is no trend."""
+    is_brief = trends.until - trends.since < _LONGEST_LOAD_SECONDS
+    return is_brief and bool(np.any(times_in_first_run >= trends.until - trends.period_seconds))
 
 
 def _mark(

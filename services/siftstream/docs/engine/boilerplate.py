@@ -9,7 +9,7 @@ from siftstream.docs.engine.words import Words
 
 # In words. A shorter passage counts only where it ends a text, as a signature does.
 _PASSAGE, _SIGNATURE = 8, 4
-_LEAST_TEXTS, _LEAST_SHARE = 5, 0.01
+_LEAST_TEXTS, _PASSAGE_SHARE, _SIGNATURE_SHARE = 5, 0.01, 0.05
 _STUDIED_TEXTS, _STUDIED_WORDS = 2000, 10**6
 # With fewer other terms than this, a text is a filled-in form, and the passage is its subject.
 _OWN_TERMS = 3
@@ -25,16 +25,19 @@ def find_boilerplate(words: Words, is_term: Array) -> Array:
     passages, signatures = _passages(studied)
     codes = np.concatenate([passages, signatures])
     texts = np.concatenate([text_of_word, np.arange(len(signatures))])
-    least = max(_LEAST_TEXTS, _LEAST_SHARE * len(signatures))
-    distinct, counts = np.unique(codes[codes != NONE], return_counts=True)
-    repeated: Array = distinct[counts >= least]
+    repeated = np.union1d(
+        _repeated(passages, _PASSAGE_SHARE * len(signatures)),
+        _repeated(signatures, _SIGNATURE_SHARE * len(signatures)),
+    )
     own = ~_covered(studied, passages, signatures, repeated) & is_term[studied.occurrences.indices]
     has_own = np.bincount(text_of_word[own], minlength=len(signatures)) >= _OWN_TERMS
     found = _among(codes, repeated)
     entries = np.ones(found.sum(), bool), (np.searchsorted(repeated, codes[found]), texts[found])
     holders = sparse.csr_array(entries, shape=(len(repeated), len(signatures)))
     beside_own = holders @ has_own.astype(int)
-    boilerplate: Array = repeated[beside_own >= np.maximum(least, np.diff(holders.indptr) / 2)]
+    boilerplate: Array = repeated[
+        beside_own >= np.maximum(_LEAST_TEXTS, np.diff(holders.indptr) / 2)
+    ]
     return boilerplate
 
 
@@ -45,6 +48,12 @@ def without_boilerplate(words: Words, boilerplate: Array) -> Words:
     occurrences.data[_covered(words, *_passages(words), boilerplate)] = 0
     occurrences.eliminate_zeros()
     return Words(words.spellings, occurrences)
+
+
+def _repeated(codes: Array, least: float) -> Array:
+    distinct, counts = np.unique(codes[codes != NONE], return_counts=True)
+    repeated: Array = distinct[counts >= max(least, _LEAST_TEXTS)]
+    return repeated
 
 
 def _passages(words: Words) -> tuple[Array, Array]:

@@ -1,7 +1,7 @@
 """Each cluster's documents over time, and whether it is surging."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -29,9 +29,12 @@ class Trends(NamedTuple):
     until: float
     clusters: dict[int, Trend]
 
-    def span(self) -> dict[str, Any]:
-        period = (self.until - self.since) * _STEPS_A_PERIOD / STEPS
-        return {"since": self.since, "until": self.until, "period_seconds": period}
+    @property
+    def period_seconds(self) -> float:
+        return (self.until - self.since) * _STEPS_A_PERIOD / STEPS
+
+    def span(self) -> dict[str, float]:
+        return {"since": self.since, "until": self.until, "period_seconds": self.period_seconds}
 
 
 def trends(labels: Sequence[int], times: Sequence[float], now: float = float("inf")) -> Trends:
