@@ -16,8 +16,8 @@ _SMALLEST_SEED, _MOST_SEEDS, _ROUNDS = 3, 20, 6
 _PURITY = 0.75
 # At its edge, they need only be so much more frequent than usual.
 _RAISED_ODDS = 6
-# A log-likelihood ratio.
-_LEAST_EVIDENCE = 10
+# In units of the log-likelihood ratio.
+_LEAST_EVIDENCE = 9
 # Of the median member's likeness: a document below this is next in line only by chance.
 _STRAY = 0.2
 
@@ -86,7 +86,8 @@ class Scan:
             usual = min(self._usual_share(members, recent), purity)
             odds = np.log(np.array([1 - purity, purity]) / [1 - usual, usual])
             sums = np.cumsum(odds[recent[ranked].astype(int)])
-            leading, evidence = ranked[: sums.argmax() + 1], float(sums.max())
+            # The more recent ones there are to choose from, the better a group chance makes.
+            leading, evidence = ranked[: sums.argmax() + 1], float(sums.max()) * (1 - usual)
             before, members = members, np.sort(leading[recent[leading]])
             if np.array_equal(before, members):
                 break
