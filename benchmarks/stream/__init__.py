@@ -1,6 +1,11 @@
-"""The SMS filter from Kafka to Kafka, beside three other ways of building one."""
+"""The SMS filter from Kafka to Kafka, beside three other ways of building one.
+
+SIFTSTREAM_BACKLOG and SIFTSTREAM_ROUNDS shrink it. SIFTSTREAM_RELEASE, the path of an earlier
+release's command, adds that as a peer.
+"""
 
 import itertools
+import os
 import statistics
 import tempfile
 from pathlib import Path
@@ -9,8 +14,9 @@ from benchmarks.report import data_file, kafka, table
 from benchmarks.stream import measure, peers
 from benchmarks.stream.messages import labelled_texts
 
-BACKLOG = 1_200_000
-ROUNDS = 3
+BACKLOG = int(os.environ.get("SIFTSTREAM_BACKLOG", "5_000_000"))
+ROUNDS = int(os.environ.get("SIFTSTREAM_ROUNDS", "3"))
+LATENCY_ROUNDS = {20_000: 10 if ROUNDS > 1 else 5, 20: ROUNDS}
 
 
 def run(data: Path) -> None:
@@ -30,18 +36,20 @@ def throughput(deployment, texts, model) -> None:
         return peers.command(name, model)
 
     contenders = [
-        ("siftstream", measure.SMS_WORKER, 4, BACKLOG),
-        ("siftstream, 48 partitions", measure.SMS_WORKER, 48, BACKLOG),
+        ("siftstream", measure.WORKER, 4, BACKLOG),
+        ("siftstream, 48 partitions", measure.WORKER, 48, BACKLOG),
         ("confluent-kafka batch loop + MultinomialNB", peer("loop"), 4, BACKLOG // 2),
         ("Bytewax + MultinomialNB", peer("bytewax"), 4, BACKLOG // 3),
         ("plain Faust agent + MultinomialNB", peer("faust"), 4, BACKLOG // 50),
     ]
+    if release := os.environ.get("SIFTSTREAM_RELEASE"):
+        contenders.append(("the last release", (release, "serve"), 4, BACKLOG))
     drains = {name: [] for name, *_ in contenders}
     for _ in range(ROUNDS):
         for name, command, partitions, count in contenders:
             with deployment() as site:
                 drains[name].append(measure.drain(site, command, texts, count, partitions))
-    rates = {name: sorted(rate for rate, _ in runs) for name, runs in drains.items()}
+    rates = {name: sorted(run.rate for run in runs) for name, runs in drains.items()}
     ours = statistics.median(rates["siftstream"])
     rows = [
         {
@@ -49,20 +57,21 @@ def throughput(deployment, texts, model) -> None:
             "messages/s": statistics.median(rates[name]),
             "range": f"{rates[name][0]:,.0f} to {rates[name][-1]:,.0f}",
             "siftstream is": f"{ours / statistics.median(rates[name]):.1f}x",
-            "peak MB": max(megabytes for _, megabytes in runs),
+            "processor µs a message": statistics.median(run.microseconds for run in runs),
+            "peak MB": max(run.peak_megabytes for run in runs),
         }
         for name, runs in drains.items()
     ]
-    table(f"Draining a backlog (median of {ROUNDS})", rows)
+    table(f"Draining a backlog of {BACKLOG:,} (median of {ROUNDS})", rows)
 
 
 def latency(deployment, texts) -> None:
     rows = []
     with deployment() as site:
-        site.start(command=measure.SMS_WORKER)
+        site.start(command=measure.WORKER)
         measure.latencies(site, texts, 20_000, 10)
-        for rate in (20_000, 20):
-            rounds = [sorted(measure.latencies(site, texts, rate, 6)) for _ in range(ROUNDS)]
+        for rate, count in LATENCY_ROUNDS.items():
+            rounds = [sorted(measure.latencies(site, texts, rate, 6)) for _ in range(count)]
             together = sorted(itertools.chain(*rounds))
             rows.append(
                 {

@@ -3,6 +3,8 @@
 import gc
 import signal
 import time
+from contextlib import suppress
+from typing import NamedTuple
 
 import orjson
 import psutil
@@ -15,6 +17,13 @@ from tests.support.deployment import SIFTSTREAM
 WORKER = (*SIFTSTREAM, "serve")
 SMS_WORKER = (*WORKER, "--lanes", "sms")
 VERDICT_TOPICS = ("sms.ham", "sms.spam")
+
+
+class Drain(NamedTuple):
+    rate: float
+    peak_megabytes: float
+    # Processor time for each message.
+    microseconds: float
 
 
 def fill(site, texts, count, partitions, start=0, **producer_config):
@@ -38,7 +47,7 @@ def written(site, partitions):
 
 
 def drain(site, command, texts, count, partitions, **producer_config):
-    """Messages a second from 10% of a backlog to its end, and the peak memory in MB."""
+    """Timed from 10% of a backlog to its end."""
     for topic in ("sms.inbound", *VERDICT_TOPICS):
         site.create_topic(topic, partitions)
     fill(site, texts, count, partitions, **producer_config)
@@ -49,13 +58,23 @@ def drain(site, command, texts, count, partitions, **producer_config):
         done, now = written(site, partitions), time.monotonic()
         peak = max(peak, process.memory_info().rss)
         if first is None and done >= count / 10:
-            first = done, now
+            first = done, now, _busy_seconds(process)
         elif done >= count:
             break
         time.sleep(0.05)
+    timed, busy = count - first[0], _busy_seconds(process) - first[2]
     assert _count_committed(site, count) == count
     worker.stop(signal.SIGKILL)
-    return (count - first[0]) / (now - first[1]), peak / 1e6
+    return Drain(timed / (now - first[1]), peak / 1e6, 1e6 * busy / timed)
+
+
+def _busy_seconds(process):
+    """Its own, and those of its periodic runs."""
+    seconds = sum(process.cpu_times()[:4])
+    for child in process.children():
+        with suppress(psutil.NoSuchProcess):
+            seconds += _busy_seconds(child)
+    return seconds
 
 
 def _count_committed(site, expected):

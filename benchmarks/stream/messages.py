@@ -4,6 +4,8 @@ import string
 
 from siftstream.runtime.records import json_value
 
+SENDERS = 1_000_003
+
 
 def labelled_texts(path):
     rows = [line.split("\t", 1) for line in path.read_text(encoding="utf-8").split("\n") if line]
@@ -16,8 +18,8 @@ def message(texts, number, **more):
     return json_value(
         {
             "id": str(number),
-            "sender": f"+4477009{number % 99_991:05}",
-            "recipient": "+447700900123",
+            "sender": f"+447{number % SENDERS * 7_654_321 % 10**9:09}",
+            "recipient": f"+447{number * 123_456_791 % 10**9:09}",
             "text": f"{texts[number % len(texts)]} {word}",
         }
         | more
