@@ -24,7 +24,7 @@ def backlog(texts) -> float:
     rows = []
     for name, command in [("SMS alone", measure.SMS_WORKER), ("all five lanes", measure.WORKER)]:
         with kafka() as deployment, deployment() as site:
-            rate, megabytes = measure.drain(site, command, texts, BACKLOG, 4)
+            rate, megabytes, _ = measure.drain(site, command, texts, BACKLOG, 4)
         rows.append({"lanes": name, "messages/s": rate, "peak MB": megabytes})
     table(f"A backlog of {BACKLOG:,}", rows)
     return rate

@@ -24,6 +24,8 @@ _MAX_WAITING_BYTES = 128 * MIB
 _BYTES_A_WRITE = 8 * MIB
 # What a call's arrays take in memory, and a message's fields beside its text.
 _CALL_BYTES, _MESSAGE_BYTES = 2500, 300
+# In the record, in its text, and as a code point.
+_BYTES_A_CHARACTER = 6
 _PERIOD_SECONDS = 0.1
 
 
@@ -50,7 +52,9 @@ class Inline:
         """
         judgement = self._firewall.ready_judge().judge(messages)
         count(metrics.CLASSIFIED, judgement)
-        size = _CALL_BYTES + _MESSAGE_BYTES * len(bodies) + 2 * sum(map(len, bodies))
+        size = (
+            _CALL_BYTES + _MESSAGE_BYTES * len(bodies) + _BYTES_A_CHARACTER * sum(map(len, bodies))
+        )
         with self._lock:
             if self._size + size > _MAX_WAITING_BYTES:
                 metrics.UNRECORDED.inc(len(bodies))

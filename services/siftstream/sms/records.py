@@ -2,9 +2,9 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import lru_cache
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
 import numpy as np
@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from siftstream.errors import Refused
 from siftstream.runtime import parse_object, string_field
 from siftstream.sms.live.judge import Judgement
+from siftstream.sms.live.messages import Message
 from siftstream.sms.live.outcomes import SCORE_STEPS, Outcome
 
 MAX_RECORD_BYTES = 256 * 1024
@@ -24,6 +25,22 @@ OUR_FIELDS = frozenset({"verdict", "score", "model", REASON, POLICY, SHADOW})
 
 _COLON = re.compile(r"\s*:\s*")
 _ELEMENTS = msgspec.json.Decoder(list[msgspec.Raw])
+
+# No value has this type, so a record that has such a field is not decoded.
+_Absent: Any = Annotated[int, msgspec.Meta(gt=0, lt=0)]
+_Name: Any = str | Annotated[int, msgspec.Meta(ge=0, le=2**63 - 1)] | None
+_Plain = msgspec.defstruct(
+    "Plain",
+    [
+        *((field, _Name, "") for field in ("sender", "recipient", "customer")),
+        *((field, _Absent, 0) for field in ("part", *OUR_FIELDS)),
+    ],
+    bases=(Message,),
+)
+# Reads the usual record: whole, sound, and with none of our fields. For any other it raises one of
+# `NOT_PLAIN`. It takes text, since it would not check the UTF-8 of the fields that it passes over.
+read_plain: Callable[[str], Message] = msgspec.json.Decoder(_Plain).decode  # type: ignore[assignment]
+NOT_PLAIN = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
 
 
 def _refuse_constant(name: str) -> None:

@@ -55,8 +55,21 @@ def bounds_of(lengths: Sequence[int] | NDArray[np.integer]) -> Ints:
     return bounds
 
 
+class Texts(list[str]):
+    """Texts that several kernels read. They keep their `code_points`, so they must not change."""
+
+    points: tuple[Cells, Ints] | None = None
+
+
 def code_points(texts: Sequence[str]) -> tuple[Cells, Ints]:
     """All the texts' characters in one array, and where each text starts and ends."""
+    if not isinstance(texts, Texts):
+        return _code_points(texts)
+    texts.points = texts.points or _code_points(texts)
+    return texts.points
+
+
+def _code_points(texts: Sequence[str]) -> tuple[Cells, Ints]:
     joined = "".join(texts)
     # NumPy widens characters faster than a codec does, and accepts lone surrogates.
     codes = np.array([joined]).view(np.int32)

@@ -6,11 +6,26 @@ from functools import cached_property
 from itertools import chain
 from typing import Any
 
+import msgspec
 import numpy as np
 from numpy.typing import ArrayLike
 
+from siftstream.kernels.text import Texts
 from siftstream.sms.engine.compiled import Flags, Floats
 from siftstream.verdicts.indicators import Found, find
+
+
+class Message(msgspec.Struct, gc=False):
+    """The fields of a record that the filter reads. The names may be any JSON value."""
+
+    text: str
+    sender: Any = ""
+    recipient: Any = ""
+    customer: Any = ""
+
+    @classmethod
+    def of(cls, fields: Mapping[str, Any], text: str) -> "Message":
+        return cls(text, fields.get("sender"), fields.get("recipient"), fields.get("customer"))
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,13 +65,20 @@ class Messages:
         binary: ArrayLike = False,
     ) -> "Messages":
         """One time may stand for all. `texts` replace the records' own, as for joined parts."""
+        texts = [fields["text"] for fields in records] if texts is None else texts
+        return cls.by_columns(list(map(Message.of, records, texts)), times, binary)
+
+    @classmethod
+    def by_columns(
+        cls, messages: Sequence[Message], times: ArrayLike, binary: ArrayLike = False
+    ) -> "Messages":
         return cls(
-            [fields["text"] for fields in records] if texts is None else texts,
-            _names(records, "sender"),
-            _names(records, "recipient"),
-            _names(records, "customer"),
-            np.full(len(records), times, np.float64),
-            np.full(len(records), binary, np.bool_),
+            Texts([message.text for message in messages]),
+            _names([message.sender for message in messages]),
+            _names([message.recipient for message in messages]),
+            _names([message.customer for message in messages]),
+            np.full(len(messages), times, np.float64),
+            np.full(len(messages), binary, np.bool_),
         )
 
     @classmethod
@@ -80,8 +102,5 @@ def name_of(value: object) -> str:
     return str(value) if type(value) in (str, int) else ""
 
 
-def _names(records: Sequence[Mapping[str, Any]], field: str) -> list[str]:
-    return [
-        value if type(value := fields.get(field, "")) is str else name_of(value)
-        for fields in records
-    ]
+def _names(values: Sequence[object]) -> list[str]:
+    return [value if type(value) is str else name_of(value) for value in values]
