@@ -7,6 +7,7 @@ import asyncio
 import inspect
 import re
 import time
+import tracemalloc
 
 import pytest
 from aiokafka import AIOKafkaConsumer, TopicPartition
@@ -18,7 +19,7 @@ from siftstream.kafka import patches, requests
 from siftstream.kafka.catalog import LiveTopic, describe_topics
 from siftstream.kafka.connection import OUTAGES, open_client, open_producer
 from siftstream.kafka.reader import EARLIEST, Reader, list_offsets
-from siftstream.kafka.writer import encode
+from siftstream.kafka.writer import encode, write
 from siftstream.program.settings import KafkaSettings
 from tests.support.deployment import ROOT
 
@@ -26,6 +27,7 @@ from tests.support.deployment import ROOT
 PRIVATE_NAMES = {
     *("_builder", "_relative_offset", "_buffer", "_maybe_uncompress", "_closed", "_sender"),
     *("_client", "_conns", "_writer", "_md_update_fut", "_allow_auto_topic_creation"),
+    *("_read", "_reader", "_handle_frame"),
 }
 
 
@@ -85,6 +87,24 @@ def test_a_throttled_connection_waits_before_it_sends(brokers):
             assert time.monotonic() >= until
 
     asyncio.run(ask())
+
+
+def test_an_idle_client_keeps_neither_its_last_batch_nor_its_last_answer(deployment):
+    deployment.create_topic("large", 1)
+    topic, size = LiveTopic(deployment.prefix + "large", 1, 2**20), 900_000
+
+    async def bytes_kept():
+        async with open_producer(KafkaSettings(deployment.brokers)) as producer:
+            await write(producer, topic, {topic.partition(0): [(None, b"x" * size, [])]})
+            assert len(await Reader(producer.client, topic.partition(0), 0).read()) == 1
+            await asyncio.sleep(0)
+            return sum(t.size for t in tracemalloc.take_snapshot().traces if t.size >= size)
+
+    tracemalloc.start()
+    try:
+        assert asyncio.run(bytes_kept()) == 0
+    finally:
+        tracemalloc.stop()
 
 
 def test_asking_about_a_topic_never_creates_it(deployment):

@@ -4,6 +4,7 @@ import asyncio
 import logging
 import math
 import time
+from collections.abc import Callable
 from typing import Any
 
 from aiokafka import AIOKafkaClient
@@ -25,6 +26,7 @@ def apply() -> None:
     sender.BACKOFF_OVERRIDE = 0.002
     AIOKafkaConnection.throttled_until = -math.inf
     AIOKafkaConnection.send = _send_with_care
+    AIOKafkaConnection._read = staticmethod(_read_and_let_go)
 
 
 def throttled_seconds(client: AIOKafkaClient) -> float:
@@ -35,6 +37,17 @@ def throttled_seconds(client: AIOKafkaClient) -> float:
         if group == ConnectionGroup.DEFAULT
     ]
     return max(0.0, float(max(ends, default=0)) - time.monotonic())
+
+
+async def _read_and_let_go(weak_connection: Callable[[], Any]) -> None:
+    """aiokafka's loop holds each answer until the next, and a fetch's is megabytes."""
+    reader = weak_connection() and weak_connection()._reader
+    while reader:
+        frame = await reader.readexactly(int.from_bytes(await reader.readexactly(4)))
+        if (connection := weak_connection()) is None:
+            return
+        connection._handle_frame(frame)
+        del frame, connection
 
 
 async def _send_with_care(connection: AIOKafkaConnection, request: Any, **options: Any) -> Any:

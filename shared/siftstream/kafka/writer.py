@@ -66,6 +66,8 @@ async def deliver(
             )
             start = (await delivery).offset
             offsets.append(range(start, start + batch.record_count()))
+            # aiokafka holds on to a producer's last batch until its next.
+            batch._buffer = b""
         return offsets
 
     offsets = await asyncio.gather(*map(deliver_in_order, batches))
