@@ -1,5 +1,11 @@
 """Writes that HTTP callers wait for."""
 
+import asyncio
+import time
+
+import pytest
+
+from siftstream.kafka.deadlines import Deadlines
 from tests.support.burst import statuses_at_once
 from tests.support.deployment import eventually
 
@@ -14,3 +20,19 @@ def test_a_burst_is_merged_and_one_too_large_fails_alone(deployment, start_tally
     assert statuses_at_once(worker.url, "PUT", puts) == [200] * 700 + [413] + [200] * 1300
     assert len(deployment.read(notes)) == 2000
     eventually(lambda: len(worker.http.get("/v1/tally/notes").json()) == 2000)
+
+
+@pytest.mark.parametrize("is_answered", [True, False])
+def test_a_busy_loop_does_not_use_up_a_writes_time_but_silence_does(is_answered):
+    async def write():
+        confirmations = [asyncio.get_running_loop().create_future() for _ in range(2)]
+        waiting = asyncio.create_task(Deadlines().wait(confirmations, 0.5))
+        for _ in range(4):
+            await asyncio.sleep(0)
+            time.sleep(0.2)
+        for confirmed in confirmations[: 2 if is_answered else 1]:
+            confirmed.set_result(None)
+        await asyncio.wait([waiting])
+        return waiting.exception()
+
+    assert isinstance(asyncio.run(write()), type(None) if is_answered else TimeoutError)

@@ -5,9 +5,11 @@ import base64
 import binascii
 import hmac
 from contextlib import suppress
+from functools import lru_cache
 
 from fastapi import HTTPException, Request, Response
 from fastapi.responses import JSONResponse, PlainTextResponse
+from starlette.datastructures import URL
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
@@ -79,7 +81,7 @@ class Guard:
             raise HTTPException(403, "requests from other web sites are refused")
         if not self._worker.token:
             # Another site can point its own name at this address, and so pass for the console.
-            if not is_loopback(request.url.hostname or ""):
+            if not _is_local(request.headers.get("host"), request.scope.get("server")):
                 raise HTTPException(403, "without --token, the worker answers only to localhost")
             request.state.operator, request.state.read_only = _WITHOUT_TOKEN, False
             return
@@ -123,6 +125,14 @@ def only_reads(request: Request) -> bool:
     if request.method == "POST":
         return bool(path.endswith(_QUESTIONS))
     return request.method in ("GET", "HEAD") and path not in GATEWAY_PATHS
+
+
+@lru_cache(maxsize=16)
+def _is_local(host: str | None, server: tuple[str, int] | None) -> bool:
+    headers = [] if host is None else [(b"host", host.encode("latin-1"))]
+    return is_loopback(
+        URL(scope={"path": "/", "headers": headers, "server": server}).hostname or ""
+    )
 
 
 def _is_from_another_site(request: Request) -> bool:

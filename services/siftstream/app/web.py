@@ -10,15 +10,16 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse, PlainTextResponse
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 from pydantic import BaseModel
-from starlette.routing import Route
+from starlette.types import ASGIApp
 
 from siftstream.app.audit import Audit, audit_router
 from siftstream.app.console.routes import add_console
-from siftstream.app.guard import GATEWAY_PATHS, Guard
+from siftstream.app.guard import Guard
 from siftstream.app.lanes import LANES
 from siftstream.app.openapi import describe
 from siftstream.app.parameters import in_words, known_parameters
 from siftstream.app.proxy import pass_on
+from siftstream.app.shortcuts import Shortcuts
 from siftstream.errors import Unavailable, UserError
 from siftstream.kafka.connection import OUTAGES, explain
 from siftstream.program.settings import WorkerSettings
@@ -32,7 +33,7 @@ class Readiness(BaseModel):
     problems: dict[str, str]
 
 
-def web_app(runtime: Runtime, worker: WorkerSettings, routers: Mapping[str, APIRouter]) -> FastAPI:
+def web_app(runtime: Runtime, worker: WorkerSettings, routers: Mapping[str, APIRouter]) -> ASGIApp:
     api = FastAPI(
         title="siftstream",
         version=version("siftstream"),
@@ -63,31 +64,18 @@ def web_app(runtime: Runtime, worker: WorkerSettings, routers: Mapping[str, APIR
     api.include_router(audit_router(runtime), prefix="/v1")
     for lane, router in routers.items():
         api.include_router(router, prefix=f"/v1/{lane}", tags=[lane])
-        api.router.routes[:0] = _shortcuts(lane, router)
     for lane in set(LANES) - set(routers):
         for path in (f"/v1/{lane}", f"/v1/{lane}/{{rest:path}}"):
             api.add_route(
                 path, partial(_find_lane, runtime, lane), _METHODS, include_in_schema=False
             )
     api.add_middleware(Audit, runtime=runtime)
-    api.add_middleware(Guard, worker=worker)
     api.add_exception_handler(UserError, _bad_request)
     api.add_exception_handler(RequestValidationError, _wrong_shape)
     api.add_exception_handler(OwnedElsewhere, _pass_to_owner)
     for outage in (Unavailable, *OUTAGES):
         api.add_exception_handler(outage, _unavailable)
-    return api
-
-
-def _shortcuts(lane: str, router: APIRouter) -> list[Route]:
-    """Gateways' routes parse for themselves, and FastAPI's search and checks would double that."""
-    return [
-        Route(path, route.endpoint, methods=["POST"], include_in_schema=False)
-        for route in router.routes
-        if isinstance(route, Route)
-        and route.methods == {"POST"}
-        and (path := f"/v1/{lane}{route.path}") in GATEWAY_PATHS
-    ]
+    return Guard(Shortcuts(api, routers), worker)
 
 
 async def _find_lane(runtime: Runtime, lane: str, _: Request) -> Response:

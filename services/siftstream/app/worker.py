@@ -127,8 +127,6 @@ def _tune_process() -> None:
     gc.freeze()
     # Collecting less often than this makes each pause long enough to show in p99.
     gc.set_threshold(15_000, 10, 100)
-    # A commit is five round trips, and each waits this long for a busy lane's turn to end.
-    sys.setswitchinterval(0.0005)
     # Each owned partition keeps three connections.
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     wanted = 10_240 if hard == resource.RLIM_INFINITY else min(hard, 65_536)

@@ -30,6 +30,8 @@ from siftstream.verdicts.sample import SMS_SAMPLE
 from siftstream.verdicts.topics import SMS_HAM, SMS_INLINE, SMS_SPAM
 
 _PROBE = b'{"text":"Hi","label":"ham","sender":"1","customer":"a"}'
+# Its transactions, and those that they cause, take their time from the requests that wait.
+_SUBMISSIONS_PACE_SECONDS = 0.1
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,7 +64,7 @@ def build(settings: Settings) -> SmsTopology:
             ),
             Stage(SMS_FEEDBACK, partial(Feedback, replica), _PROBE, None, MAX_RECORD_BYTES, 2000),
             Stage(PARTS, partial(Joiner, firewall, wait, joiners), _PROBE, WAITING),
-            Stage(SUBMITTED, Retries, _PROBE, SEEN),
+            Stage(SUBMITTED, Retries, _PROBE, SEEN, pace_seconds=_SUBMISSIONS_PACE_SECONDS),
             Stage(TALLIES, partial(Totals, firewall), Tally().sealed(), TOTALS),
             Stage(REQUESTS, Releaser, release_request({}), DONE),
             Stage(SUMMARIES, Historian, summary_probe(), HISTORY, sampled=True),

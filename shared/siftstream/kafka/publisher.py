@@ -13,6 +13,7 @@ from siftstream.kafka.connection import (
     describe,
     open_producer,
 )
+from siftstream.kafka.deadlines import Deadlines
 from siftstream.kafka.records import Outgoing
 from siftstream.kafka.writer import require_fit, write
 from siftstream.program.settings import KafkaSettings
@@ -36,9 +37,12 @@ class Publisher:
         self._kafka = kafka
         self._queues: dict[Partition, list[_Write]] = {}
         self._queued = asyncio.Event()
+        self._deadlines = Deadlines()
 
-    async def write(self, topic: LiveTopic, records: Mapping[Partition, list[Outgoing]]) -> None:
-        """Return once Kafka has the records. Cancelling withdraws those that are not yet sent."""
+    async def write(
+        self, topic: LiveTopic, records: Mapping[Partition, list[Outgoing]], seconds: float
+    ) -> None:
+        """Return once Kafka has the records. Giving up withdraws those that are not yet sent."""
         for outgoing in records.values():
             require_fit(outgoing, topic)
         loop = asyncio.get_running_loop()
@@ -46,12 +50,7 @@ class Publisher:
         for partition, queued in zip(records, writes, strict=True):
             self._queues.setdefault(partition, []).append(queued)
         self._queued.set()
-        try:
-            for queued in writes:
-                await queued.confirmed
-        finally:
-            for queued in writes:
-                queued.confirmed.cancel()
+        await self._deadlines.wait([queued.confirmed for queued in writes], seconds)
 
     async def run(self) -> None:
         """Work until cancelled."""

@@ -187,16 +187,20 @@ class Owner:
         metrics.TOPIC_RESETS.labels(self._lane.name, cause).inc()
 
     async def _serve(self, producer: Producer, feed: Feed) -> None:
+        fetched = -math.inf
         while not self._stopping:
             behind = not feed.reader.caught_up
             if self.stage.sampled and not feed.reader.has_backlog:
                 await self._lane.precedence.give_way(lambda: self._stopping, self.stage.most_pauses)
             elif self.stage.reads_input and feed.reader.has_backlog and not feed.has_more:
                 self._lane.precedence.note_backlog()
+            elif not behind and (pause := fetched + self.stage.pace_seconds - time.monotonic()) > 0:
+                await asyncio.sleep(pause)
             async with self._lane.buffers if behind else nullcontext():
                 patience = _QUIET_SECONDS if self._unsynced(feed) else LONG_POLL_SECONDS
                 if not feed.has_more:
                     await self._fetch(producer, feed, 0.01 if behind else patience)
+                    fetched = time.monotonic() if feed.has_more else fetched
                 if not feed.has_more and not self._stopping:
                     await self._sync(producer, feed)
                 while feed.has_more and not (self._stopping or feed.postponed):

@@ -2,11 +2,15 @@
 
 import asyncio
 import math
+import sys
 import time
 from collections.abc import Callable
 
 # A transaction for every few verdicts would slow the filter that gives them.
 _PAUSE_SECONDS = 1
+# How long a thread may keep the interpreter from another. The event loop waits that long for a busy
+# lane at each read and write of a socket, so turns are short, except when only the rate counts.
+_TURN_SECONDS, _TURN_SECONDS_IN_BACKLOG = 0.0001, 0.0005
 
 
 class Precedence:
@@ -15,6 +19,10 @@ class Precedence:
 
     def note_backlog(self) -> None:
         self._last_backlog = time.monotonic()
+
+    async def set_turns(self) -> None:
+        in_backlog = time.monotonic() < self._last_backlog + _PAUSE_SECONDS
+        sys.setswitchinterval(_TURN_SECONDS_IN_BACKLOG if in_backlog else _TURN_SECONDS)
 
     async def give_way(self, is_stopping: Callable[[], bool], most_pauses: int) -> None:
         """Waits out a burst of input, but not a lasting flood, which must be sampled too."""

@@ -95,6 +95,8 @@ class Runtime:
         self._app.boot_strategy = _WithoutFaustKafka(self._app)
         self._app.flow_control.resume()
         self.every(0.1, self._wake_due)
+        self._precedence = Precedence()
+        self.every(0.25, self._precedence.set_turns)
         self._chores: list[Chore] = []
         self._agents = {name: LaneAgent(self._app, name) for name in self.lanes}
         self._parallel_agents = self._agents | {
@@ -189,16 +191,19 @@ class Runtime:
     async def publish(self, topic: Topic, records: Iterable[KeyValue]) -> None:
         """Return only once Kafka has the records."""
         live = self._writable(topic)
-        await self._write(live, by_key(live, records))
+        await self._write(live, by_key(live, records), _WRITE_SECONDS)
 
     async def forward(
-        self, work: Topic, records: Iterable[tuple[str, bytes | None, bytes]]
+        self,
+        work: Topic,
+        records: Iterable[tuple[str, bytes | None, bytes]],
+        seconds: float = _WRITE_SECONDS,
     ) -> None:
         """Like `publish`, for a work topic: each record is a route, a key and a value."""
         now = int(time.time() * 1000)
         forwarded = [Forwarded(*record, [], now, work.name, 0, 0) for record in records]
         live = self._writable(work)
-        await self._write(live, packs_by_partition(forwarded, live))
+        await self._write(live, packs_by_partition(forwarded, live), seconds)
 
     async def ends(self, topic: Topic, which: int = LATEST) -> list[int]:
         """By partition, what `list_offsets` finds: the `LATEST`, the `EARLIEST` or a time's."""
@@ -235,14 +240,11 @@ class Runtime:
         session = self._live()
         return Reader(session.client, session.catalog[topic].partition(partition), offset, wanted)
 
-    async def _write(self, topic: LiveTopic, records: Mapping[Partition, list[Outgoing]]) -> None:
+    async def _write(
+        self, topic: LiveTopic, records: Mapping[Partition, list[Outgoing]], seconds: float
+    ) -> None:
         try:
-            async with asyncio.timeout(_WRITE_SECONDS):
-                await self._live().publisher.write(topic, records)
-        except asyncio.CancelledError:
-            # The caller has a shorter limit of its own.
-            _report_unconfirmed_write()
-            raise
+            await self._live().publisher.write(topic, records, seconds)
         except OUTAGES as error:
             _report_unconfirmed_write()
             raise Unavailable("Kafka did not confirm the write") from error
@@ -272,8 +274,7 @@ class Runtime:
             await check_layout(producer, catalog, stages)
         async with open_client(self.kafka) as client:
             await track_topics(client, (topic.name for topic in catalog.values()))
-            precedence = Precedence()
-            runners = {name: self._runner(name, catalog, client, precedence) for name in self.lanes}
+            runners = {name: self._runner(name, catalog, client) for name in self.lanes}
             self._session = Session(self.kafka, catalog, client, runners, missing)
             self._problem = _RECONNECTING
             log.info("connected to Kafka", extra={"brokers": self.kafka.brokers})
@@ -291,11 +292,11 @@ class Runtime:
     def _end_session(self) -> None:
         self._session = None
 
-    def _runner(
-        self, lane: str, catalog: Catalog, client: Client, precedence: Precedence
-    ) -> LaneRunner:
+    def _runner(self, lane: str, catalog: Catalog, client: Client) -> LaneRunner:
         agents = self._agents[lane], self._parallel_agents[lane]
-        context = LaneContext(lane, self.kafka, catalog, *agents, precedence, self._max_crash_share)
+        context = LaneContext(
+            lane, self.kafka, catalog, *agents, self._precedence, self._max_crash_share
+        )
         return LaneRunner(self.lanes[lane], context, client, self._followed_positions[lane])
 
     def _notice_new_topics(self, catalog: Catalog) -> None:

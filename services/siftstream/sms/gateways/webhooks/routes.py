@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from fastapi import APIRouter, Request, Response
 
-from siftstream.errors import Refused, Unavailable
+from siftstream.errors import Refused
 from siftstream.runtime import string_field
 from siftstream.runtime.runtime import Runtime
 from siftstream.sms.gateways.webhooks import forms
@@ -81,7 +81,7 @@ def add_routes(routes: APIRouter, inline: Inline, runtime: Runtime) -> None:
     )
     async def classify(request: Request) -> Response:
         """Judge one message or a list, and answer in kind. It never waits for Kafka."""
-        body = await request.body()
+        body = request.state.body
         answer = await _sized(body, lambda: _classify(_read(request, body), inline))
         return Response(answer, media_type=_JSON)
 
@@ -89,17 +89,14 @@ def add_routes(routes: APIRouter, inline: Inline, runtime: Runtime) -> None:
     @routes.post("", openapi_extra=_BODY, response_model=SmsAccepted)
     async def submit(request: Request) -> Response:
         """Take our JSON, or a call from Twilio, Vonage, Jasmin or Kannel, once Kafka has it."""
-        body = await request.body()
+        body = request.state.body
         call = await _sized(body, lambda: _read(request, body))
         records = await _sized(body, lambda: [submission(m.fields, m.value) for m in call.messages])
         if not call.gateway:
             await runtime.forward(SUBMITTED, records)
             return Response(b'{"accepted":%d}' % len(records), media_type=_JSON)
         if records:
-            try:
-                await asyncio.wait_for(runtime.forward(SUBMITTED, records), _WEBHOOK_SECONDS)
-            except TimeoutError:
-                raise Unavailable("Kafka did not confirm the write") from None
+            await runtime.forward(SUBMITTED, records, _WEBHOOK_SECONDS)
         content, kind = _ACKNOWLEDGEMENTS[call.gateway]
         return Response(content, media_type=kind)
 
