@@ -22,6 +22,16 @@ def test_a_burst_is_merged_and_one_too_large_fails_alone(deployment, start_tally
     eventually(lambda: len(worker.http.get("/v1/tally/notes").json()) == 2000)
 
 
+def test_a_burst_of_gateway_calls_is_accepted_and_judged(deployment):
+    worker, ids = deployment.start("--lanes", "sms"), [f"SM{number}" for number in range(2000)]
+    forms = [{"MessageSid": id_, "From": "+1", "To": id_, "Body": "See you at 8"} for id_ in ids]
+
+    posts = [("/v1/sms", {"data": form}) for form in forms]
+    assert statuses_at_once(worker.url, "POST", posts) == [200] * len(ids)
+    verdicts = deployment.read_json("sms.ham", "sms.spam", at_least=len(ids))
+    assert sorted(verdict["id"] for verdict in verdicts) == sorted(ids)
+
+
 @pytest.mark.parametrize("is_answered", [True, False])
 def test_a_busy_loop_does_not_use_up_a_writes_time_but_silence_does(is_answered):
     async def write():

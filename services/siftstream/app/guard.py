@@ -81,7 +81,7 @@ class Guard:
             raise HTTPException(403, "requests from other web sites are refused")
         if not self._worker.token:
             # Another site can point its own name at this address, and so pass for the console.
-            if not _is_local(request.headers.get("host"), request.scope.get("server")):
+            if not _is_local(request.headers.get("host"), tuple(request.scope.get("server") or ())):
                 raise HTTPException(403, "without --token, the worker answers only to localhost")
             request.state.operator, request.state.read_only = _WITHOUT_TOKEN, False
             return
@@ -128,10 +128,10 @@ def only_reads(request: Request) -> bool:
 
 
 @lru_cache(maxsize=16)
-def _is_local(host: str | None, server: tuple[str, int] | None) -> bool:
+def _is_local(host: str | None, server: tuple[object, ...]) -> bool:
     headers = [] if host is None else [(b"host", host.encode("latin-1"))]
     return is_loopback(
-        URL(scope={"path": "/", "headers": headers, "server": server}).hostname or ""
+        URL(scope={"path": "/", "headers": headers, "server": server or None}).hostname or ""
     )
 
 
