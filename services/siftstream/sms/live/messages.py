@@ -88,7 +88,7 @@ class Messages:
     @classmethod
     def joined(cls, batches: Sequence["Messages"]) -> "Messages":
         return cls(
-            list(chain.from_iterable(batch.texts for batch in batches)),
+            Texts(chain.from_iterable(batch.texts for batch in batches)),
             list(chain.from_iterable(batch.senders for batch in batches)),
             list(chain.from_iterable(batch.recipients for batch in batches)),
             list(chain.from_iterable(batch.customers for batch in batches)),

@@ -1,7 +1,6 @@
 """What the filter tells the detector of a batch: who wrote to whom, and one message in eight."""
 
 from functools import cached_property
-from itertools import compress
 from typing import Any, NamedTuple
 
 import msgspec
@@ -62,7 +61,7 @@ def observations_of(messages: Messages, summary: Summary, settled: Flags) -> byt
     rows["contact"][has_contact] = summary.contacts[bounds_of(source["contacts"])[:-1][has_contact]]
     personal = source["numeric"] & (source["sender"] >= LEAST_NUMBER) & ~settled
     rows["personal"] = personal
-    rows["words"][personal] = sketches_of(list(compress(messages.texts, personal.tolist())))
+    rows["words"] = sketches_of(messages.texts, personal)
     lots = (source["recipient"] + np.arange(len(rows)) ** 2).view(np.uint64) * _SCATTER
     is_addressed = source["recipient"] >= LEAST_NUMBER
     rows["quoted"] = (lots >> np.uint64(61) == 0) & is_addressed

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from siftstream.kernels.text import Cells, Ints, code_points, lean_kernel, mix, subroutine, top_bits
+from siftstream.sms.engine.compiled import Flags
 
 # More words would fill the sketch, and make any two long texts alike.
 _MOST_WORDS = 32
@@ -13,10 +14,10 @@ _LOWER_A, _CASE_BIT = ord("a"), 32
 _ACCENTED, _UNSPACED = 0xC0, 0xE00
 
 
-def sketches_of(texts: Sequence[str]) -> Ints:
-    """Two integers for each text. Digits, punctuation and ASCII letter case are of no account."""
+def sketches_of(texts: Sequence[str], wanted: Flags) -> Ints:
+    """Two integers for each wanted text. Digits, punctuation and ASCII case are of no account."""
     sketches = np.zeros((len(texts), 2), np.int64)
-    _sketch(*code_points(texts), sketches)
+    _sketch(*code_points(texts), wanted, sketches)
     return sketches
 
 
@@ -38,8 +39,10 @@ def _popcount(bits: int) -> int:
 
 
 @lean_kernel
-def _sketch(codes: Cells, bounds: Ints, sketches: Ints) -> None:
+def _sketch(codes: Cells, bounds: Ints, wanted: Flags, sketches: Ints) -> None:
     for text in range(len(sketches)):
+        if not wanted[text]:
+            continue
         word = words = 0
         end = bounds[text + 1]
         for place in range(bounds[text], end):
