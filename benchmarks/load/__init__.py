@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from benchmarks.load import bad_records, restart, scaling, soak, submissions
-from benchmarks.report import data_file, kafka, table
+from benchmarks.report import data_file, kafka
 from benchmarks.stream import measure
 from benchmarks.stream.messages import labelled_texts
 
@@ -12,19 +12,13 @@ BACKLOG = 5_000_000
 
 def run(data: Path) -> None:
     _, texts = labelled_texts(data_file(data, "sms", "SMSSpamCollection"))
-    soak.report(texts, 0.7 * backlog(texts))
+    soak.report(texts, 0.7 * peak_rate(texts))
     scaling.report(texts)
     submissions.report(texts)
     bad_records.report()
     restart.report(data)
 
 
-def backlog(texts) -> float:
-    """Returns the default worker's rate, which is its peak."""
-    rows = []
-    for name, command in [("SMS alone", measure.SMS_WORKER), ("all five lanes", measure.WORKER)]:
-        with kafka() as deployment, deployment() as site:
-            rate, megabytes, _ = measure.drain(site, command, texts, BACKLOG, 4)
-        rows.append({"lanes": name, "messages/s": rate, "peak MB": megabytes})
-    table(f"A backlog of {BACKLOG:,}", rows)
-    return rate
+def peak_rate(texts) -> float:
+    with kafka() as deployment, deployment() as site:
+        return measure.drain(site, measure.WORKER, texts, BACKLOG, 4).rate

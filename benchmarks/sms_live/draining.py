@@ -25,13 +25,10 @@ def report(deployment, texts, reports):
         for name, state in states.items():
             with deployment() as site:
                 _store(site, state)
-                rates[name].append(measure.drain(site, measure.SMS_WORKER, texts, BACKLOG, 4)[0])
+                rates[name].append(measure.drain(site, measure.SMS_WORKER, texts, BACKLOG, 4).rate)
+    plain = statistics.median(rates["none"])
     rows = [
-        {
-            "state": name,
-            "messages/s": statistics.median(runs),
-            "range": f"{min(runs):,.0f} to {max(runs):,.0f}",
-        }
+        {"state": name, "share of the rate": f"{statistics.median(runs) / plain:.0%}"}
         for name, runs in rates.items()
     ]
     table(f"Draining a backlog (median of {ROUNDS})", rows)
