@@ -73,11 +73,11 @@ def move_nodes(
     worths, links = np.zeros(len(clusters)), np.zeros(len(clusters))
     unused, nearby = np.empty(len(clusters), np.int32), np.empty(len(clusters) + 1, np.uint32)
     unused_count = 0
-    for cluster in range(len(clusters)):
-        members = clusters[cluster, SIZE]
-        worths[cluster] = _worth(clusters[cluster, INNER], clusters[cluster, VOLUME], members, goal)
+    for row in range(len(clusters)):
+        members = clusters[row, SIZE]
+        worths[row] = _worth(clusters[row, INNER], clusters[row, VOLUME], members, goal)
         if not members:
-            unused[unused_count] = cluster
+            unused[unused_count] = row
             unused_count += 1
     resting = np.zeros(size, np.uint8)
     head, tail = 0, size
