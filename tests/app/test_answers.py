@@ -54,7 +54,7 @@ def test_answers_have_the_described_fields_and_no_others(deployment, worker):
     check("get", "/v1/rules/why-spam")
     rows = [{"attributes": {"odd": n % 2}, "decision": n % 2} for n in range(60)]
     check("post", "/v1/rules/records", rows)
-    for name, count in (("default", 60), ("why-spam", 3)):
+    for name, count in (("default", 60), ("why-spam", 5)):
         status = f"/v1/rules/status?collection={name}"
         eventually(lambda s=status, c=count: worker.http.get(s).json().get("items") == c)
         check("post", "/v1/rules/run", collection=name, wait=True)

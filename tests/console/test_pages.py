@@ -81,7 +81,7 @@ def test_overview_adds_up_the_traffic(page, busy):
     for name, lane in overview["lanes"].items():
         records = sum(lane["rates"]) * overview["step_seconds"]
         assert records == pytest.approx(busy.metric("siftstream_records_total", lane=name), abs=1)
-    expect(tile(page, "Spam ratio")).to_have_text(re.compile(rf"^{int(100 * share)}(\.\d)?%"))
+    expect(tile(page, "Spam ratio")).to_have_text(f"{round(100 * share, 1):g}%")
     expect(tile(page, "Dead letters")).to_have_text("1")
     expect(page.get_by_role("img", name="Ham and spam a second")).to_be_visible()
     graph = card(page, "Lanes").get_by_role("row", name="Graph")
@@ -97,7 +97,8 @@ def test_verdicts_show_evidence_and_hide_codes(page):
     expect(page.locator(".verdict .badge.spam")).to_have_count(0)
     expect_as_text(main, "verification code is ••••••")
     assert not re.search(r"\d{4}", " ".join(page.locator(".message").all_inner_texts()))
-    assert set(re.findall(r"\bto (.)", " ".join(main.locator(".meta").all_inner_texts()))) == {"•"}
+    origins = " ".join(main.locator(".meta").all_inner_texts())
+    assert set(re.findall(r"\bto [+\d]*(.)", origins)) == {"•"}
     page.get_by_label("Message").fill(SCAM)
     press(page, "Judge")
     expect(page.locator(".outcome .badge")).to_have_text("spam")
