@@ -68,6 +68,16 @@ def test_answers_have_the_described_fields_and_no_others(deployment, worker):
     [blocked, *_] = eventually(lambda: check("get", "/v1/sms/messages", verdict="spam")["messages"])
     check("post", "/v1/sms/release", {n: blocked[n] for n in ("topic", "partition", "offset")})
 
+    code = "Your verification code is 482913"
+    check("post", "/v1/sms", [{"text": code, "recipient": f"+23480123{n:05}"} for n in range(100)])
+    [incident] = eventually(lambda: check("get", "/v1/sms/incidents")["incidents"])
+    for method, end in ("get", ""), ("get", "/preview"), ("post", "/dismissal"), ("post", "/block"):
+        path = f"/v1/sms/incidents/{{incident_id}}{end}"
+        check(method, path, path_values={"incident_id": incident["id"]})
+    check("post", "/v1/sms/incidents/rules", {"kind": "pumping"})
+    for route in ("stop/preview", "stop"):
+        check("post", f"/v1/sms/{route}", {"links": ["c.example", "?"], "origin": "ring 1"})
+
     assert asked >= {
         (method, path)
         for path, operations in description["paths"].items()
