@@ -1,12 +1,14 @@
 """The engine's array types, beside what it shares with other kernels that read text."""
 
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias, cast
 
 import numpy as np
+from numba.extending import register_jitable
 from numpy.typing import NDArray
 
 from siftstream.kernels.text import (
     Cells,
+    Function,
     Ints,
     bounds_of,
     code_points,
@@ -26,6 +28,7 @@ __all__ = [
     "bounds_of",
     "code_points",
     "hash_of",
+    "inlined",
     "lean_kernel",
     "mix",
     "subroutine",
@@ -34,6 +37,12 @@ __all__ = [
 
 Floats: TypeAlias = NDArray[np.float64]
 Flags: TypeAlias = NDArray[np.bool_]
+
+
+def inlined(function: Function) -> Function:
+    """A subroutine that takes many arrays: passing each one to a call costs seven words."""
+    options = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+    return cast(Function, register_jitable(**options, forceinline=True)(function))
 
 
 class Rows(NamedTuple):

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from siftstream.kernels.keys import key_table
 from siftstream.sms.engine.alphabet import CODE, DIGIT, LETTER, SYMBOL
-from siftstream.sms.engine.compiled import Cells, Floats, Ints, subroutine, top_bits
+from siftstream.sms.engine.compiled import Cells, Floats, Ints, inlined, subroutine, top_bits
 from siftstream.sms.engine.features import Workspace
 from siftstream.sms.engine.ownership import contact_signs
 from siftstream.sms.engine.phrases import JOINED_SCRIPTS, opening_at, passes, sieve_of, signs_at
@@ -56,7 +56,7 @@ def no_context() -> Context:
     return Context(empty, sieve_of(empty), empty, ~blank_vocabulary(), trust, pushes)
 
 
-@subroutine
+@inlined
 def read_context(
     codes: Cells, contacts: Ints, folds: Cells, work: Workspace, context: Context, learn: bool
 ) -> tuple[int, int, float]:
@@ -104,7 +104,7 @@ def _is_new(vocabulary: NDArray[np.uint8], hashed: int, learn: bool) -> int:
     return int(vocabulary[bit >> 3] >> (bit & 7) & 1 == 0)
 
 
-@subroutine
+@inlined
 def weigh(context: Context, signs: int, route: int, unfamiliar: float) -> tuple[float, float]:
     """The trust in the wording, and the sum of the pushes."""
     push = context.pushes[route, Sign.UNFAMILIAR.value] * unfamiliar

@@ -9,7 +9,7 @@ from siftstream.kernels import kernel
 from siftstream.sms.engine import meaning, tokens
 from siftstream.sms.engine.alphabet import CODE, DIGIT
 from siftstream.sms.engine.cleaning import clean
-from siftstream.sms.engine.compiled import Cells, Ints, mix, subroutine
+from siftstream.sms.engine.compiled import Cells, Ints, inlined, mix, subroutine
 from siftstream.sms.engine.families import BITS, FAMILIES, FIRST_SLOTS, SLOTS, Family, slot_of
 from siftstream.sms.engine.lexicon import (
     MAX_MEANING_WORDS,
@@ -67,7 +67,7 @@ def workspace(characters: int) -> Workspace:
     )
 
 
-@subroutine
+@inlined
 def analyse(codes: Cells, alphabet: Cells, lexicon: Lookup, work: Workspace) -> int:
     """Gives the number of slots found, repeats and all."""
     length, disguised = clean(codes, alphabet, lexicon.buckets, work.text)
@@ -96,7 +96,7 @@ def _claim(work: Workspace, family: int, start: int, count: int) -> Cells:
     return work.found[start : start + count]
 
 
-@subroutine
+@inlined
 def _character_features(text: Cells, work: Workspace, used: int) -> int:
     """Runs of two and of three characters. Single ones and longer runs added only time."""
     twos = _claim(work, Family.CHARS2.value, used, len(text) - 1)
@@ -124,7 +124,7 @@ def _gram_slot(family: int, hashed: int) -> int:
     return int(FIRST_SLOTS[family] + (np.uint32(hashed) >> (32 - BITS[family])))
 
 
-@subroutine
+@inlined
 def _token_features(text: Cells, words: Ints, work: Workspace, used: int) -> int:
     count = len(words)
     written = _claim(work, Family.WORDS.value, used, count)
@@ -140,7 +140,7 @@ def _token_features(text: Cells, words: Ints, work: Workspace, used: int) -> int
     return used + 3 * count
 
 
-@subroutine
+@inlined
 def _term_features(terms: Ints, lexicon: Lookup, contact: int, work: Workspace, used: int) -> int:
     count = len(terms)
     roots = _claim(work, Family.ROOTS.value, used, count)

@@ -8,7 +8,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from siftstream.kernels.intrinsics import prefetch
-from siftstream.sms.engine.compiled import Cells, Ints, code_points, lean_kernel, mix, subroutine
+from siftstream.sms.engine.compiled import (
+    Cells,
+    Ints,
+    code_points,
+    inlined,
+    lean_kernel,
+    mix,
+    subroutine,
+)
 
 SENSES = 4
 # With its concept, a sense then takes 16 bytes, and a root one cache line.
@@ -84,7 +92,7 @@ def prefetch_bucket(buckets: Ints, hashed: int) -> None:
     prefetch(buckets, _bucket(buckets, hashed, 0))
 
 
-@subroutine
+@inlined
 def meaning_of(buckets: Ints, hashed: int) -> tuple[int, int]:
     """Where a form's roots start in `meanings`, and how many they are: 0 if it is unknown."""
     # The entry with this hash differs least from `wanted`, and only by its meaning.

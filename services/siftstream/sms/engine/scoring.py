@@ -32,8 +32,11 @@ from siftstream.verdicts.indicators.rows import MESSAGE
 TOTAL, SQUARES, STATE, SIGN_BITS, ROUTE = range(5)
 UNFAMILIAR, TRUST, PUSH = range(3)
 SCALE_BITS = 5
+# Flipping a weight's sign bit raises it by this much.
+_WEIGHT_SIGN = 1 << 15 - SCALE_BITS
 _USUAL_ROOM = 2048
 _USUAL_SLOTS_A_CHARACTER = 5
+_NO_ROWS = Rows(np.zeros(1, np.int64), np.empty(0, np.int32))
 _threads = threading.local()
 
 
@@ -82,12 +85,18 @@ def scan(
     sums, shares = np.empty((len(texts), ROUTE + 1), np.int64), np.empty((len(texts), PUSH + 1))
     capacity = (_USUAL_SLOTS_A_CHARACTER * len(codes) + 64 * len(bounds)) * keep_features
     while True:
-        rows = Rows(np.zeros(len(bounds), np.int64), np.empty(capacity, np.int32))
+        rows = (
+            Rows(np.zeros(len(bounds), np.int64), np.empty(capacity, np.int32))
+            if keep_features
+            else _NO_ROWS
+        )
         # Numba finds the type of a plain tuple in a microsecond, that of a named one in hundreds.
         groups = map(tuple, (tables.lexicon, tables.network, work, rows, tables.context))
         arrays = (tables.alphabet, tables.weights, *groups, cells())
         _scan(codes, bounds, table, arrays, learn_words, keep_features, sums, shares)
-        if not keep_features or rows.bounds[-1] <= capacity:
+        if not keep_features:
+            return Scan(sums, shares, rows, work)
+        if rows.bounds[-1] <= capacity:
             return Scan(sums, shares, Rows(rows.bounds, rows.slots[: rows.bounds[-1]]), work)
         capacity = int(rows.bounds[-1])
 
@@ -181,14 +190,18 @@ def _enter_network(network: Network, seen: NDArray[np.uint8], entries: Cells) ->
 
 @subroutine
 def _add_up(met: Cells, stamp: int) -> tuple[int, int]:
-    """The weights and the squared scales, less repeats. No sum over all slots passes 32 bits."""
-    total = squares = np.int32(0)
+    """The weights and the squared scales, less repeats.
+
+    With no negative term, and sums that fit 32 bits, it compiles to narrow vector instructions.
+    """
+    raised = squares = 0
     for place in range(len(met)):
-        packed = np.int32((met[place] >> 8) * (np.uint8(met[place]) != np.uint8(stamp)))
-        scale = packed & (1 << SCALE_BITS) - 1
-        total = np.int32(total + (packed >> SCALE_BITS))
-        squares = np.int32(squares + scale * scale)
-    return int(total), int(squares)
+        entry = int(np.int64(np.uint32(met[place])))
+        entry = entry if np.int32(entry & 255) != np.int32(stamp) else 0
+        scale = entry >> 8 & (1 << SCALE_BITS) - 1
+        raised += (entry >> 8 + SCALE_BITS & 2 * _WEIGHT_SIGN - 1) ^ _WEIGHT_SIGN
+        squares += scale * scale
+    return int(np.int32(np.int32(raised) - _WEIGHT_SIGN * len(met))), int(np.int32(squares))
 
 
 @subroutine

@@ -17,7 +17,6 @@ from siftstream.sms.live.duplicates import NONE, Duplicates
 from siftstream.sms.live.grams import (
     Grams,
     Scratch,
-    Shorts,
     folding,
     grams_of,
     own,
@@ -164,7 +163,7 @@ def _survey(
     codes: Cells, bounds: Ints, margins: Floats, tables: Any, shifts: Floats, alike: Ints
 ) -> None:
     """Numba takes plain tuples much faster than named ones."""
-    folds: Shorts = tables[0]
+    folds: Ints = tables[0]
     local, table = LocalModel(*tables[1]), duplicates.Table(*tables[2])
     scratch: Scratch = tables[3]
     _, slots, telling, sketch = scratch

@@ -33,8 +33,8 @@ _LETTER_BITS, _CHARACTER_BITS = 12, 16
 # The columns of a folding: how a character is written (0 if invisible), the letter that it
 # spells, when it spells it, and how many bits of a window it takes.
 _WRITTEN, _LETTER, _SPELLS, _WIDTH = range(4)
-# 3 spells a letter in "fr33", and none in "33".
-_NEVER, _AFTER_LETTER, _ALWAYS = range(3)
+# 3 spells a letter in "fr33", and none in "33". Bit 1 holds after a letter, bit 0 elsewhere.
+_NEVER, _AFTER_LETTER, _ALWAYS = 0b00, 0b10, 0b11
 # An ideograph or a Hangul syllable says as much as two letters.
 _WIDE = range(0x3400, 0xD7A4)
 _SPACE, _ASCII = ord(" "), 128
@@ -55,15 +55,15 @@ class Grams(NamedTuple):
 Scratch: TypeAlias = tuple[Shorts, Cells, Cells, Shorts]
 
 
-def folding(cells: Cells) -> Shorts:
-    """A row for each code point, from a model's alphabet."""
+def folding(cells: Cells) -> Ints:
+    """A row for each code point, from a model's alphabet, packed into one integer."""
     codes = cells & alphabet.CODE
     lookalikes = cells // 2**alphabet.LOOKALIKE_SHIFT % _ASCII
     # Both cases of a letter must fold alike, though only one may pass for a Latin letter.
     by_small_letter = np.arange(alphabet.SIZE, dtype=np.int32)
     by_small_letter[codes[lookalikes > 0]] = lookalikes[lookalikes > 0]
     plain = np.where(lookalikes > 0, lookalikes, by_small_letter[codes])
-    folds = np.empty((alphabet.SIZE, 4), np.uint16)
+    folds = np.empty((alphabet.SIZE, 4), "<u2")
     folds[:, _WRITTEN] = np.where(cells & alphabet.DIGIT, ord("0"), plain)
     folds[:, _LETTER] = plain % 2**_LETTER_BITS
     folds[:, _SPELLS] = np.where(cells & (alphabet.LETTER | alphabet.SYMBOL), _ALWAYS, _NEVER)
@@ -71,10 +71,10 @@ def folding(cells: Cells) -> Shorts:
     folds[:, _WIDTH] = np.where(is_wide, 2 * _CHARACTER_BITS, _CHARACTER_BITS)
     for sign in "013457@$":
         folds[ord(sign), [_LETTER, _SPELLS]] = ord(alphabet.LEET_LETTERS[sign]), _AFTER_LETTER
-    return folds
+    return folds.view("<i8").ravel()
 
 
-def grams_of(texts: Sequence[str], folds: Shorts) -> Grams:
+def grams_of(texts: Sequence[str], folds: Ints) -> Grams:
     codes, bounds = code_points(texts)
     size = len(codes) + len(bounds)
     grams = Grams(
@@ -107,7 +107,7 @@ def own(grams: Grams, text: int) -> tuple[Shorts, Cells, Cells]:
 
 
 @lean_kernel
-def _read_all(codes: Cells, bounds: Ints, folds: Shorts, grams: Grams) -> None:
+def _read_all(codes: Cells, bounds: Ints, folds: Ints, grams: Grams) -> None:
     for text in range(len(bounds) - 1):
         starts = grams.bounds[text]
         rest = (
@@ -122,32 +122,37 @@ def _read_all(codes: Cells, bounds: Ints, folds: Shorts, grams: Grams) -> None:
 
 
 @subroutine
-def read(codes: Cells, folds: Shorts, into: Scratch) -> tuple[int, int, int]:
+def read(codes: Cells, folds: Ints, into: Scratch) -> tuple[int, int, int]:
     """Gives how many letters' grams, slots and telling slots it wrote.
 
     Each character overwrites the next free place, so that the loop has no branch to miss.
     """
     letters, slots, telling, sketch = into
-    spelling, writing, spelt, written, told, after_letter = 0, _SPACE, 0, 0, 0, False
+    spelling = spelt = written = told = after_letter = 0
+    writing = _SPACE
     for place in range(min(len(codes), _READ_CHARACTERS)):
-        code = np.uint32(min(codes[place], alphabet.CODE))
-        if folds[code, _WRITTEN] == alphabet.INVISIBLE:
+        row = folds[np.uint32(min(codes[place], alphabet.CODE))]
+        character, letter, spells, width = (
+            _column(row, _WRITTEN),
+            _column(row, _LETTER),
+            _column(row, _SPELLS),
+            _column(row, _WIDTH),
+        )
+        if character == alphabet.INVISIBLE:
             continue
-        spells = folds[code, _SPELLS]
-        is_wide = folds[code, _WIDTH] > _CHARACTER_BITS
-        in_word = (spells == _ALWAYS) | (spells == _AFTER_LETTER) & after_letter
-        writing = _append(writing, folds[code, _WRITTEN], folds[code, _WIDTH])
+        is_wide, in_word = width // (2 * _CHARACTER_BITS), spells >> after_letter & 1
+        writing = _append(writing, character, width)
         short = _hash(_latest(writing, 2 * _CHARACTER_BITS), SLOT_BITS)
         long = _hash(writing, SLOT_BITS)
-        slots[np.uint32(written)], slots[np.uint32(written + 1)] = short, long
+        slots[np.uint64(written)], slots[np.uint64(written + 1)] = short, long
         written += 2
-        telling[np.uint32(told)] = short if is_wide else long
+        telling[np.uint64(told)] = short if is_wide else long
         told += is_wide | in_word & after_letter
-        after_letter = in_word & (not is_wide)
-        spelling = _append(spelling, folds[code, _LETTER] * in_word, _LETTER_BITS * in_word)
+        after_letter = in_word & ~is_wide
+        spelling = _append(spelling, letter & -in_word, _LETTER_BITS & -in_word)
         spelt += in_word
         gram = _latest(spelling, _GRAM * _LETTER_BITS)
-        letters[np.uint32(max(spelt - _GRAM, 0))] = _hash(gram, 16)
+        letters[np.uint64(max(spelt - _GRAM, 0))] = _hash(gram, 16)
     if spelt == 0:
         # Without this, all texts that have no letter would be near duplicates of each other.
         for character in codes:
@@ -156,6 +161,11 @@ def read(codes: Cells, folds: Shorts, into: Scratch) -> tuple[int, int, int]:
     count = max(spelt - _GRAM + 1, 1)
     _sketch(letters[:count], sketch)
     return count, written, told
+
+
+@subroutine
+def _column(row: int, column: int) -> int:
+    return row >> 16 * column & 0xFFFF
 
 
 @subroutine
@@ -180,8 +190,8 @@ def _sketch(letters: Shorts, sketch: Shorts) -> None:
     sketch[:] = 0xFFFF
     last = len(letters) - 1
     for place in range(0, len(letters), 4):
-        a, b = letters[place], letters[min(place + 1, last)]
-        c, d = letters[min(place + 2, last)], letters[min(place + 3, last)]
+        a, b = letters[np.uint64(place)], letters[np.uint64(min(place + 1, last))]
+        c, d = letters[np.uint64(min(place + 2, last))], letters[np.uint64(min(place + 3, last))]
         for n in range(len(sketch)):
             by = _PERMUTATIONS[n]
             least = min(np.uint16(a * by), np.uint16(b * by), np.uint16(c * by), np.uint16(d * by))

@@ -35,7 +35,7 @@ _ENOUGH = 5, 20
 _COVERED, _WELL_COVERED = (0.08, 0.18), (0.2, 0.4)
 # The share that the confirming corrections of the other label have:
 _CONFIRMED = 0.03, 0.09
-# The columns of `marks` say that a correction of ham, or of spam, has this slot; and then the same
+# The bits of a mark say that a correction of ham, or of spam, has this slot; and then the same
 # for those that only confirm the model's verdict.
 _CONFIRMING = 2
 
@@ -49,7 +49,7 @@ class Examples(NamedTuple):
 
 class LocalModel(NamedTuple):
     weights: Weights  # by slot, and then the bias
-    marks: Marks
+    marks: Marks  # by slot
     # By slot, the square of its inverse document frequency.
     scales: Weights
     # By correction, the multiple of its own scaled grams that the weights hold.
@@ -60,7 +60,7 @@ class LocalModel(NamedTuple):
 def learn(corrected: Examples, anchors: Examples, firm: Flags) -> LocalModel:
     """Anchors are messages whose right verdicts should stay right, above all the `firm` ones."""
     count, slots = len(corrected.spam), 2**SLOT_BITS
-    marks = np.zeros((slots, 2 * _CONFIRMING), np.uint8)
+    marks = np.zeros(slots, np.uint8)
     _mark(corrected, marks)
     demands, stakes = np.empty((2, count + len(firm)))
     _demand(corrected, marks, np.full(count, _TARGET), False, demands[:count], stakes[:count])
@@ -119,9 +119,9 @@ def likeness(slots: Cells, others: Cells, scales: Weights, blank: Weights) -> fl
 def _total(slots: Cells, weights: Weights) -> float:
     """Slots come in pairs, and two sums run side by side."""
     short = long = np.float32(0)
-    for place in range(0, len(slots), 2):
-        short += weights[np.uint32(slots[place])]
-        long += weights[np.uint32(slots[place + 1])]
+    for pair in range(len(slots) // 2):
+        short += weights[np.uint32(slots[np.uint64(2 * pair)])]
+        long += weights[np.uint32(slots[np.uint64(2 * pair + 1)])]
     return float(short + long)
 
 
@@ -141,10 +141,10 @@ def _footing(telling: Cells, marks: Marks, towards_spam: bool) -> tuple[float, f
     label, other = int(towards_spam), _CONFIRMING + 1 - int(towards_spam)
     covering = confirming = 0
     for slot in telling:
-        covering += marks[np.uint32(slot), np.uint32(label)]
-        confirming += marks[np.uint32(slot), np.uint32(other)]
-    covered = covering / (len(telling) + 1)
-    confirmed = _ramp(confirming / (len(telling) + 1), _CONFIRMED)
+        covering += marks[np.uint32(slot)] & 1 << label
+        confirming += marks[np.uint32(slot)] & 1 << other
+    covered = (covering >> label) / (len(telling) + 1)
+    confirmed = _ramp((confirming >> other) / (len(telling) + 1), _CONFIRMED)
     reach = confirmed * _ramp(covered, _COVERED) + (1 - confirmed) * _ramp(covered, _WELL_COVERED)
     return reach, _CAUTION * (1 - confirmed)
 
@@ -155,8 +155,7 @@ def _mark(corrected: Examples, marks: Marks) -> None:
         label = int(corrected.spam[text])
         confirms = corrected.spam[text] == (corrected.margins[text] >= 0)
         for slot in own(corrected.grams, text)[2]:
-            marks[slot, label] = 1
-            marks[slot, _CONFIRMING + label] |= confirms
+            marks[slot] |= (1 | confirms << _CONFIRMING) << label
 
 
 @lean_kernel
