@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import chain
 from typing import Any
 
@@ -44,10 +43,14 @@ class Messages:
     def __len__(self) -> int:
         return len(self.texts)
 
-    @cached_property
+    @property
     def found(self) -> Found:
         """The links, e-mail addresses and call-back numbers in the texts."""
-        return find(self.texts)
+        # Python 3.11's `cached_property` would make all threads wait for one batch's search.
+        cache: dict[str, Found] = vars(self)
+        if "found" not in cache:
+            cache["found"] = find(self.texts)
+        return cache["found"]
 
     def take(self, places: Sequence[int]) -> "Messages":
         names = self.texts, self.senders, self.recipients, self.customers

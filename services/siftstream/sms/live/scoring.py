@@ -64,13 +64,13 @@ class Scorer:
 
     def score(self, messages: Messages, boundaries: Floats | None = None) -> Scores:
         """`boundaries` are the log-odds from which each is spam, if customers have their own."""
-        margins, count = self.model.margins(messages.texts), len(messages)
+        found, count = messages.found, len(messages)
+        margins = self.model.margins(messages.texts, found)
         beyond = margins - (boundary(self.model.threshold) if boundaries is None else boundaries)
         customers, senders = exact_digests(messages.customers), read_names(messages.senders)
         standings = np.zeros(count, np.uint8)
         if self.memory is not None and senders.digests.any():
             names = customers, senders.digests
-            found = messages.found
             standings = history.standings(self.memory, self.reported, *names, messages.times, found)
         added = history.LOG_ODDS[standings, senders.dialled.view(np.uint8)]
         shifts, deciding = np.zeros(count), np.full(count, NONE)
