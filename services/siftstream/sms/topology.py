@@ -31,7 +31,7 @@ from siftstream.verdicts.topics import SMS_HAM, SMS_INLINE, SMS_SPAM
 
 _PROBE = b'{"text":"Hi","label":"ham","sender":"1","customer":"a"}'
 # Its transactions, and those that they cause, take their time from the requests that wait.
-_SUBMISSIONS_PACE_SECONDS = 0.1
+_SUBMISSIONS_PACE_SECONDS = 0.04
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -25,7 +25,7 @@ from siftstream.kafka.connection import (
 )
 from siftstream.kafka.patches import throttled_seconds
 from siftstream.kafka.reader import EARLIEST, LONG_POLL_SECONDS, Reader, list_offsets
-from siftstream.kafka.topics import MIB
+from siftstream.kafka.topics import MIB, Topic
 from siftstream.kafka.writer import deliver, transaction
 from siftstream.program.settings import KafkaSettings
 from siftstream.runtime import metrics
@@ -33,6 +33,7 @@ from siftstream.runtime.agent import LaneAgent, Result, answered_in_time
 from siftstream.runtime.checkpoint import Checkpoint, Stored, positions_topic
 from siftstream.runtime.crashes import CrashLimit
 from siftstream.runtime.feed import Feed, Position
+from siftstream.runtime.pacing import Pacer
 from siftstream.runtime.precedence import Precedence
 from siftstream.runtime.step import POSITION_KEY, Crash, Done, Steps
 from siftstream.runtime.topology import Stage, group_of
@@ -60,6 +61,7 @@ class LaneContext:
     max_crash_share: float
     # Bounds memory under a backlog, however many partitions share it.
     buffers: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(5))
+    pacers: dict[Topic, Pacer] = field(default_factory=dict)
 
 
 class Owner:
@@ -71,6 +73,7 @@ class Owner:
         self._lane, self._topic = lane, lane.catalog[stage.topic]
         self._waiting_bytes = min(_FETCH_BYTES, _WAITING_BUDGET_BYTES // self._topic.partitions)
         self._agent = lane.parallel_agent if stage.parallel else lane.agent
+        self._pacer = lane.pacers.setdefault(stage.topic, Pacer(stage.pace_seconds))
         self._where = {"lane": lane.name, "topic": self.partition.topic, "partition": number}
         self._steps = Steps(
             lane.name, stage, number, lane.catalog, CrashLimit(lane.max_crash_share)
@@ -187,20 +190,20 @@ class Owner:
         metrics.TOPIC_RESETS.labels(self._lane.name, cause).inc()
 
     async def _serve(self, producer: Producer, feed: Feed) -> None:
-        fetched = -math.inf
+        had_input = False
         while not self._stopping:
             behind = not feed.reader.caught_up
             if self.stage.sampled and not feed.reader.has_backlog:
                 await self._lane.precedence.give_way(lambda: self._stopping, self.stage.most_pauses)
             elif self.stage.reads_input and feed.reader.has_backlog and not feed.has_more:
                 self._lane.precedence.note_backlog()
-            elif not behind and (pause := fetched + self.stage.pace_seconds - time.monotonic()) > 0:
-                await asyncio.sleep(pause)
+            elif had_input and not behind:
+                await asyncio.sleep(self._pacer.pause(time.monotonic()))
             async with self._lane.buffers if behind else nullcontext():
                 patience = _QUIET_SECONDS if self._unsynced(feed) else LONG_POLL_SECONDS
                 if not feed.has_more:
                     await self._fetch(producer, feed, 0.01 if behind else patience)
-                    fetched = time.monotonic() if feed.has_more else fetched
+                had_input = feed.has_more
                 if not feed.has_more and not self._stopping:
                     await self._sync(producer, feed)
                 while feed.has_more and not (self._stopping or feed.postponed):

@@ -53,9 +53,8 @@ class Stage:
     state: Topic | None = None
     max_record_bytes: int = MIB
     batch_records: int = 20_000
-    # Once caught up, it begins a batch at most this often. A transaction costs as much as some
-    # hundreds of records, so back-to-back ones would fill the processor at any steady rate.
-    pace_seconds: float = field(default=0.02, kw_only=True)
+    # Under steady traffic, the time from one batch to the next over all its partitions.
+    pace_seconds: float = field(default=0.008, kw_only=True)
     # The lane only samples this topic: it is read in no hurry, and not counted as input.
     sampled: bool = False
     # For how many seconds on end it gives way to a backlog of input.
