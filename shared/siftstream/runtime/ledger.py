@@ -30,6 +30,10 @@ class Settled(msgspec.Struct, frozen=True):
     causes: dict[tuple[str, str], int] = {}
     offsets: frozenset[int] = frozenset()
 
+    @classmethod
+    def unsealed(cls, value: bytes) -> "Settled":
+        return msgspec.msgpack.decode(_SETTLED.unseal(value), type=cls)
+
     def waits(self, offset: int, lane: str, cause: str) -> bool:
         return offset >= self.causes.get((lane, cause), self.start) and offset not in self.offsets
 
@@ -70,7 +74,7 @@ class Ledger:
         for partition in letters.all_partitions():
             settled = Settled()
             if stored := self._stored.get(_key(letters, partition)):
-                settled = msgspec.msgpack.decode(_SETTLED.unseal(stored), type=Settled)
+                settled = Settled.unsealed(stored)
             # Release 0.1.0 keeps its place in the group alone.
             in_group = await committed_offset(client, self._group, partition) or 0
             found.append(settled.with_more(max(in_group, earliest[partition])))
