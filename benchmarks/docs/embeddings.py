@@ -17,7 +17,7 @@ MODEL = "Xenova/all-MiniLM-L6-v2"
 _TOKENS, _BATCH = 256, 16
 
 
-def run(data, names=corpora.NAMES, size=500):
+def run(data, names=corpora.NAMES, size=300):
     rows = []
     for name in names:
         texts, labels = (column[:size] for column in corpora.load(data, name))
