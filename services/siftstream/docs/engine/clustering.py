@@ -21,13 +21,15 @@ from siftstream.docs.engine.history import History
 from siftstream.docs.engine.kmeans import centres_of
 from siftstream.docs.engine.methods import label_documents
 from siftstream.docs.engine.model import Model, encoded
-from siftstream.docs.engine.options import Options
+from siftstream.docs.engine.options import MAX_CLUSTERS, Options
 from siftstream.docs.engine.refinement import term_evidence
 from siftstream.docs.engine.trends import Trends
 from siftstream.errors import UserError
 from siftstream.records.frames import Library, texts_of, to_frame
 
 FITTED_DOCUMENTS, FITTED_BYTES = 20_000, 2**26
+# More text than this teaches nothing more about a cluster.
+_BYTES_A_CLUSTER, _LEAST_BYTES = 2**21, 12 * 2**20
 _LARGE_ENOUGH_TO_DROP_PAIRS = 1000
 # The bytes of what an editor may retype: spaces, quotes, dashes and the ellipsis.
 _TYPOGRAPHY = (string.whitespace + string.punctuation + "\xa0‘’“”–—…").encode()
@@ -115,7 +117,7 @@ def cluster(
     contents = list(map(encoded, texts))
     earlier = after.history if isinstance(after, Clustering) else after or History.empty()
     past = earlier.of(contents)
-    sample = fitted_sample(contents, chosen.seed, _favoured(past))
+    sample = fitted_sample(contents, chosen, _favoured(past))
     fitted = [contents[place] for place in sample]
     corpus = Corpus.of(fitted, chosen.language, whole=False)
     # BLAS threads gain nothing at these sizes, and their number would change the rounding.
@@ -148,18 +150,19 @@ def _favoured(past: History) -> Array:
     return favoured | (past.in_emerged & (past.in_emerged.sum() <= FITTED_DOCUMENTS // 4))
 
 
-def fitted_sample(texts: Sequence[bytes], seed: int, favoured: Array | None = None) -> Array:
+def fitted_sample(texts: Sequence[bytes], options: Options, favoured: Array | None = None) -> Array:
     """Ordered by a hash of the words. So the order of arrival changes nothing, and a growing
     collection keeps most of its sample."""
     copies, keys = Counter[int](), [0] * len(texts)
     for place in sorted(range(len(texts)), key=texts.__getitem__):
         checksum = zlib.crc32(texts[place].translate(None, _TYPOGRAPHY))
         copies[checksum] += 1
-        keys[place] = hash((checksum, copies[checksum], seed))
+        keys[place] = hash((checksum, copies[checksum], options.seed))
     order = np.argsort(np.array(keys, np.int64), kind="stable")
     taken = order if favoured is None else order[np.argsort(~favoured[order], kind="stable")]
     taken = taken[:FITTED_DOCUMENTS]
-    taken = taken[np.cumsum([len(texts[place]) for place in taken]) <= FITTED_BYTES]
+    enough = max(_LEAST_BYTES, _BYTES_A_CLUSTER * (options.clusters or MAX_CLUSTERS))
+    taken = taken[np.cumsum([len(texts[place]) for place in taken]) <= min(enough, FITTED_BYTES)]
     sample: Array = order[np.isin(order, taken)]
     return sample
 

@@ -61,7 +61,7 @@ def perplexity(texts: Sequence[str | bytes], clustering: Clustering) -> float | 
     None if there are too few words to hold any out.
     """
     options, contents = clustering.options, list(map(encoded, texts))
-    sample = fitted_sample(contents, options.seed)
+    sample = fitted_sample(contents, options)
     corpus = Corpus.of([contents[n] for n in sample], options.language, whole=False)
     counts = selected_counts(corpus, options)[1]
     random = np.random.default_rng(options.seed)

@@ -19,7 +19,7 @@ _SCALES = (2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128, 192, 256)
 _SCALES_FOR_ANY_NUMBER = (4, 8, 16, 32, 64)
 _LEAST_LATENT_DIMENSIONS = 100
 # Of burn-in, and as many are averaged. In a large collection the start is already good.
-_LEAST_SWEEPS, _MOST_SWEEPS, _DRAWS = 3, 10, 7_000_000
+_LEAST_SWEEPS, _MOST_SWEEPS, _DRAWS = 3, 10, 3_000_000
 _SEEDING_ROUNDS = 8
 # On a small collection one chain is much a matter of luck, and more of them cost little.
 _MOST_CHAINS, _DOCUMENTS_IN_ALL_CHAINS, _TOKENS_IN_ALL_CHAINS = 4, 2000, 400_000
