@@ -54,7 +54,7 @@ class Lexicon:
     @cached_property
     def lookup(self) -> Lookup:
         buckets = _aligned(2 ** (2 * len(self.forms) + _BUCKET).bit_length(), np.int64)
-        _fill(buckets, *code_points(self.forms), self.meaning_lengths)
+        _fill(buckets, *code_points(self.forms), self.meaning_lengths, self.meanings)
         senses = _aligned(self.concepts.size * (1 + CLUES), np.uint16).reshape(
             -1, SENSES, 1 + CLUES
         )
@@ -73,16 +73,23 @@ def _bucket(buckets: Ints, hashed: int, probe: int) -> int:
 
 
 @lean_kernel
-def _fill(buckets: Ints, codes: Cells, bounds: Ints, lengths: NDArray[np.uint8]) -> None:
+def _fill(
+    buckets: Ints,
+    codes: Cells,
+    bounds: Ints,
+    lengths: NDArray[np.uint8],
+    meanings: NDArray[np.uint16],
+) -> None:
     start = 0
     for form in range(len(lengths)):
         hashed = 0
         for code in codes[bounds[form] : bounds[form + 1]]:
             hashed = mix(hashed, code)
+        first = meanings[start] if lengths[form] == 1 else start
         for step in range(_MAX_PROBES * _BUCKET):
             place = _bucket(buckets, hashed, step // _BUCKET) + step % _BUCKET
             if buckets[place] == 0:
-                buckets[place] = hashed >> 24 << 24 | start << 3 | lengths[form]
+                buckets[place] = hashed >> 24 << 24 | first << 3 | lengths[form]
                 break
         start += lengths[form]
 
@@ -94,7 +101,10 @@ def prefetch_bucket(buckets: Ints, hashed: int) -> None:
 
 @inlined
 def meaning_of(buckets: Ints, hashed: int) -> tuple[int, int]:
-    """Where a form's roots start in `meanings`, and how many they are: 0 if it is unknown."""
+    """Where a form's roots start in `meanings`, and how many they are: 0 if it is unknown.
+
+    A lone root is given itself, in place of its start, which spares a miss of the cache.
+    """
     # The entry with this hash differs least from `wanted`, and only by its meaning.
     wanted, least = np.uint64(hashed | _MEANING), np.uint64(_MEANING)
     for probe in range(_MAX_PROBES):

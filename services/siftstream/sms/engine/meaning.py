@@ -29,7 +29,8 @@ def normalise(text: Cells, tokens: Ints, lexicon: Lookup, terms: Ints) -> int:
         # A word that is unknown takes the same path, which spares a branch that is hard to guess.
         unknown = _unknown(tokens, token)
         for place in range(first, first + max(length, 1)):
-            root, term = lexicon.meanings[np.uint64(place)] * (length > 0), terms[np.uint64(count)]
+            root = lexicon.meanings[np.uint64(place)] if length > 1 else place
+            term = terms[np.uint64(count)]
             term[TOKEN], term[ROOT] = token, root
             term[IDENTITY] = mix(-1 << 20, root) if length else unknown
             prefetch(lexicon.senses, root * SENSES * (1 + CLUES))
