@@ -60,8 +60,8 @@ def meta_features(
     values = (
         max(len(text) - 2, 0),
         int(np.int64(digits)),
-        100 * capitals // max(letters, 1),
-        100 * marks // len(text),
+        100 * int(capitals) // max(int(letters), 1),
+        100 * int(marks) // len(text),
         int(np.int64(symbols)),
         int(np.int64(currency)),
         longest,

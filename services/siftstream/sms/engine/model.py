@@ -7,11 +7,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
+import numpy as np
+
 from siftstream.errors import UserError
 from siftstream.records import files, frames
 from siftstream.sms.engine import storage
 from siftstream.sms.engine.calibration import probability
-from siftstream.sms.engine.compiled import Floats
+from siftstream.sms.engine.compiled import Floats, Ints, lean_kernel
 from siftstream.sms.engine.dictionaries import STARTER
 from siftstream.sms.engine.explanation import explain
 from siftstream.sms.engine.families import SWITCHES, Family
@@ -126,8 +128,30 @@ class Model:
 
     def units(self, found: Scan) -> Floats:
         """What one step of weight is worth in each text."""
-        length = damping(found.sums[:, SQUARES] * self.parts.square_unit)
-        return self.parts.weight_unit / length * found.shares[:, TRUST]
+        return self._weigh(found)[0]
 
     def log_odds(self, found: Scan) -> Floats:
-        return self.parts.bias + found.sums[:, TOTAL] * self.units(found) + found.shares[:, PUSH]
+        return self._weigh(found)[1]
+
+    def _weigh(self, found: Scan) -> tuple[Floats, Floats]:
+        parts = self.parts
+        lengths = damping(found.sums[:, SQUARES] * parts.square_unit)
+        units, log_odds = np.empty_like(lengths), np.empty_like(lengths)
+        _combine(found.sums, found.shares, lengths, parts.weight_unit, parts.bias, units, log_odds)
+        return units, log_odds
+
+
+@lean_kernel
+def _combine(
+    sums: Ints,
+    shares: Floats,
+    lengths: Floats,
+    unit: float,
+    bias: float,
+    units: Floats,
+    log_odds: Floats,
+) -> None:
+    """One call costs a small batch less than five operations on arrays."""
+    for text in range(len(lengths)):
+        units[text] = unit / lengths[text] * shares[text, TRUST]
+        log_odds[text] = bias + sums[text, TOTAL] * units[text] + shares[text, PUSH]
