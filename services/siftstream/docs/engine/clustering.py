@@ -147,7 +147,9 @@ def _favoured(past: History) -> Array:
     """A small topic shows only if all its texts are fitted."""
     runs = [run for run, count in past.recent_runs() if count <= FITTED_DOCUMENTS // 4]
     favoured: Array = past.arrivals >= min(runs, default=np.inf)
-    return favoured | (past.in_emerged & (past.in_emerged.sum() <= FITTED_DOCUMENTS // 4))
+    if past.in_emerged.sum() <= FITTED_DOCUMENTS // 4:
+        favoured |= past.in_emerged
+    return favoured
 
 
 def fitted_sample(texts: Sequence[bytes], options: Options, favoured: Array | None = None) -> Array:
