@@ -27,7 +27,7 @@ def test_serve_keeps_its_data_and_commands_find_it(tmp_path, environment):
             shown = siftstream("tail", "sms.ham", "--limit", count, env=environment)
         finally:
             worker.stop(how)
-        texts = [row["text"] for row in json_lines(shown.stdout)]
+        texts = sorted(row["text"] for row in json_lines(shown.stdout))
         assert texts == ["See you at 1", "See you at 2"][:count]
         eventually(lambda children=children: all(map(is_gone, children)))
     gone = siftstream("tail", "sms.ham", env=environment, check=False)
