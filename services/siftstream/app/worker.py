@@ -105,6 +105,8 @@ async def _work(
         for task in tasks:
             task.add_done_callback(lambda _: stop.set())
         await stop.wait()
+        # Servers drain first, while what they took can still be written to Kafka.
+        await servers.aclose()
         await runtime.finish()
         for task in tasks:
             task.cancel()
