@@ -16,6 +16,8 @@ Matches = Iterator[tuple[int, str]]
 # The Dice coefficient of two sets of words from which they are one template.
 _ALIKE = 0.7
 _TELLING = 3
+# A sieve of more words costs more than it saves.
+_SIEVE_WORDS = 300
 _READ_CHARACTERS = 1000
 _ESCAPE = re.compile(r"(\\b\{[a-z-]+\}|\\[bB<>])|\\.", re.DOTALL)
 _UNSEEN = re.compile(r"[\xad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff\ud800-\udfff]")
@@ -53,7 +55,6 @@ class Patterns:
 class Templates:
     def __init__(self, samples: Collection[str], region: str | None) -> None:
         self._by_word: dict[str, list[tuple[str, frozenset[str]]]] = defaultdict(list)
-        sieves = []
         for sample in samples:
             words = words_of(sample)
             # A text that is alike lacks too few words to miss more than the spared of these.
@@ -61,14 +62,13 @@ class Templates:
             telling = sorted(words, key=lambda word: (-len(word), word))[: spared + _TELLING]
             for word in telling:
                 self._by_word[word].append((sample, words))
-            sieves.append(f"(?s:(?:{'|'.join(telling)}).*){{{_TELLING}}}")
-        self._groups = _groups(sieves)
+        # One sieve for all: with one for each, the states of the engine's automaton multiply.
+        sieve = f"(?s:(?:{'|'.join(self._by_word)}).*){{{_TELLING}}}"
+        self._may_fit = _groups([sieve])[0][0] if len(self._by_word) <= _SIEVE_WORDS else bool
 
     def __call__(self, messages: Messages) -> Matches:
-        texts, places = _plain_texts(messages), set[int]()
-        for any_of, _ in self._groups:
-            places.update(compress(range(len(texts)), map(any_of, texts)))
-        for place in places:
+        texts = _plain_texts(messages)
+        for place in compress(range(len(texts)), map(self._may_fit, texts)):
             own = words_of(texts[place])
             near = {each for word in own & self._by_word.keys() for each in self._by_word[word]}
             for sample, words in near:
