@@ -1,5 +1,7 @@
 """What each kind of entry adds to the processor time that a message takes."""
 
+import random
+import re
 import time
 
 import orjson
@@ -17,17 +19,13 @@ POLICIES = {
     "10,000 senders": [{"sender": f"+4420794{n:05}"} for n in range(10_000)],
     "1,000 recipient prefixes": [{"recipient_prefix": f"+23480{n:03}"} for n in range(1000)],
     "100 patterns": [{"pattern": rf"{s}.*{n}\b"} for s in SCAMS for n in range(20)],
-    "5 templates": [
-        {"template": f"Final notice about your {scam}: confirm your details today to avoid charges"}
-        for scam in SCAMS
-    ],
     "a prefix that blocks every message": [{"sender_prefix": "+44"}],
 }
 
 
 def report(texts):
     rows = []
-    for name, drafts in POLICIES.items():
+    for name, drafts in (POLICIES | _template_policies(texts)).items():
         judge, one_more = judge_with(*drafts), entries(drafts[0] | {"rate": 5})
         started = time.process_time()
         judge.policy.changed(one_more)
@@ -36,6 +34,13 @@ def report(texts):
         row = {"policy": name, "no policy, µs": alone, "added, µs": loaded - alone}
         rows.append(row | {"ms to take in a change": change})
     table(f"Processor time for a message (least of {ROUNDS} batches of {BATCH:,})", rows)
+
+
+def _template_policies(texts):
+    """Long texts of the traffic itself: unlike each other, and full of its common words."""
+    long = sorted({text for text in texts if len(re.findall(r" [a-z]+(?= )", text)) >= 10})
+    drafts = [{"template": text} for text in random.Random(0).sample(long, 1000)]
+    return {f"{count:,} templates": drafts[:count] for count in (5, 100, 1000)}
 
 
 def _microseconds(judges, texts):

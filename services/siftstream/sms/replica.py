@@ -25,6 +25,7 @@ from siftstream.sms.live.corrections import Correction, Learner, correction_id
 from siftstream.sms.live.memory import ENTRY, Memory
 from siftstream.sms.live.messages import Messages
 from siftstream.sms.live.outcomes import label_of
+from siftstream.sms.live.policy.templates import compile_templates
 from siftstream.sms.live.scoring import Scorer
 from siftstream.sms.records import scored_closings
 from siftstream.sms.releases import DEFAULT, MODELS, Releases
@@ -111,12 +112,13 @@ class Replica:
         return len(self.corrections.unreadable) + self._refused_models + self._unread_history
 
     def get_ready(self) -> None:
-        """Call once caught up. It compiles what a first correction would otherwise wait for."""
+        """Call once caught up. It compiles what a first correction or template would wait for."""
         if not self.ready:
             reports = [Correction(f"Hi {n}", True) for n in range(9)]
             probe = Messages.of([{"text": "Hi", "sender": "1"}])
             self.scorer.taught(self.learner, reports).score(probe)
             self._memory.load(np.empty(0, ENTRY))
+            compile_templates()
             self.settled.result()
             scored_closings(self.scorer.model.name)
             self.ready = True

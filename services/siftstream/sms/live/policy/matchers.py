@@ -10,7 +10,8 @@ import numpy as np
 from siftstream.kernels.text import Ints
 from siftstream.sms.live.messages import Messages
 from siftstream.sms.live.policy.numbers import country_of, dialled, plan_of
-from siftstream.sms.live.policy.texts import Matches, Patterns, Templates
+from siftstream.sms.live.policy.patterns import Matches, Patterns
+from siftstream.sms.live.policy.templates import Templates
 from siftstream.sms.live.senders import TAIL, are_one, sender_key, tail_of
 from siftstream.verdicts.indicators import NUMBER, domain_keys, find
 

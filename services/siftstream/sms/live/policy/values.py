@@ -9,7 +9,8 @@ from pydantic_core import SchemaError
 
 from siftstream.errors import UserError
 from siftstream.sms.live.policy.numbers import compact, plan_of
-from siftstream.sms.live.policy.texts import compiled, words_of
+from siftstream.sms.live.policy.patterns import compiled
+from siftstream.sms.live.policy.words import word_sets
 from siftstream.sms.live.senders import MAX_SENDER_LENGTH, is_number, plain_sender
 from siftstream.verdicts.indicators import NUMBER, SHORT_LINK, domain_keys, find, normal_sender
 from siftstream.verdicts.masking import masked
@@ -104,7 +105,7 @@ def pattern(value: str, region: str | None) -> str:
 
 def template(value: str, region: str | None) -> str:
     sample = masked(value[:_MAX_TEXT_LENGTH]).encode(errors="replace").decode()
-    if len(words_of(sample)) < _LEAST_WORDS:
+    if len(word_sets([sample])[0]) < _LEAST_WORDS:
         raise NeverMatches(sample, f"has fewer than {_LEAST_WORDS} words to know it by")
     return sample
 
