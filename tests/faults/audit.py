@@ -69,13 +69,27 @@ def stored(site, worker):
     return found
 
 
-def check_state_equals_undisturbed(site, count, disturbed):
-    """`site` is an empty deployment, and `disturbed` is what `stored` gave for another."""
+def check_state_equals_undisturbed(site, count, disturbed, upgraded=False):
+    """`site` is an empty deployment, and `disturbed` is what `stored` gave for another.
+
+    If that was `upgraded`, the last release wrote some of its events.
+    """
     worker = site.start("--lanes", "xml,docs,graph,rules")
     Sender(site, (r for r in records(count) if r[0] != "sms.inbound")).run()
     wait_until_drained(site)
-    for name, undisturbed in stored(site, worker).items():
+    expected = stored(site, worker)
+    for name, events in expected["xml changes"].items() if upgraded else ():
+        pairs = zip(events, disturbed["xml changes"][name], strict=True)
+        events[:] = [_as_released(event, written) for event, written in pairs]
+    for name, undisturbed in expected.items():
         assert disturbed[name] == undisturbed, f"{name} differ from an undisturbed run's"
+
+
+def _as_released(event, written):
+    """The last release's events have fewer fields, and its deltas have another format."""
+    if written.keys() == event.keys():
+        return event
+    return {field: event[field] for field in written} | {"delta_bytes": written["delta_bytes"]}
 
 
 def check_periodic_results(site, worker):
@@ -88,7 +102,10 @@ def check_periodic_results(site, worker):
             assert ran.json()["error"] is None
         summaries = defaultdict(list)
         for summary in site.read_json(topic):
-            summaries[summary["collection"]].append(summary)
+            earlier = summaries[summary["collection"]]
+            if earlier and _is_redacted(earlier[-1], summary):
+                earlier.pop()
+            earlier.append(summary)
         held = Counter(name for name, _ in _items(site, lane))
         for name in COLLECTIONS:
             runs = [summary["run"] for summary in summaries[name]]
@@ -96,6 +113,11 @@ def check_periodic_results(site, worker):
             assert summaries[name][-1]["items"] == held[name]
         if lane != "rules":
             _check_assignments(site, lane, {name: summaries[name][-1] for name in COLLECTIONS})
+
+
+def _is_redacted(summary, later):
+    """A run's summary is written again without what it quoted of a deleted item."""
+    return later != summary and (later["run"], later["time"]) == (summary["run"], summary["time"])
 
 
 def _check_assignments(site, lane, summaries):

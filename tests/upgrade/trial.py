@@ -43,9 +43,9 @@ def test_a_rolling_upgrade_loses_and_repeats_nothing(deployment, tmp_path):
     assert letters == {"not_json": 2, "not_object": 1}
     assert new.http.get("/v1/dead-letters").json()["letters"] == 2
 
-    upgraded = audit.stored(site, new)
+    stored = audit.stored(site, new)
     with Deployment(site.brokers, f"calm-{site.prefix}", tmp_path) as calm:
-        audit.check_state_equals_undisturbed(calm, COUNT, upgraded)
+        audit.check_state_equals_undisturbed(calm, COUNT, stored, upgraded=True)
 
 
 def has_run(worker, lane, name):
