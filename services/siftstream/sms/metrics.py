@@ -11,12 +11,12 @@ UNRECORDED = Counter(
 )
 SCORES = BulkHistogram(
     "siftstream_sms_score",
-    "The spam probability of messages that no list or correction decided.",
+    "The spam probability of messages that no policy entry or correction decided.",
     [],
     [0.01, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99],
 )
 OVERRIDES = Counter(
-    "siftstream_sms_overrides", "Verdicts decided by a sender list or a correction.", ["reason"]
+    "siftstream_sms_overrides", "Verdicts decided by a policy entry or a correction.", ["reason"]
 )
 FEEDBACK = Counter("siftstream_sms_feedback", "Corrections received, repeats included.", ["label"])
 RETRIES = Counter("siftstream_sms_retries_dropped", "Gateways' retries that were dropped.")

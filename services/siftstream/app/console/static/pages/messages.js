@@ -29,11 +29,11 @@ export default {
   title: "Find a message",
   about: "Any message that Kafka still holds. Codes are masked, and each search is on record.",
   lane: "sms",
-  async load(params) {
+  load(params) {
     const query = JSON.stringify(params);
     if (!Object.keys(params).length) return null;
     if (latest?.query !== query) {
-      const page = await get("sms/messages", { ...params, limit: MESSAGES_A_PAGE }).catch(refused);
+      const page = get("sms/messages", { ...params, limit: MESSAGES_A_PAGE }).catch(refused);
       latest = { query, page };
     }
     return latest.page;
@@ -43,8 +43,9 @@ export default {
 };
 
 function refused(error) {
-  if (![400, 422].includes(error.status)) throw error;
-  return { refusal: error.message };
+  if ([400, 422].includes(error.status)) return { refusal: error.message };
+  latest = null;
+  throw error;
 }
 
 function form(params) {
