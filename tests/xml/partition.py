@@ -24,7 +24,8 @@ class Partition:
         return Forwarded(route, None, value, [], 1000 * self.offset, "xml.versions", 0, self.offset)
 
     def send(self, *records):
-        out = Output()
+        # A fixed time, so that the state is the same in every run.
+        out = Output(now=1_800_000_000)
         self.keeper.process([self.arriving(r) if isinstance(r, dict) else r for r in records], out)
         offsets = []
         for key, value, _ in out.emitted.get(HISTORY, ()):

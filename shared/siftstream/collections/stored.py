@@ -16,7 +16,7 @@ def pack(content: object) -> bytes:
 
 
 def unpack(value: bytes, kind: Any) -> Any:
-    STATE.check_version(value[0])
+    STATE.check_version(int.from_bytes(value[:1]))
     try:
         return msgspec.msgpack.decode(memoryview(value)[1:], type=kind)
     except msgspec.DecodeError as error:
