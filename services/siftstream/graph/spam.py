@@ -6,8 +6,8 @@ from typing import Any
 
 from siftstream.graph.engine.kinds import LINK, NUMBER, SAMPLED, SENDER
 from siftstream.runtime import Record
-from siftstream.verdicts.indicators import callback_numbers, links, normal_sender
-from siftstream.verdicts.masking import masked
+from siftstream.verdicts.indicators import Link, links_by_text, normal_sender, numbers_by_text
+from siftstream.verdicts.masking import masked_all
 from siftstream.verdicts.sample import Sampled
 from siftstream.verdicts.sampling import Allowance
 
@@ -28,24 +28,30 @@ class SpamEdges:
     ) -> list[tuple[Record, dict[str, Any]]]:
         spam = [(record, message) for record, message in sample if message.spam]
         count, edges = self._allowance.take(len(spam), self._clock()), {}
-        for record, message in (spam[place * len(spam) // count] for place in range(count)):
+        chosen = [spam[place * len(spam) // count] for place in range(count)]
+        texts = [message.text[:_READ_CHARACTERS] for _, message in chosen]
+        contacts = zip(chosen, links_by_text(texts), _numbers(texts), strict=True)
+        for (record, message), links, numbers in contacts:
             mark = {SAMPLED: True} if message.weight > 1 or count < len(spam) else {}
-            for one, other in _ties(message):
+            for one, other in _ties(message, links, numbers):
                 edges[one, other] = record, {"source": one, "target": other} | mark
         return list(edges.values())
 
 
-def _ties(message: Sampled) -> list[tuple[str, str]]:
-    name = normal_sender(message.sender[:_NAME_LENGTH], message.region)
-    if not name:
-        return []
-    text = message.text[:_READ_CHARACTERS]
+def _numbers(texts: list[str]) -> list[list[str]]:
+    """A long code may pass for a number, so those texts that seem to have one are masked."""
+    places = {place for place, found in enumerate(numbers_by_text(texts)) if found}
+    shown = numbers_by_text(masked_all([texts[place] for place in places]))
+    by_place = dict(zip(places, shown, strict=True))
+    return [by_place.get(place, []) for place in range(len(texts))]
+
+
+def _ties(message: Sampled, links: list[Link], numbers: list[str]) -> list[tuple[str, str]]:
     # A shortener with no path after it names nobody.
-    ties = [LINK + link.owner for link in links(text) if link.path[1:] or not link.shortened]
-    # A long code may pass for a number.
-    numbers = callback_numbers(masked(text))
+    ties = [LINK + link.owner for link in links if link.path[1:] or not link.shortened]
     ties += [NUMBER + normal_sender(number, message.region) for number in numbers]
-    return [(_node(SENDER + name), _node(tie)) for tie in ties[:_MOST_TIES]]
+    name = normal_sender(message.sender[:_NAME_LENGTH], message.region) if ties else ""
+    return [(_node(SENDER + name), _node(tie)) for tie in ties[:_MOST_TIES] if name]
 
 
 def _node(name: str) -> str:

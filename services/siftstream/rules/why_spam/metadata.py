@@ -28,15 +28,35 @@ _PHRASES = {
 
 def attributes(message: Mapping[str, Any], seconds: float, extra: Sequence[str]) -> dict[str, Any]:
     """`seconds` is the message's time, and `extra` the fields that the operator named."""
+    return attributes_of_all([(message, seconds)], extra)[0]
+
+
+def attributes_of_all(
+    timed: Sequence[tuple[Mapping[str, Any], float]], extra: Sequence[str]
+) -> list[dict[str, Any]]:
+    starts = [message["text"][:_TEXT_READ] for message, _ in timed]
+    contacts = indicators.links_by_text(starts), indicators.numbers_by_text(starts)
+    return [
+        _attributes(message, seconds, extra, links, bool(numbers))
+        for (message, seconds), links, numbers in zip(timed, *contacts, strict=True)
+    ]
+
+
+def _attributes(
+    message: Mapping[str, Any],
+    seconds: float,
+    extra: Sequence[str],
+    links: Sequence[indicators.Link],
+    has_number: bool,
+) -> dict[str, Any]:
     text, sender = message["text"], message.get("sender")
-    start = text[:_TEXT_READ]
     sender = indicators.normal_sender(str(sender)[:100]) if type(sender) in (str, int) else ""
     named = {name: _plain(message.get(name)) for name in extra}
     return named | {
         _SENDER: _sender_kind(sender),
         "country": _country(sender),
-        _LINK: _link_kind(indicators.links(start)),
-        _CALL_BACK: "yes" if indicators.callback_numbers(start) else "no",
+        _LINK: _link_kind(links),
+        _CALL_BACK: "yes" if has_number else "no",
         "length": len(text),
         "hour (UTC)": time.gmtime(seconds).tm_hour,
     }

@@ -24,7 +24,7 @@ class Rows:
     def __call__(
         self, sample: Sequence[tuple[Record, Sampled]]
     ) -> list[tuple[Record, dict[str, Any]]]:
-        rows = []
+        taken, timed = [], []
         for record, message in sample:
             now = max(self._last, record.timestamp / 1000)
             self._verdicts *= math.exp((self._last - now) / self._seconds)
@@ -34,7 +34,10 @@ class Rows:
                 names = {"sender": message.sender, "customer": message.customer or None}
                 fields = message.fields | names | {"text": message.text}
                 seconds = message.time if 0 < message.time < now else now
-                attributes = metadata.attributes(fields, seconds, self._extra_fields)
-                row = {"attributes": attributes, "decision": message.verdict}
-                rows.append((record, row | {"sample": {"stride": stride}}))
-        return rows
+                timed.append((fields, seconds))
+                taken.append((record, {"decision": message.verdict, "sample": {"stride": stride}}))
+        described = metadata.attributes_of_all(timed, self._extra_fields)
+        return [
+            (record, {"attributes": attributes} | row)
+            for (record, row), attributes in zip(taken, described, strict=True)
+        ]

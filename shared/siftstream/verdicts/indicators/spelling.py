@@ -29,25 +29,36 @@ class Link(NamedTuple):
 
 
 def links(text: str) -> list[Link]:
-    """The distinct links in a text, with or without `http://`."""
-    found = (
-        Link(
-            folded(text[row[rows.OWNER] : row[rows.HOST_END]]), text[row[rows.PATH] : row[rows.END]]
-        )
-        for row in find([text]).table.tolist()
-        if row[rows.KIND] not in (rows.EMAIL, rows.NUMBER)
-    )
-    return list(dict.fromkeys(found))
+    return links_by_text([text])[0]
 
 
 def callback_numbers(text: str) -> list[str]:
-    """The distinct phone numbers in a text, each in the normal form of its first spelling."""
-    numbers: dict[int, str] = {}
-    for row in find([text]).table.tolist():
+    return numbers_by_text([text])[0]
+
+
+def links_by_text(texts: Sequence[str]) -> list[list[Link]]:
+    """The distinct links in each text, with or without `http://`.
+
+    Beside a busy thread, each call of a kernel waits for the interpreter, so ask for many at once.
+    """
+    found: list[dict[Link, None]] = [{} for _ in texts]
+    for row in find(texts).table.tolist():
+        if row[rows.KIND] not in (rows.EMAIL, rows.NUMBER):
+            text = texts[row[rows.MESSAGE]]
+            domain = folded(text[row[rows.OWNER] : row[rows.HOST_END]])
+            found[row[rows.MESSAGE]][Link(domain, text[row[rows.PATH] : row[rows.END]])] = None
+    return list(map(list, found))
+
+
+def numbers_by_text(texts: Sequence[str]) -> list[list[str]]:
+    """The distinct phone numbers in each text, each in the normal form of its first spelling."""
+    found: list[dict[int, str]] = [{} for _ in texts]
+    for row in find(texts).table.tolist():
+        numbers = found[row[rows.MESSAGE]]
         if row[rows.KIND] == rows.NUMBER and row[rows.KEY] not in numbers:
-            written = folded(text[row[rows.START] : row[rows.END]])
+            written = folded(texts[row[rows.MESSAGE]][row[rows.START] : row[rows.END]])
             numbers[row[rows.KEY]] = normal_sender(re.sub(r"[^\d+()]", "", written))
-    return list(numbers.values())
+    return [list(numbers.values()) for numbers in found]
 
 
 def number_keys(numbers: Sequence[str]) -> Ints:
