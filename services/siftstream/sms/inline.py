@@ -1,10 +1,9 @@
 """Judges messages while their sender waits, and records the verdicts afterwards."""
 
 import asyncio
-import itertools
 import threading
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -21,7 +20,7 @@ from siftstream.sms.stages.verdicts import count, summarise
 from siftstream.verdicts.topics import SMS_INLINE
 
 _MAX_WAITING_BYTES = 128 * MIB
-_BYTES_A_WRITE = 8 * MIB
+_BYTES_A_BATCH = 8 * MIB
 # What a call's arrays take in memory, and a message's fields beside its text.
 _CALL_BYTES, _MESSAGE_BYTES = 2500, 300
 # In the record, in its text, and as a code point.
@@ -72,26 +71,14 @@ class Inline:
     async def flush(self, runtime: Runtime) -> None:
         """Write all that waits. What Kafka does not confirm waits on."""
         async with self._writing:
-            left = len(self._waiting)
-            while left:
-                calls = self._oldest(left)
-                await _write(runtime, await asyncio.to_thread(self._output, calls))
-                with self._lock:
-                    self._size -= sum(self._waiting.popleft().size for _ in calls)
-                left -= len(calls)
-
-    def _oldest(self, most: int) -> list[_Call]:
-        """Calls that can be joined to one batch."""
-        calls: list[_Call] = []
-        size = 0
-        with self._lock:
-            model = self._waiting[0].judgement.model
-            for call in itertools.islice(self._waiting, most):
-                if size >= _BYTES_A_WRITE or call.judgement.model != model:
-                    break
-                calls.append(call)
-                size += call.size
-        return calls
+            with self._lock:
+                calls = list(self._waiting)
+            if not calls:
+                return
+            outputs = await asyncio.to_thread(lambda: list(map(self._output, _batches(calls))))
+            await _write(runtime, outputs)
+            with self._lock:
+                self._size -= sum(self._waiting.popleft().size for _ in calls)
 
     def _output(self, calls: Sequence[_Call]) -> Output:
         out, judgement = Output(SMS_INLINE.name), Judgement.joined([c.judgement for c in calls])
@@ -106,10 +93,30 @@ class Inline:
         return out
 
 
-async def _write(runtime: Runtime, out: Output) -> None:
-    for topic, emitted in out.emitted.items():
-        await runtime.publish(topic, [(key, value) for key, value, _ in emitted])
-    for work, forwarded in out.forwarded.items():
-        await runtime.forward(work, [(r.route, r.key, r.value or b"") for r in forwarded])
-    for hook in out.commit_hooks:
-        hook()
+def _batches(calls: Sequence[_Call]) -> Iterator[list[_Call]]:
+    """Runs of calls that can be joined."""
+    batch: list[_Call] = []
+    size = 0
+    for call in calls:
+        if batch and (size >= _BYTES_A_BATCH or call.judgement.model != batch[0].judgement.model):
+            yield batch
+            batch, size = [], 0
+        batch.append(call)
+        size += call.size
+    yield batch
+
+
+async def _write(runtime: Runtime, outputs: Sequence[Output]) -> None:
+    """All at once: on a loop that the proxy keeps busy, writes in turn would fall behind it."""
+    writes = []
+    for out in outputs:
+        for topic, emitted in out.emitted.items():
+            writes.append(runtime.publish(topic, [(key, value) for key, value, _ in emitted]))
+        for work, forwarded in out.forwarded.items():
+            writes.append(
+                runtime.forward(work, [(r.route, r.key, r.value or b"") for r in forwarded])
+            )
+    await asyncio.gather(*writes)
+    for out in outputs:
+        for hook in out.commit_hooks:
+            hook()
