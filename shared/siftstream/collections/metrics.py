@@ -8,7 +8,9 @@ RUNS = Counter(
     "siftstream_periodic_runs", "Runs by outcome: success, failed or timeout.", ["lane", "outcome"]
 )
 EVENTS = Counter(
-    "siftstream_periodic_events", "What runs have noticed, by kind.", ["lane", "event"]
+    "siftstream_periodic_events",
+    "Topics that runs found to be `new` or `surging`.",
+    ["lane", "event"],
 )
 LAST_RUN = Gauge(
     "siftstream_periodic_last_success_timestamp_seconds",
