@@ -12,7 +12,9 @@ from siftstream.runtime.lane import Lane, Streaming
 def _streaming() -> Streaming[Settings, Any]:
     from siftstream.graph import demo, routes, topology
 
-    return Streaming(topology=topology.build, routes=routes.router, demo=demo.traffic)
+    return Streaming(
+        topology=topology.build, routes=routes.router, demo=demo.traffic, warm_up=topology.warm_up
+    )
 
 
 LANE = Lane(

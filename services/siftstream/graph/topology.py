@@ -2,11 +2,14 @@
 
 from functools import partial
 
+import numpy as np
+
 from siftstream.collections.method import Method, Reserved
 from siftstream.collections.settings import WindowSettings
 from siftstream.collections.topology import Derived, PeriodicTopology, periodic_topology
 from siftstream.graph.edges import edge_metadata, parse_edge, users_record
 from siftstream.graph.engine.kinds import RINGS
+from siftstream.graph.engine.network import Network, shared_neighbours
 from siftstream.graph.engine.options import Options
 from siftstream.graph.job import recluster
 from siftstream.graph.labels import describe
@@ -43,3 +46,9 @@ def build(settings: Settings) -> PeriodicTopology:
     )
     derived = [Derived(RINGS, SpamEdges(settings.graph_rings_rate))] if rings else []
     return periodic_topology(method, derived)
+
+
+def warm_up() -> None:
+    """Only a graph whose clusters blend needs this kernel."""
+    edge = Network(np.arange(3, dtype=np.int32), np.array([1, 0], np.int32), np.ones(2))
+    shared_neighbours(edge, 1)
