@@ -20,6 +20,8 @@ LOOKS = re.compile(
     r"siftstream (workers|docs|xml|sms (find|customers|incidents|review))(?!.* release )"
     r"|.*--preview$"
 )
+# Only a first run says so.
+COMPILING = re.compile(r"Compiling kernels; later runs use the cache\.\s*")
 TOKEN = "token-of-the-guides"
 
 
@@ -46,6 +48,7 @@ def test_guide(guide, site, tmp_path):
             deadline = time.monotonic() + (120 if LOOKS.match(command) else 0)
             while True:
                 status, printed = shell.run(command)
+                printed = COMPILING.sub("", printed)
                 found = match(filled_in(expected, values), printed.replace(site.prefix, ""))
                 if status == 0 and found is not None:
                     break
