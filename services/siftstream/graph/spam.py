@@ -6,8 +6,8 @@ from typing import Any
 
 from siftstream.graph.engine.kinds import LINK, NUMBER, SAMPLED, SENDER
 from siftstream.runtime import Record
-from siftstream.verdicts.indicators import Link, links_by_text, normal_sender, numbers_by_text
-from siftstream.verdicts.masking import masked_all
+from siftstream.verdicts.indicators import Contacts, contacts_by_text, normal_sender
+from siftstream.verdicts.masking import find_shown
 from siftstream.verdicts.sample import Sampled
 from siftstream.verdicts.sampling import Allowance
 
@@ -30,26 +30,18 @@ class SpamEdges:
         count, edges = self._allowance.take(len(spam), self._clock()), {}
         chosen = [spam[place * len(spam) // count] for place in range(count)]
         texts = [message.text[:_READ_CHARACTERS] for _, message in chosen]
-        contacts = zip(chosen, links_by_text(texts), _numbers(texts), strict=True)
-        for (record, message), links, numbers in contacts:
+        found = contacts_by_text(texts, find_shown(texts))
+        for (record, message), contacts in zip(chosen, found, strict=True):
             mark = {SAMPLED: True} if message.weight > 1 or count < len(spam) else {}
-            for one, other in _ties(message, links, numbers):
+            for one, other in _ties(message, contacts):
                 edges[one, other] = record, {"source": one, "target": other} | mark
         return list(edges.values())
 
 
-def _numbers(texts: list[str]) -> list[list[str]]:
-    """A long code may pass for a number, so those texts that seem to have one are masked."""
-    places = {place for place, found in enumerate(numbers_by_text(texts)) if found}
-    shown = numbers_by_text(masked_all([texts[place] for place in places]))
-    by_place = dict(zip(places, shown, strict=True))
-    return [by_place.get(place, []) for place in range(len(texts))]
-
-
-def _ties(message: Sampled, links: list[Link], numbers: list[str]) -> list[tuple[str, str]]:
+def _ties(message: Sampled, contacts: Contacts) -> list[tuple[str, str]]:
     # A shortener with no path after it names nobody.
-    ties = [LINK + link.owner for link in links if link.path[1:] or not link.shortened]
-    ties += [NUMBER + normal_sender(number, message.region) for number in numbers]
+    ties = [LINK + link.owner for link in contacts.links if link.path[1:] or not link.shortened]
+    ties += [NUMBER + normal_sender(number, message.region) for number in contacts.numbers]
     name = normal_sender(message.sender[:_NAME_LENGTH], message.region) if ties else ""
     return [(_node(SENDER + name), _node(tie)) for tie in ties[:_MOST_TIES] if name]
 

@@ -8,8 +8,8 @@ import numpy as np
 
 from siftstream.formats import Format
 from siftstream.formats.packing import pack, unpacked
-from siftstream.verdicts.indicators import NUMBER, callback_numbers, find, links, normal_sender
-from siftstream.verdicts.masking import masked
+from siftstream.verdicts.indicators import NUMBER, contacts_by_text, find, normal_sender
+from siftstream.verdicts.masking import masked_all
 
 _FORMAT = Format("culprits", 1)
 _NAME_CHARACTERS = 100
@@ -39,13 +39,18 @@ def culprits_of(texts: Sequence[str], senders: Sequence[str], weights: Sequence[
     rows = np.unique(np.stack([found.keys, found.messages]), axis=1, return_index=True)[1]
     _, firsts, owners = np.unique(found.keys[rows], return_index=True, return_inverse=True)
     counts = np.bincount(owners, np.array(weights)[found.messages[rows]]).round().astype(int)
-    for row, count in zip(rows[firsts].tolist(), counts.tolist(), strict=True):
-        # A genuine code that was flagged must not show as a number or in a link.
-        shown = masked(texts[found.messages[row]])[slice(*spans[row])]
+    # A genuine code that was flagged must not show as a number or in a link.
+    spelt = rows[firsts].tolist()
+    wholes = masked_all([texts[found.messages[row]] for row in spelt])
+    shown = [
+        ("call " if found.kinds[row] == NUMBER else "") + whole[slice(*spans[row])]
+        for row, whole in zip(spelt, wholes, strict=True)
+    ]
+    for row, contacts, count in zip(spelt, contacts_by_text(shown), counts.tolist(), strict=True):
         if found.kinds[row] == NUMBER:
-            by_number.update(dict.fromkeys(callback_numbers(f"call {shown}"), count))
+            by_number.update(dict.fromkeys(contacts.numbers, count))
         else:
-            by_link.update(dict.fromkeys((link.owner for link in links(shown)), count))
+            by_link.update(dict.fromkeys((link.owner for link in contacts.links), count))
     return Culprits(*map(_ranked, (by_sender, by_link, by_number)))
 
 

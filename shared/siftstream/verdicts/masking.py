@@ -7,7 +7,9 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from siftstream.verdicts.indicators import NUMBER, find, rows
+import numpy as np
+
+from siftstream.verdicts.indicators import NUMBER, Found, find, rows
 
 MASK = "•"
 
@@ -15,7 +17,7 @@ Span = tuple[int, int]
 
 # Words that announce a code. In scripts without spaces they may stand inside a longer run.
 _CUE = re.compile(
-    r"(?<![a-z])(?:\w{0,24}codes?|c[oó]digo|codice|codi|cod|\w{0,24}k[oó]o?d[eiuy]?|otp|m?pin"
+    r"(?:codes?|k[oó]o?d[eiuy]?)(?![a-z])|(?<![a-z])(?:c[oó]digo|codice|codi|cod|otp|m?pin"
     r"|m?tan|tac|2fa|token|passw\w{0,4}|pass ?(?:phrase|key)|kennwort|wachtwoord|mot de passe"
     r"|contraseña|clave|senha|has[lł]o|[sş]ifre\w{0,4}|sandi|mã|msimbo|log ?[io]n|sign[ -]?in"
     r"|verification|one[ -]time)(?![a-z])"
@@ -61,6 +63,7 @@ _SECRET_IN_PATH = re.compile(r"(?<![^\W_])\d{4,}(?![^\W_])|(?<![\w-])(?=[A-Za-z_
 _ESCAPE = re.compile(r"\\u([0-9a-fA-F]{4})|\\[nrt]")
 _FIRST_WORDS = re.compile(r"\s*[!-~]*(?: [!-~]+)?")
 _SHOWN_OF_A_RECIPIENT = 6
+_PLACING = [rows.MESSAGE, rows.KIND, rows.START, rows.END]
 
 
 def masked(text: str, fragment: bool = False) -> str:
@@ -80,6 +83,16 @@ def masked_all(texts: Sequence[str], fragments: Sequence[bool] = ()) -> list[str
         _masked(text, contacts[place], bool(fragments) and fragments[place])
         for place, text in enumerate(texts)
     ]
+
+
+def find_shown(texts: Sequence[str]) -> Found:
+    """What `find` finds, less the numbers that masking takes for long codes."""
+    found = find(texts)
+    shown = [
+        kind != NUMBER or _is_no_code(texts[place][start:end]) or not announces_code(texts[place])
+        for place, kind, start, end in found.table[:, _PLACING].tolist()
+    ]
+    return Found(found.table[np.array(shown, np.bool_)])
 
 
 def announces_code(text: str) -> bool:

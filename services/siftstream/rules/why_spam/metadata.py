@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from siftstream.rules.engine.rule_list import Condition
-from siftstream.verdicts import indicators
+from siftstream.verdicts.indicators import Contacts, Link, contacts_by_text, normal_sender
 
 # Ten parts of a long SMS. Looking further would let one huge text hold up the lane.
 _TEXT_READ = 1600
@@ -35,28 +35,23 @@ def attributes_of_all(
     timed: Sequence[tuple[Mapping[str, Any], float]], extra: Sequence[str]
 ) -> list[dict[str, Any]]:
     starts = [message["text"][:_TEXT_READ] for message, _ in timed]
-    contacts = indicators.links_by_text(starts), indicators.numbers_by_text(starts)
     return [
-        _attributes(message, seconds, extra, links, bool(numbers))
-        for (message, seconds), links, numbers in zip(timed, *contacts, strict=True)
+        _attributes(message, seconds, extra, contacts)
+        for (message, seconds), contacts in zip(timed, contacts_by_text(starts), strict=True)
     ]
 
 
 def _attributes(
-    message: Mapping[str, Any],
-    seconds: float,
-    extra: Sequence[str],
-    links: Sequence[indicators.Link],
-    has_number: bool,
+    message: Mapping[str, Any], seconds: float, extra: Sequence[str], contacts: Contacts
 ) -> dict[str, Any]:
     text, sender = message["text"], message.get("sender")
-    sender = indicators.normal_sender(str(sender)[:100]) if type(sender) in (str, int) else ""
+    sender = normal_sender(str(sender)[:100]) if type(sender) in (str, int) else ""
     named = {name: _plain(message.get(name)) for name in extra}
     return named | {
         _SENDER: _sender_kind(sender),
         "country": _country(sender),
-        _LINK: _link_kind(links),
-        _CALL_BACK: "yes" if has_number else "no",
+        _LINK: _link_kind(contacts.links),
+        _CALL_BACK: "yes" if contacts.numbers else "no",
         "length": len(text),
         "hour (UTC)": time.gmtime(seconds).tm_hour,
     }
@@ -97,7 +92,7 @@ def _country(sender: str) -> str | None:
     return None
 
 
-def _link_kind(links: Sequence[indicators.Link]) -> str:
+def _link_kind(links: Sequence[Link]) -> str:
     if any(link.shortened for link in links):
         return "shortened"
     if any(link.domain[-1].isdigit() for link in links):

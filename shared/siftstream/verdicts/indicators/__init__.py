@@ -5,12 +5,12 @@ from siftstream.verdicts.indicators.hosts import domain_keys
 from siftstream.verdicts.indicators.rows import ADDRESS_LINK, EMAIL, LINK, NUMBER, SHORT_LINK
 from siftstream.verdicts.indicators.senders import normal_sender
 from siftstream.verdicts.indicators.spelling import (
+    Contacts,
     Link,
     callback_numbers,
+    contacts_by_text,
     links,
-    links_by_text,
     number_keys,
-    numbers_by_text,
 )
 
 __all__ = [
@@ -19,14 +19,14 @@ __all__ = [
     "LINK",
     "NUMBER",
     "SHORT_LINK",
+    "Contacts",
     "Found",
     "Link",
     "callback_numbers",
+    "contacts_by_text",
     "domain_keys",
     "find",
     "links",
-    "links_by_text",
     "normal_sender",
     "number_keys",
-    "numbers_by_text",
 ]

@@ -4,6 +4,7 @@ import functools
 import re
 import unicodedata
 
+_NORMAL_NUMBER = re.compile(r"\+[1-9][0-9]{6,}")
 _SPELLED_NUMBER = re.compile(r"(?:tel:|sms:)?\s*(\+?)([\d\s()./-]+)")
 
 
@@ -12,6 +13,8 @@ def normal_sender(sender: object, region: str | None = None) -> str:
 
     A national number becomes international only if `region` (such as "GB") says where it is.
     """
+    if type(sender) is str and _NORMAL_NUMBER.fullmatch(sender):
+        return sender
     text = unicodedata.normalize("NFKC", "" if sender is None else str(sender)).strip().casefold()
     spelled = _SPELLED_NUMBER.fullmatch(re.sub(r"^\(\+", "+(", text))
     digits = re.sub(r"\D", "", spelled[2].replace("(0)", "")) if spelled else ""

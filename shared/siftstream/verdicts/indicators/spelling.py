@@ -7,10 +7,12 @@ from typing import NamedTuple
 from siftstream.kernels.text import Ints
 from siftstream.verdicts.indicators import rows
 from siftstream.verdicts.indicators.characters import folded, keys_of
-from siftstream.verdicts.indicators.finder import find
+from siftstream.verdicts.indicators.finder import Found, find
 from siftstream.verdicts.indicators.hosts import SHORTENERS
 from siftstream.verdicts.indicators.number_reader import SIGNIFICANT_DIGITS
 from siftstream.verdicts.indicators.senders import normal_sender
+
+_NOT_DIALLED = re.compile(r"[^\d+()]")
 
 
 class Link(NamedTuple):
@@ -28,37 +30,42 @@ class Link(NamedTuple):
         return self.domain + self.path.partition("?")[0] if self.shortened else self.domain
 
 
+class Contacts(NamedTuple):
+    """One text's distinct links, with or without `http://`, and its distinct phone numbers."""
+
+    links: list[Link]
+    # Each in the normal form of its first spelling.
+    numbers: list[str]
+
+
 def links(text: str) -> list[Link]:
-    return links_by_text([text])[0]
+    return contacts_by_text([text])[0].links
 
 
 def callback_numbers(text: str) -> list[str]:
-    return numbers_by_text([text])[0]
+    return contacts_by_text([text])[0].numbers
 
 
-def links_by_text(texts: Sequence[str]) -> list[list[Link]]:
-    """The distinct links in each text, with or without `http://`.
+def contacts_by_text(texts: Sequence[str], found: Found | None = None) -> list[Contacts]:
+    """`found` is what `find` gave for these texts, or the part of it that is wanted.
 
     Beside a busy thread, each call of a kernel waits for the interpreter, so ask for many at once.
     """
-    found: list[dict[Link, None]] = [{} for _ in texts]
-    for row in find(texts).table.tolist():
-        if row[rows.KIND] not in (rows.EMAIL, rows.NUMBER):
-            text = texts[row[rows.MESSAGE]]
+    contacts, seen = [Contacts([], []) for _ in texts], set[tuple[int, Link | int]]()
+    for row in (find(texts) if found is None else found).table.tolist():
+        place, text = row[rows.MESSAGE], texts[row[rows.MESSAGE]]
+        if row[rows.KIND] == rows.NUMBER:
+            if (place, row[rows.KEY]) not in seen:
+                seen.add((place, row[rows.KEY]))
+                written = folded(text[row[rows.START] : row[rows.END]])
+                contacts[place].numbers.append(normal_sender(_NOT_DIALLED.sub("", written)))
+        elif row[rows.KIND] != rows.EMAIL:
             domain = folded(text[row[rows.OWNER] : row[rows.HOST_END]])
-            found[row[rows.MESSAGE]][Link(domain, text[row[rows.PATH] : row[rows.END]])] = None
-    return list(map(list, found))
-
-
-def numbers_by_text(texts: Sequence[str]) -> list[list[str]]:
-    """The distinct phone numbers in each text, each in the normal form of its first spelling."""
-    found: list[dict[int, str]] = [{} for _ in texts]
-    for row in find(texts).table.tolist():
-        numbers = found[row[rows.MESSAGE]]
-        if row[rows.KIND] == rows.NUMBER and row[rows.KEY] not in numbers:
-            written = folded(texts[row[rows.MESSAGE]][row[rows.START] : row[rows.END]])
-            numbers[row[rows.KEY]] = normal_sender(re.sub(r"[^\d+()]", "", written))
-    return [list(numbers.values()) for numbers in found]
+            link = Link(domain, text[row[rows.PATH] : row[rows.END]])
+            if (place, link) not in seen:
+                seen.add((place, link))
+                contacts[place].links.append(link)
+    return contacts
 
 
 def number_keys(numbers: Sequence[str]) -> Ints:
