@@ -41,7 +41,7 @@ def test_a_record_is_handled_or_refused_and_never_crashes_its_stage(name, sample
             step.process(stage, processors[stage.topic], [record], out)
             for work, forwarded in list(out.forwarded.items()):
                 processors[work].process(forwarded, out)
-            assert stage.sampled or out.emitted or out.forwarded or out.rejected
+            assert stage.sampled or out.emitted or out.relayed or out.forwarded or out.rejected
             refused += len(out.rejected)
     assert refused
 

@@ -7,7 +7,6 @@ from hypothesis import strategies as st
 from siftstream.errors import Refused
 from siftstream.sms.live.messages import Messages
 from siftstream.sms.records import (
-    NOT_PLAIN,
     OUR_FIELDS,
     elements,
     parse_message,
@@ -42,14 +41,11 @@ def test_our_fields_are_added_once_and_all_others_kept(fields, text, indent, ens
 def test_a_record_that_is_read_as_plain_is_one(name):
     sound = [b'"a"', b"7", b"-7", b"1" * 30, b"1e999", b"null", b"true", b"[{}]", b'"\\ud83d"']
     damaged = [b'"\xff"', b'"\x01"', b'"\\x"', b'"\\u12"', b"01", b"1.", b"NaN", b"[1,]", b"1}"]
-    plain = 0
-    for content in (*sound, *damaged):
-        value = b'{"text":"a","%s":%s}' % (name, content)
-        try:
-            quick = Messages.by_columns([read_plain(value.decode())], 0)
-        except NOT_PLAIN:
-            continue
-        plain, fields = plain + 1, parse_message(value)
+    values = [b'{"text":"a","%s":%s}' % (name, content) for content in (*sound, *damaged)]
+    messages, others = read_plain(values)
+    plain = [pair for n, pair in enumerate(zip(values, messages, strict=True)) if n not in others]
+    for value, message in plain:
+        quick, fields = Messages.by_columns([message], 0), parse_message(value)
         assert fields.keys() <= {"id", "sender", "text"}
         assert (quick.texts, quick.senders) == ([fields["text"]], Messages.of([fields]).senders)
     assert bool(plain) == (name in (b"id", b"sender", b"text"))

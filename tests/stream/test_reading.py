@@ -44,9 +44,9 @@ def test_snappy_in_javas_framing_is_held_to_the_limit(monkeypatch):
     built = BatchBuilder(2**20, SNAPPY)
     built.append(timestamp=0, key=None, value=b"ab" * 100_000)
     encoded = bytes(built._build())
-    assert [record.value for record in batches.decode(encoded)[0]] == [b"ab" * 100_000]
+    assert [record.value for record in batches.decode(batches.unpack(encoded))] == [b"ab" * 100_000]
     monkeypatch.setattr(batches, "MAX_UNPACKED_BYTES", 199_000)
-    assert [type(record) for record in batches.decode(encoded)[0]] == [batches.Unread]
+    assert type(batches.unpack(encoded)) is batches.Unread
 
 
 @pytest.mark.parametrize(("distance", "in_group"), [(-1, 1), (0, 2)])

@@ -87,9 +87,8 @@ class Inline:
             (None, body + closing, [])
             for body, closing in zip(bodies, closings(judgement), strict=True)
         ]
-        summarise(
-            self._firewall, Messages.joined([c.messages for c in calls]), bodies, judgement, out
-        )
+        messages = Messages.joined([call.messages for call in calls])
+        summarise(self._firewall, messages, bodies.__getitem__, judgement, out)
         return out
 
 

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 from typing import Annotated, Any
 
@@ -37,10 +37,25 @@ _Plain = msgspec.defstruct(
     ],
     bases=(Message,),
 )
-# Reads the usual record: whole, sound, and with none of our fields. For any other it raises one of
-# `NOT_PLAIN`. It takes text, since it would not check the UTF-8 of the fields that it passes over.
-read_plain: Callable[[str], Message] = msgspec.json.Decoder(_Plain).decode  # type: ignore[assignment]
-NOT_PLAIN = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
+# It takes text, since it would not check the UTF-8 of the fields that it passes over.
+_decode_plain: Callable[[str], Message] = msgspec.json.Decoder(_Plain).decode  # type: ignore[assignment]
+
+
+def read_plain(values: Iterable[bytes]) -> tuple[list[Message], list[int]]:
+    """The message of each usual record, and the places of the others, which get an empty one.
+
+    The usual record is whole and sound, and has none of our fields.
+    """
+    messages: list[Message] = []
+    others: list[int] = []
+    decoded = map(_decode_plain, map(bytes.decode, values))
+    while True:
+        try:
+            messages.extend(decoded)
+            return messages, others
+        except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+            others.append(len(messages))
+            messages.append(Message(""))
 
 
 def _refuse_constant(name: str) -> None:
@@ -114,10 +129,9 @@ def encoded(fields: Any) -> bytes:
         return text.encode(errors="backslashreplace")
 
 
-def closings(judgement: Judgement) -> list[bytes]:
-    """What closes each opened record of a batch."""
-    plain = scored_closings(judgement.model)[judgement.spam.view(np.uint8), judgement.steps]
-    found: list[bytes] = plain.tolist()
+def closings(judgement: Judgement) -> NDArray[Any]:
+    """The bytes that close each opened record of a batch."""
+    found: NDArray[Any] = scored_closings(judgement.model)[judgement.spam * 1, judgement.steps]
     for place in np.flatnonzero(judgement.reasons | judgement.shadow).tolist():
         found[place] = closing(judgement.model, judgement.outcome(place))
     return found

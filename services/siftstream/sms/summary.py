@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable
 from itertools import islice
 
 import msgspec
@@ -54,7 +54,7 @@ _sampler = Sampler()
 
 def add_summary(
     messages: Messages,
-    bodies: Sequence[bytes],
+    body_at: Callable[[int], bytes],
     judgement: Judgement,
     region: str | None,
     out: Output,
@@ -69,18 +69,20 @@ def add_summary(
         for topic, value in values.items():
             out.forwarded[topic].append(Forwarded("", None, value, [], now, topic.name, 0, 0))
     for place, weight in _sampler.choose(judgement.spam, ~messages.binary):
-        out.emit(SMS_SAMPLE, None, _sampled(messages, bodies, judgement, region, place, weight))
+        out.emit(
+            SMS_SAMPLE, None, _sampled(messages, body_at(place), judgement, region, place, weight)
+        )
 
 
 def _sampled(
     messages: Messages,
-    bodies: Sequence[bytes],
+    body: bytes,
     judgement: Judgement,
     region: str | None,
     place: int,
     weight: float,
 ) -> bytes:
-    outcome, fields = judgement.outcome(place), parse_fields(bodies[place] + b"}")
+    outcome, fields = judgement.outcome(place), parse_fields(body + b"}")
     names = {
         "id": name_of(fields.get("id")),
         "sender": messages.senders[place],

@@ -61,6 +61,7 @@ def build(settings: Settings) -> SmsTopology:
                 None,
                 MAX_RECORD_BYTES,
                 parallel=True,
+                framed=True,
             ),
             Stage(SMS_FEEDBACK, partial(Feedback, replica), _PROBE, None, MAX_RECORD_BYTES, 2000),
             Stage(PARTS, partial(Joiner, firewall, wait, joiners), _PROBE, WAITING),

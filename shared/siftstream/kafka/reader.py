@@ -17,7 +17,15 @@ from aiokafka.protocol.offset import OffsetRequest
 from aiokafka.record.control_record import ABORT_MARKER, ControlRecord
 from aiokafka.record.default_records import DefaultRecordBatch
 
-from siftstream.kafka.batches import BatchTest, Decoded, Unread, decode, whole_batches
+from siftstream.kafka.batches import (
+    Batches,
+    BatchTest,
+    Unread,
+    count_of,
+    is_intact,
+    unpack,
+    whole_batches,
+)
 from siftstream.kafka.connection import retrying
 from siftstream.kafka.records import Record
 from siftstream.kafka.requests import NO_ID, Fetch, check
@@ -47,7 +55,7 @@ class Reader:
         self._jump = 0
         self._client, self._wanted, self._topic_id = client, wanted, topic_id
         self._end = -1
-        self._batches: Iterator[Decoded] | None = None
+        self._batches: Iterator[bytes | Unread] | None = None
 
     @property
     def buffered(self) -> bool:
@@ -85,18 +93,22 @@ class Reader:
         # The first six fields are the same in every version that Kafka 1.0 or later speaks.
         _, _, _, self._end, _, aborted, *_, raw = response.topics[0][1][0]
         if raw:
-            self._batches = self._decode(raw, aborted or [])
+            self._batches = self._committed(raw, aborted or [])
 
-    def take(self, max_records: int = 50_000, max_bytes: int = 4 * MIB) -> list[Record]:
-        """Decode whole Kafka batches from the buffer until a bound, or an `Unread`, is reached."""
-        records: list[Record] = []
-        for batch, size in self._batches or ():
-            records += batch
-            max_bytes -= size
-            if len(records) >= max_records or max_bytes <= 0 or type(records[-1]) is Unread:
-                return records
+    def take(self, max_records: int = 50_000, max_bytes: int = 4 * MIB) -> Batches:
+        """Unpack batches from the buffer until a bound, or an `Unread`, is reached."""
+        taken = Batches(self.position)
+        for batch in self._batches or ():
+            if isinstance(batch, Unread):
+                taken.unread = batch
+                return taken
+            if not self._wanted or self._wanted(batch):
+                taken.unpacked.append(batch)
+                max_records, max_bytes = max_records - count_of(batch), max_bytes - len(batch)
+                if max_records <= 0 or max_bytes <= 0:
+                    return taken
         self._batches = None
-        return records
+        return taken
 
     def take_jump(self) -> int:
         """Offsets lost to retention since the last call; negative if the reader had to go back."""
@@ -106,7 +118,7 @@ class Reader:
     async def read(self, wait: float = 0, max_bytes: int = 2 * MIB) -> list[Record]:
         if not self.buffered:
             await self.fetch(wait, max_bytes)
-        return self.take()
+        return self.take().records()
 
     async def to_end(self, at_most: float = math.inf) -> AsyncIterator[list[Record]]:
         """At least everything written so far. Transactions that are open now are waited for."""
@@ -121,25 +133,21 @@ class Reader:
                 topic, number = self.partition
                 raise errors.KafkaTimeoutError(f"a transaction on {topic}-{number} does not end")
 
-    def _decode(self, raw: bytes, aborted: list[tuple[int, int]]) -> Iterator[Decoded]:
+    def _committed(self, raw: bytes, aborted: list[tuple[int, int]]) -> Iterator[bytes | Unread]:
         upcoming = sorted(aborted, key=lambda transaction: -transaction[1])
         aborting: set[int] = set()
         for encoded in whole_batches(raw):
             batch = DefaultRecordBatch(encoded)
-            if not batch.validate_crc():
+            if not is_intact(encoded):
                 raise errors.CorruptRecordException(f"bad checksum in {self.partition}")
             while upcoming and upcoming[-1][1] < batch.next_offset:
                 aborting.add(upcoming.pop()[0])
-            start, self.position = self.position, max(self.position, batch.next_offset)
+            self.position = max(self.position, batch.next_offset)
             if batch.is_control_batch:
                 if any(ControlRecord.parse(marker.key) == ABORT_MARKER for marker in batch):
                     aborting.discard(batch.producer_id)
             elif not (batch.is_transactional and batch.producer_id in aborting):
-                records, size = decode(encoded, self._wanted)
-                if batch.base_offset < start:
-                    records = [record for record in records if record.offset >= start]
-                if records:
-                    yield records, size
+                yield unpack(encoded)
 
     async def _restart_from_earliest(self) -> None:
         """Either retention overtook us, or the log lost its end and any of it may be unread."""

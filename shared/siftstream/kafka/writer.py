@@ -20,7 +20,7 @@ from siftstream.kafka.topics import MIB
 
 _PARTITIONER_SEED = 0x9747B28C
 
-Batches = Mapping[TopicPartition, list[BatchBuilder]]
+Encoded = Mapping[TopicPartition, list[BatchBuilder]]
 # More than a batch adds to one record without headers.
 FRAMING_BYTES = 128
 
@@ -33,7 +33,7 @@ def encode(
     remaining = iter(records)
     first = next(remaining, None)
     while first is not None:
-        batch = BatchBuilder(min(MIB, topic.max_bytes - 64), 0, is_transactional=transactional)
+        batch = BatchBuilder(batch_bytes(topic), 0, is_transactional=transactional)
         # The compiled builder inside is three times as fast as its wrapper.
         append = batch._builder.append
         append(0, now, *first)
@@ -43,18 +43,26 @@ def encode(
                 first = key, value, headers
                 break
             count += 1
-        batch._relative_offset = count
-        if batch.size() > topic.max_bytes:
-            raise Refused(
-                "too_large",
-                f"{batch.size():,} bytes are more than the {topic.max_bytes:,} of {topic.name}",
-            )
-        batch.close()
-        yield batch
+        yield closed(batch, count, topic)
+
+
+def batch_bytes(topic: LiveTopic) -> int:
+    return min(MIB, topic.max_bytes - 64)
+
+
+def closed(batch: BatchBuilder, count: int, topic: LiveTopic) -> BatchBuilder:
+    if batch.size() > topic.max_bytes:
+        raise Refused(
+            "too_large",
+            f"{batch.size():,} bytes are more than the {topic.max_bytes:,} of {topic.name}",
+        )
+    batch._relative_offset = count
+    batch.close()
+    return batch
 
 
 async def deliver(
-    producer: AIOKafkaProducer, batches: Batches
+    producer: AIOKafkaProducer, batches: Encoded
 ) -> dict[TopicPartition, list[range]]:
     """Wait until Kafka has confirmed every batch, and return the offsets of each."""
 

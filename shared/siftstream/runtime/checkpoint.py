@@ -16,7 +16,7 @@ from siftstream.kafka.reader import Reader
 from siftstream.kafka.records import Outgoing, Record
 from siftstream.kafka.requests import NO_ID
 from siftstream.kafka.topics import Topic
-from siftstream.kafka.writer import Batches, add_offset, encode
+from siftstream.kafka.writer import Encoded, add_offset, encode
 
 _SYNC_SECONDS = 1
 # The group's offset points at its position record, and no later one lies further on than this.
@@ -76,7 +76,7 @@ class Checkpoint:
             self.synced = offset
         return last or Stored(b"%d" % offset)
 
-    def records(self, offset: int) -> Batches:
+    def records(self, offset: int) -> Encoded:
         """To be written with the transaction's outputs."""
         if self._positions is None:
             return {}

@@ -1,7 +1,9 @@
 """A stage's input on one partition, cut into batches."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from siftstream.kafka.frames import Frames, offset_of_first
 from siftstream.kafka.reader import Reader
 from siftstream.runtime.packs import unpack
 from siftstream.runtime.topology import Stage
@@ -24,42 +26,53 @@ class Feed:
         self._stage = stage
         self._start = start
         self._limit = min(stage.batch_records, 1000)
-        self._pending: list[Any] = []
-        # A pending record that is known to crash, and why. It is a batch of its own.
-        self.culprit: tuple[Any, BaseException] | None = None
+        # What was decoded, and how much of that has been taken.
+        self._decoded: Sequence[Any] = ()
+        self._taken = 0
+        # The place there of a record that is known to crash, and why. It is a batch of its own.
+        self._culprit: tuple[int, BaseException] | None = None
         self.postponed = False
 
     @property
     def has_more(self) -> bool:
-        return bool(self._pending) or self.reader.buffered
+        return self._taken < len(self._decoded) or self.reader.buffered
 
     @property
     def position(self) -> Position:
         """Where to resume, once all that was taken has been handled."""
-        if self._pending:
-            record = self._pending[0]
-            return Position(record.offset, record.place if self._stage.state else 0)
+        if following := self._decoded[self._taken : self._taken + 1]:
+            place = following[0].place if self._stage.state else 0
+            return Position(offset_of_first(following), place)
         offset = self.reader.position
         return self._start if offset == self._start.offset else Position(offset)
 
-    def take(self) -> list[Any]:
-        if not self._pending:
-            self._pending = self._decode()
-        size = self._limit
-        if self.culprit:
-            place = next(n for n, it in enumerate(self._pending) if it is self.culprit[0])
-            size = min(size, place or 1)
-        batch, self._pending = self._pending[:size], self._pending[size:]
-        return batch
+    def take(self) -> tuple[Sequence[Any], BaseException | None]:
+        """A batch and, if it is one record that is known to crash, the cause."""
+        if self._taken == len(self._decoded):
+            self._decoded, self._taken = self._decode(), 0
+        start, end, cause = self._taken, self._taken + self._limit, None
+        if self._culprit and self._culprit[0] == start:
+            end, cause, self._culprit = start + 1, self._culprit[1], None
+        elif self._culprit:
+            end = min(end, self._culprit[0])
+        batch = self._decoded[start:end]
+        self._taken += len(batch)
+        return batch, cause
 
-    def put_back(self, batch: list[Any]) -> None:
-        """Offer the same records again, in smaller batches."""
-        self._pending = batch + self._pending
-        self.slow_down(len(batch))
+    def release(self) -> None:
+        """Nothing that was taken will be put back."""
+        if self._taken == len(self._decoded):
+            self._decoded, self._taken = (), 0
 
-    def postpone(self, batch: list[Any]) -> None:
-        """Offer the same records again, after a pause."""
-        self._pending, self.postponed = batch + self._pending, True
+    def put_back(self, count: int, culprit: tuple[int, BaseException] | None) -> None:
+        """Offer the last batch again, in smaller ones. `culprit` has its place in that batch."""
+        self._taken -= count
+        self._culprit = culprit and (self._taken + culprit[0], culprit[1])
+        self.slow_down(count)
+
+    def postpone(self, count: int) -> None:
+        """Offer the last batch again, after a pause."""
+        self._taken, self.postponed = self._taken - count, True
 
     def slow_down(self, records: int) -> None:
         self._limit = max(1, records // 2)
@@ -75,11 +88,14 @@ class Feed:
         elif records == self._limit:
             self._limit = min(self._stage.batch_records, affordable, 2 * records)
 
-    def _decode(self) -> list[Any]:
+    def _decode(self) -> Sequence[Any]:
         if self._stage.state is None:
-            return self.reader.take(self._stage.batch_records)
+            taken = self.reader.take(self._stage.batch_records)
+            return (
+                Frames.read(taken) if self._stage.framed and not taken.unread else taken.records()
+            )
         before = self.reader.position
-        records = [record for pack in self.reader.take() for record in unpack(pack)]
+        records = [record for pack in self.reader.take().records() for record in unpack(pack)]
         if records:
             self.records_per_offset = len(records) / (self.reader.position - before)
             if records[0].offset == self._start.offset:

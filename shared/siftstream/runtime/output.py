@@ -3,6 +3,7 @@
 import time
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
@@ -10,6 +11,9 @@ from siftstream.errors import Refused
 from siftstream.kafka.records import Headers, Outgoing, Record
 from siftstream.kafka.topics import Topic
 from siftstream.runtime.records import Forwarded
+
+if TYPE_CHECKING:
+    from siftstream.kafka.relaying import Relay
 
 
 class Output:
@@ -23,6 +27,8 @@ class Output:
         # Whether the stage had read all that its partition held when it last asked.
         self.caught_up = caught_up
         self.emitted: defaultdict[Topic, list[Outgoing]] = defaultdict(list)
+        # Like `emitted`, for records that were read as `Frames`. None of them is empty.
+        self.relayed: list[tuple[Topic, Relay]] = []
         self.forwarded: defaultdict[Topic, list[Forwarded]] = defaultdict(list)
         self.state: dict[bytes, bytes | None] = {}
         self.rejected: list[tuple[Forwarded, Refused]] = []

@@ -15,9 +15,10 @@ from siftstream.errors import Refused, UserError
 from siftstream.kafka.batches import Unread
 from siftstream.kafka.catalog import Catalog
 from siftstream.kafka.connection import OUTAGES, Partition
+from siftstream.kafka.frames import Frames, largest_value, timestamps_of
 from siftstream.kafka.records import Outgoing
 from siftstream.kafka.topics import Topic
-from siftstream.kafka.writer import Batches, encode
+from siftstream.kafka.writer import Encoded, encode
 from siftstream.runtime.checkpoint import Stored
 from siftstream.runtime.crashes import CrashLimit
 from siftstream.runtime.dead_letters import DEAD_LETTERS, DeadLetter
@@ -38,7 +39,7 @@ class Done:
     """A batch that is ready to commit."""
 
     out: Output
-    batches: Batches
+    batches: Encoded
     position: Position
     records: int
     timestamps: np.ndarray
@@ -47,7 +48,7 @@ class Done:
 class Crash(Exception):
     """The processor raised `__cause__` on these records, and may be half changed."""
 
-    def __init__(self, records: list[Any]) -> None:
+    def __init__(self, records: Sequence[Any]) -> None:
         self.records = records
 
 
@@ -70,17 +71,17 @@ class Steps:
         closing.close()
 
     def process(self, feed: Feed) -> Done | None:
-        records = feed.take()
+        records, cause = feed.take()
         if not records:
             return None
-        if feed.culprit and records[0] is feed.culprit[0]:
-            return self._give_up(feed, *feed.culprit)
+        if cause:
+            return self._give_up(feed, records[0], cause)
         started, out = time.monotonic(), self._output(feed)
         try:
             process(self._stage, self.processor, records, out)
             done = self._done(out, feed, records)
         except Postponed:
-            feed.postpone(records)
+            feed.postpone(len(records))
             return None
         except (*OUTAGES, MemoryError):
             raise
@@ -99,24 +100,23 @@ class Steps:
         except Exception as error:
             raise UserError("a good record fails too, so the code is at fault") from error
         if len(crash.records) == 1:
-            feed.culprit = crash.records[0], crash.__cause__ or crash
+            feed.put_back(1, (0, crash.__cause__ or crash))
         else:
-            feed.culprit = self._first_to_crash(crash.records)
-        feed.put_back(crash.records)
+            feed.put_back(len(crash.records), self._first_to_crash(crash.records))
 
-    def _first_to_crash(self, records: list[Any]) -> tuple[Any, BaseException] | None:
+    def _first_to_crash(self, records: Sequence[Any]) -> tuple[int, BaseException] | None:
         """Nothing is written. If no record crashes alone, smaller batches will get through."""
-        for record in records:
+        for place in range(len(records)):
             out = Output(self._stage.topic.name, self._partition, caught_up=False)
             try:
-                process(self._stage, self.processor, [record], out)
+                process(self._stage, self.processor, records[place : place + 1], out)
                 self._encode(out)
                 for topic, hook in out.write_hooks.items():
                     hook(list(range(len(out.emitted[topic]))), out)
             except (*OUTAGES, MemoryError, Postponed):
                 raise
             except Exception as error:
-                return record, error
+                return place, error
         return None
 
     def _give_up(self, feed: Feed, record: Any, cause: BaseException) -> Done:
@@ -126,7 +126,7 @@ class Steps:
             if not (self._stage.replays or getattr(record, "replayed", False)):
                 self._crashes.count_crash()
             cause = Refused("crash", f"{type(cause).__name__}: {cause}")
-        out, feed.culprit = self._output(feed), None
+        out = self._output(feed)
         out.reject(record, cause)
         return self._done(out, feed, [record])
 
@@ -134,13 +134,13 @@ class Steps:
         out = self._output(feed)
         self.processor.due = math.inf
         self.processor.tick(out)
-        changed = out.emitted or out.forwarded or out.state or out.rejected or out.commit_hooks
-        return self._done(out, feed, []) if changed else None
+        changes = out.emitted, out.relayed, out.forwarded, out.state, out.rejected, out.commit_hooks
+        return self._done(out, feed, []) if any(changes) else None
 
     def nothing(self, feed: Feed) -> Done:
         return self._done(self._output(feed), feed, [])
 
-    def follow_up(self, done: Done, written: dict[Partition, list[range]]) -> Batches:
+    def follow_up(self, done: Done, written: dict[Partition, list[range]]) -> Encoded:
         out = Output(done.out.topic, self._partition)
         for topic, hook in done.out.write_hooks.items():
             batches = written.get(self._catalog[topic].partition(self._partition), [])
@@ -151,7 +151,7 @@ class Steps:
         caught_up = feed.reader.caught_up and not feed.has_more
         return Output(self._stage.topic.name, self._partition, caught_up=caught_up)
 
-    def _done(self, out: Output, feed: Feed, records: list[Any]) -> Done:
+    def _done(self, out: Output, feed: Feed, records: Sequence[Any]) -> Done:
         batches = self._encode(out, feed.position)
         self._crashes.records += len(records)
         # A record that was passed on has its age taken where it is finished.
@@ -159,12 +159,13 @@ class Steps:
         passed = (r for work, r in out.forwarded.items() if r and r[0].origin_topic != work.name)
         passed_on = sum(map(len, passed)) >= len(records)
         finished = [] if passed_on or self._stage.sampled else records
-        timestamps = np.array([record.timestamp for record in finished])
-        for encoded in (out.emitted, out.forwarded, out.state):
+        timestamps = timestamps_of(finished)
+        for encoded in (out.emitted, out.relayed, out.forwarded, out.state):
             encoded.clear()
+        feed.release()
         return Done(out, batches, feed.position, len(records), timestamps)
 
-    def _encode(self, out: Output, position: Position | None = None) -> Batches:
+    def _encode(self, out: Output, position: Position | None = None) -> Encoded:
         catalog = self._catalog
         outgoing: dict[tuple[Topic, Partition], list[Outgoing]] = defaultdict(list)
 
@@ -184,19 +185,23 @@ class Steps:
         for topic, forwarded in out.forwarded.items():
             for partition, packs in packs_by_partition(forwarded, catalog[topic]).items():
                 outgoing[topic, partition] += packs
-        return {
+        batches = {
             partition: list(encode(records, catalog[topic]))
             for (topic, partition), records in outgoing.items()
             if records
         }
+        for topic, relay in out.relayed:
+            partition = catalog[topic].partition(self._partition)
+            batches.setdefault(partition, []).extend(relay.batches(catalog[topic]))
+        return batches
 
 
 def process(stage: Stage, processor: Processor, records: Sequence[Any], out: Output) -> None:
-    if type(last := records[-1]) is Unread:
+    if not isinstance(records, Frames) and type(last := records[-1]) is Unread:
         out.reject(last, last.refusal())
         records = records[:-1]
     limit = stage.max_record_bytes
-    if stage.reads_input and max([len(r.value or b"") for r in records], default=0) > limit:
+    if stage.reads_input and largest_value(records) > limit:
         for record in records:
             if (size := len(record.value or b"")) > limit:
                 out.reject(record, too_large(size, limit))
@@ -215,5 +220,7 @@ def probe(stage: Stage) -> None:
         processor.process([record], out)
     finally:
         processor.close()
+    for topic, relay in out.relayed:
+        next(relay.cut(topic.max_bytes))
     if out.rejected:
         raise out.rejected[0][1]

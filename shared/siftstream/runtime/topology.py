@@ -61,6 +61,8 @@ class Stage:
     most_pauses: int = 10
     # For a thread-safe stage without state: one partition's kernels run beside another's Python.
     parallel: bool = False
+    # Its processor reads `Frames`, so the runtime need not make an object of each record.
+    framed: bool = field(default=False, kw_only=True)
     # Its records are dead letters on their second try.
     replays: bool = False
     # What the stored items are read into, for `Processor.restore`.

@@ -19,8 +19,8 @@ from siftstream.sms.releases import DEFAULT, KEPT, Releases
 from siftstream.sms.replica import Replica, Table
 from siftstream.sms.stages import joining
 from siftstream.sms.stages.joining import Joiner, progress_marker
-from siftstream.sms.stages.retries import Retries, submission
-from siftstream.verdicts.sample import SMS_SAMPLE
+from siftstream.sms.stages.retries import Retries
+from siftstream.sms.topics import SMS_INBOUND, submission
 from tests.sms.live.samples import HALVES
 
 HOUR = 3600
@@ -53,8 +53,10 @@ class Partition:
         for key, value in out.state.items():
             self.state.pop(key, None)
             self.state |= {key: value} if value else {}
-        verdicts = (sent for topic, sent in out.emitted.items() if topic != SMS_SAMPLE)
-        return [json.loads(value) for sent in verdicts for _, value, _ in sent]
+        values = [value for _, value, _ in out.emitted[SMS_INBOUND]]
+        for _, (frames, endings) in out.relayed:
+            values += map(bytes.__add__, frames.values(), endings)
+        return list(map(json.loads, values))
 
 
 def part(index, seconds=0, ref=1, text=None):

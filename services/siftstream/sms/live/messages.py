@@ -105,5 +105,5 @@ def name_of(value: object) -> str:
     return str(value) if type(value) in (str, int) else ""
 
 
-def _names(values: Sequence[object]) -> list[str]:
-    return [value if type(value) is str else name_of(value) for value in values]
+def _names(values: list[Any]) -> list[str]:
+    return values if set(map(type, values)) == {str} else list(map(name_of, values))

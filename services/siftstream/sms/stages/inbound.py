@@ -1,16 +1,18 @@
 """Judges whole messages at once, and passes the parts of long ones on."""
 
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 
 from siftstream.errors import Refused
+from siftstream.kafka.frames import Frames, timestamps_of
 from siftstream.runtime import Output, Processor, Record
 from siftstream.sms import metrics
 from siftstream.sms.firewall import Firewall
 from siftstream.sms.live.messages import Message, Messages
 from siftstream.sms.live.parts import is_malformed, part_of
-from siftstream.sms.records import NOT_PLAIN, parse_message, read_plain, without_closing
+from siftstream.sms.records import parse_message, read_plain, without_closing
 from siftstream.sms.stages.joining import PARTS
 from siftstream.sms.stages.verdicts import deliver
 
@@ -21,20 +23,20 @@ class Filter(Processor):
         self._firewall = firewall
 
     def process(self, records: Sequence[Record], out: Output) -> None:
-        whole, parsed, bodies = [], [], []
-        for record in records:
-            value = record.value or b""
-            try:
-                message, body = read_plain(value.decode()), value.rpartition(b"}")[0]
-            except NOT_PLAIN:
-                if not (opened := _open_unusual(record, out)):
-                    continue
-                message, body = opened
-            whole.append(record)
-            parsed.append(message)
-            bodies.append(body)
-        times = np.array([record.timestamp for record in whole], np.int64) / 1000
-        deliver(self._firewall, whole, bodies, Messages.by_columns(parsed, times), out)
+        frames = Frames.of(records)
+        parsed, unusual = read_plain(frames.values())
+        whole, bodies = np.ones(len(frames), np.bool_), {}
+        for place in unusual:
+            if opened := _open_unusual(frames[place], out):
+                parsed[place], bodies[place] = opened
+            else:
+                whole[place] = False
+        frames = frames.cut_before_last(b"}").with_values(bodies)
+        if unusual:
+            frames, parsed = frames[whole], list(compress(parsed, whole.tolist()))
+        deliver(
+            self._firewall, frames, Messages.by_columns(parsed, timestamps_of(frames) / 1000), out
+        )
 
 
 def _open_unusual(record: Record, out: Output) -> tuple[Message, bytes] | None:

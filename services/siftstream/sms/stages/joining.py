@@ -8,6 +8,7 @@ from typing import NamedTuple
 import msgspec
 
 from siftstream.formats import Format
+from siftstream.kafka.frames import Frames, timestamps_of
 from siftstream.kafka.topics import MIB, state_topic, work_topic
 from siftstream.runtime import Forwarded, Output, Processor
 from siftstream.sms import metrics
@@ -108,9 +109,9 @@ class Joiner(Processor):
         messages, self._released = self._released, []
         parts = [held for message in messages for held in message.in_order()]
         texts = [text for message in messages for text in [message.text] * len(message.items)]
-        records = [part.record for part in parts]
-        batch = Messages.of([p.names for p in parts], [r.timestamp / 1000 for r in records], texts)
-        deliver(self._firewall, records, [part.body for part in parts], batch, out)
+        opened = Frames.of([msgspec.structs.replace(p.record, value=p.body) for p in parts])
+        batch = Messages.of([part.names for part in parts], timestamps_of(opened) / 1000, texts)
+        deliver(self._firewall, opened, batch, out)
         joined = sum(len(message.items) for message in messages if message.complete)
         out.on_commit(partial(metrics.PARTS.labels("joined").inc, joined))
         out.on_commit(partial(metrics.PARTS.labels("incomplete").inc, len(parts) - joined))

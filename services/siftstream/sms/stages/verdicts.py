@@ -1,12 +1,14 @@
 """Puts judged records on their topics, and counts them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
 from prometheus_client import Counter
 
-from siftstream.runtime import Output, Record
+from siftstream.kafka.frames import Frames
+from siftstream.kafka.relaying import Relay
+from siftstream.runtime import Output
 from siftstream.sms import metrics
 from siftstream.sms.firewall import Firewall
 from siftstream.sms.live.judge import Judgement
@@ -19,28 +21,21 @@ from siftstream.verdicts.topics import SMS_HAM, SMS_SPAM
 _OVERRIDES = [reason for reason in Reason if reason != Reason.SCORE]
 
 
-def deliver(
-    firewall: Firewall,
-    records: Sequence[Record],
-    bodies: Sequence[bytes],
-    messages: Messages,
-    out: Output,
-) -> None:
-    """Judge records of the stream. `bodies` are their values, opened."""
+def deliver(firewall: Firewall, opened: Frames, messages: Messages, out: Output) -> None:
+    """Judge records of the stream, whose values lack their closing brace."""
     judgement = firewall.judge.judge(messages)
-    queues = out.emitted[SMS_HAM], out.emitted[SMS_SPAM]
-    for record, body, closing, blocked in zip(
-        records, bodies, closings(judgement), judgement.blocked.tolist(), strict=True
-    ):
-        queues[blocked].append((record.key, body + closing, record.headers))
+    endings, blocked = closings(judgement), judgement.blocked
+    for topic, chosen in (SMS_HAM, ~blocked), (SMS_SPAM, blocked):
+        if chosen.any():
+            out.relayed.append((topic, Relay(opened[chosen], endings[chosen].tolist())))
     out.on_commit(partial(count, metrics.VERDICTS, judgement))
-    summarise(firewall, messages, bodies, judgement, out)
+    summarise(firewall, messages, opened.value, judgement, out)
 
 
 def summarise(
     firewall: Firewall,
     messages: Messages,
-    bodies: Sequence[bytes],
+    body_at: Callable[[int], bytes],
     judgement: Judgement,
     out: Output,
 ) -> None:
@@ -48,7 +43,7 @@ def summarise(
     if len(messages):
         out.on_commit(partial(_count_reasons, judgement))
         out.on_commit(partial(firewall.tallies.count, messages.customers, judgement))
-        add_summary(messages, bodies, judgement, firewall.policy.region, out)
+        add_summary(messages, body_at, judgement, firewall.policy.region, out)
 
 
 def count(verdicts: Counter, judgement: Judgement) -> None:
