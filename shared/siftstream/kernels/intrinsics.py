@@ -8,6 +8,9 @@ from numba import types
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
+# How many rows before its turn a row's memory is asked for.
+AHEAD = 8
+
 
 def _prefetch(_: Any, array: Any, index: Any) -> Any:
     def generate(context: Any, builder: Any, _: Any, arguments: Any) -> None:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from siftstream.kernels.intrinsics import AHEAD
 from siftstream.kernels.text import Cells, Ints, bounds_of, lean_kernel, subroutine
 from siftstream.sms.engine.compiled import Flags
 from siftstream.sms.live.digests import combined
@@ -19,6 +20,7 @@ from siftstream.sms.live.memory import (
     days_seen,
     is_clean,
     note,
+    prefetch_bucket,
     slot_of,
 )
 from siftstream.verdicts.indicators import Found
@@ -105,6 +107,14 @@ def _sender_keys(customers: Ints, senders: Ints, keys: Ints) -> None:
 
 
 @subroutine
+def _prefetch_sender(
+    keys: Ints, records: Records, customers: Ints, senders: Ints, place: int
+) -> None:
+    later = min(place + AHEAD, len(senders) - 1)
+    prefetch_bucket(keys, records, _key(customers[later], _SENDER, senders[later]))
+
+
+@subroutine
 def _clean_days(keys: Ints, records: Records, key: int, day: int) -> int:
     slot = slot_of(keys, key)
     if slot == ABSENT or not is_clean(records[slot], day):
@@ -118,6 +128,7 @@ def _look_up(
 ) -> None:
     customers, senders, days, bounds, contacts = batch
     for place in range(len(result)):
+        _prefetch_sender(keys, records, customers, senders, place)
         if senders[place] == 0:
             continue
         customer, day = customers[place], days[place]
@@ -168,6 +179,7 @@ def _remember(keys: Ints, records: Records, batch: Any, spam: Flags, changed: Ce
     customers, senders, days, bounds, contacts = batch
     count = 0
     for place in range(len(spam)):
+        _prefetch_sender(keys, records, customers, senders, place)
         if senders[place] == 0:
             continue
         customer, day = customers[place], days[place]

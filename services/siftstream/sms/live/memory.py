@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from siftstream.kernels.intrinsics import AHEAD, prefetch
 from siftstream.kernels.text import Ints, lean_kernel, subroutine, top_bits
 
 Records: TypeAlias = NDArray[np.uint16]
@@ -67,6 +68,14 @@ def days_of(seconds: NDArray[Any]) -> Ints:
 
 
 @subroutine
+def prefetch_bucket(keys: Ints, records: Records, key: int) -> None:
+    first = _WAYS * top_bits(key, _BUCKET_BITS)
+    for slot in (first, first + _WAYS // 2, first + _WAYS - 1):
+        prefetch(keys, slot)
+        prefetch(records, slot * _COLUMNS)
+
+
+@subroutine
 def slot_of(keys: Ints, key: int) -> int:
     first = _WAYS * top_bits(key, _BUCKET_BITS)
     for slot in range(first, first + _WAYS):
@@ -78,7 +87,9 @@ def slot_of(keys: Ints, key: int) -> int:
 @lean_kernel
 def _load(keys: Ints, records: Records, slots: Ints, new_keys: Ints, new_records: Records) -> None:
     for entry in range(len(slots)):
-        slot = slots[entry]
+        slot, later = slots[entry], slots[min(entry + AHEAD, len(slots) - 1)]
+        prefetch(keys, later)
+        prefetch(records, later * _COLUMNS)
         if keys[slot] != new_keys[entry]:
             # It may have aged out of another slot; and no key may show with another's record.
             earlier = slot_of(keys, new_keys[entry])

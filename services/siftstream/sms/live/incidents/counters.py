@@ -10,6 +10,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from siftstream.kernels.intrinsics import prefetch
 from siftstream.kernels.text import Cells, subroutine, top_bits
 
 Table: TypeAlias = NDArray[Any]
@@ -29,9 +30,21 @@ def new_cache() -> Cells:
 @subroutine
 def is_new(cache: Cells, key: int) -> bool:
     """Whether a key is missing from those seen last, which it then joins."""
-    place, mark = top_bits(key, 32) & (len(cache) - 1), np.int32(key)
+    place, mark = _place_in(cache, key), np.int32(key)
     was, cache[place] = cache[place], mark
     return bool(was != mark)
+
+
+@subroutine
+def prefetch_mark(cache: Cells, key: int) -> None:
+    prefetch(cache, _place_in(cache, key))
+
+
+@subroutine
+def prefetch_bucket(table: Table, key: int) -> None:
+    first = _bucket(table, key)
+    for slot in range(first, first + _WAYS):
+        prefetch(table, slot)
 
 
 @subroutine
@@ -59,6 +72,11 @@ def fading(since: int, until: int, constant: int) -> float:
     """What is left of a count. A late message is faded in the same way before it is added."""
     seconds = np.int64(until) - np.int64(since)
     return math.exp(-seconds / constant) if seconds > 0 else 1.0
+
+
+@subroutine
+def _place_in(cache: Cells, key: int) -> int:
+    return top_bits(key, 32) & (len(cache) - 1)
 
 
 @subroutine

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from siftstream.kernels.intrinsics import AHEAD
 from siftstream.kernels.text import Cells, Ints, lean_kernel, subroutine
 from siftstream.sms.engine.compiled import Flags
 from siftstream.sms.live.digests import combined
@@ -15,6 +16,8 @@ from siftstream.sms.live.incidents.counters import (
     Table,
     fading,
     is_new,
+    prefetch_bucket,
+    prefetch_mark,
     slot_of,
     weakest_slot,
 )
@@ -51,13 +54,17 @@ SENDER = np.dtype(
 def count_strangers(senders: Table, pairs: Cells, rows: NDArray[Any], marks: Flags) -> None:
     """Marks the messages that broadcasters sent to strangers."""
     for place in range(len(rows)):
-        row = rows[place]
+        row, later = rows[place], rows[min(place + AHEAD, len(rows) - 1)]
+        if later.personal:
+            prefetch_bucket(senders, combined(later.recipient, 0))
+            prefetch_bucket(senders, combined(later.sender, 0))
+            prefetch_mark(pairs, _pair(later))
         if not row.personal:
             continue
         addressee = slot_of(senders, combined(row.recipient, 0))
         if addressee != ABSENT:
             senders[addressee].received += 1
-        if is_new(pairs, combined(min(row.sender, row.recipient), max(row.sender, row.recipient))):
+        if is_new(pairs, _pair(row)):
             sender = senders[_claim(senders, row.sender, row.time)]
             _add(sender, row)
             marks[place] = _broadcasts(sender, row.time)
@@ -79,6 +86,11 @@ def mark_accomplices(senders: Table, leader: int, marks: Flags) -> None:
         least = _SAME if _keeps_to_one(own) or _keeps_to_one(other) else _RELATED
         for text in range(_TEXTS):
             marks[place] |= likeness(own.words[text], other.words[0]) >= least
+
+
+@subroutine
+def _pair(row: Any) -> int:
+    return combined(min(row.sender, row.recipient), max(row.sender, row.recipient))
 
 
 @subroutine

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from siftstream.kernels.intrinsics import AHEAD
 from siftstream.kernels.text import Cells, Ints, lean_kernel, subroutine
 from siftstream.sms.engine.compiled import Floats
 from siftstream.sms.live.digests import combined
@@ -15,6 +16,8 @@ from siftstream.sms.live.incidents.counters import (
     Table,
     fading,
     is_new,
+    prefetch_bucket,
+    prefetch_mark,
     slot_of,
     weakest_slot,
 )
@@ -46,9 +49,12 @@ def count_recipients(
 ) -> None:
     """For a message into a suspect range, gives the width of that range and its recipients."""
     for place in range(len(rows)):
-        row = rows[place]
+        row, later = rows[place], rows[min(place + AHEAD, len(rows) - 1)]
+        prefetch_mark(seen, _visit(later))
+        prefetch_bucket(ranges, _key(later.customer, BLOCK, later.recipient))
+        prefetch_bucket(ranges, _key(_SENDERS, BLOCK, later.sender))
         customer, number, now = row.customer, row.recipient, int(np.int64(row.time))
-        if not is_new(seen, combined(combined(customer, now // _EPOCH), number)):
+        if not is_new(seen, _visit(row)):
             continue
         if row.personal:
             _add(ranges, _key(_SENDERS, BLOCK, row.sender), now)
@@ -86,6 +92,11 @@ def count_recipients(
             is_dense = block[0] >= max((nearby - block[0]) / 3, 5 * (total[0] - nearby) / blocks)
             if is_dense and _is_suspect(ranges, block, BLOCK, number, now):
                 widths[place], counts[place] = BLOCK, block[0]
+
+
+@subroutine
+def _visit(row: Any) -> int:
+    return combined(combined(row.customer, int(np.int64(row.time)) // _EPOCH), row.recipient)
 
 
 @subroutine
