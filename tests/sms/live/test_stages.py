@@ -19,8 +19,8 @@ from siftstream.sms.releases import DEFAULT, KEPT, Releases
 from siftstream.sms.replica import Replica, Table
 from siftstream.sms.stages import joining
 from siftstream.sms.stages.joining import Joiner, progress_marker
-from siftstream.sms.stages.retries import Retries
-from siftstream.sms.topics import SMS_INBOUND, submission
+from siftstream.sms.stages.retries import Retries, submission
+from siftstream.sms.topics import SMS_INBOUND
 from tests.sms.live.samples import HALVES
 
 HOUR = 3600
