@@ -4,7 +4,9 @@ from collections import Counter
 import pytest
 
 from siftstream import xml
-from siftstream.xml.engine.document import checked, succeeding
+from siftstream.xml.engine import wellformed
+from siftstream.xml.engine.document import checked
+from siftstream.xml.engine.outline import outline
 from tests.xml import reference, samples
 
 
@@ -127,41 +129,44 @@ def test_nothing_external_is_read(tmp_path):
         assert ours(content, "content") == ours("<a/>", "content")
 
 
-def test_a_next_version_is_judged_as_it_would_be_alone():
-    """Only what changed is shown to lxml, which must not let any fault through."""
+SLIPS = [
+    *"<>&/\"'=:!?-] \0\x0b1.é\ufffe\uffff",
+    *("</a>", "<a>", "<a/>", "]]>", "<!--", "--", "-->", "<![CDATA[", "<![", "<?xml ?>"),
+    *("x:", "n:", "xml:", "xmlns:", " xmlns:n=''", " xmlns:m='urn:example'", " m:item=''", " a=''"),
+    *("&am", "&#0;", "<!DOCTYPE a>"),
+    "<!DOCTYPE a [<!ATTLIST b m:c CDATA ''>]>",
+]  # fmt: skip
+
+
+def verdict(judge, content):
+    try:
+        judge(content)
+    except xml.BadXml as refusal:
+        return str(refusal)
+    return None
+
+
+def test_a_document_is_judged_as_lxml_judges_its_whole_text():
     chance, verdicts = random.Random(0), Counter()
-    slips = [
-        *"<>&/\"'=:!?-] \0",
-        "</a>",
-        "<a>",
-        "]]>",
-        "<!--",
-        "<![CDATA[",
-        "x:",
-        " xmlns:n=''",
-        "&am",
-    ]
-
-    def verdict(judge, *arguments):
-        try:
-            judge(*arguments)
-        except xml.BadXml as refusal:
-            return str(refusal)
-        return None
-
     for _ in range(1500):
-        old = samples.written(samples.random_element(chance))
-        tree = checked(old).tree
+        sound = samples.written(samples.random_element(chance))
+        sound = sound.replace("é", "e") if chance.random() < 0.7 else sound
         for _ in range(8):
-            new = old
+            text = sound
             for _ in range(chance.choice([1, 1, 2])):
-                at = chance.randrange(len(new) + 1)
-                new = (
-                    new[:at]
-                    + chance.choice(["", chance.choice(slips)])
-                    + new[at + chance.choice([0, 1, 4, 22]) :]
+                at, slip = (
+                    chance.randrange(len(text) + 1),
+                    chance.choice(["", chance.choice(SLIPS)]),
                 )
-            expected = verdict(checked, new)
-            assert verdict(succeeding, tree, new) == expected
+                text = text[:at] + slip + text[at + chance.choice([0, 0, 1, 4, 22]) :]
+            expected = verdict(wellformed.check, text.encode())
+            assert verdict(checked, text) == expected, text
             verdicts[expected is None] += 1
     assert min(verdicts.values()) > 1000
+
+
+def test_lxml_is_spared_the_plain_nodes():
+    plain = "<b n:c=\"&lt;\" d='é'>x &amp; y<![CDATA[<]]><e /><!-- - --></b >"
+    text = f'<a xmlns:n="urn:n">{plain}<b>{plain}&#65;</b>{plain}</a>'
+    shown = outline(checked(text).tree).tobytes()
+    assert shown == b'<a xmlns:n="urn:n"><!----><b><!---->&#65;</b><!----></a>'

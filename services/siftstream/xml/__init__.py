@@ -6,9 +6,9 @@ from siftstream.program.lazy import lazy_exports
 
 if TYPE_CHECKING:
     from siftstream.xml.engine.archive import pack, unpack
+    from siftstream.xml.engine.coding import compress, decompress
     from siftstream.xml.engine.collection import Collection
     from siftstream.xml.engine.delta import Delta, diff
-    from siftstream.xml.engine.document import compress, decompress
     from siftstream.xml.engine.grouping import cluster
     from siftstream.xml.engine.source import BadXml
     from siftstream.xml.engine.version import Version
@@ -32,8 +32,8 @@ __getattr__ = lazy_exports(
     Delta=".engine.delta",
     Version=".engine.version",
     cluster=".engine.grouping",
-    compress=".engine.document",
-    decompress=".engine.document",
+    compress=".engine.coding",
+    decompress=".engine.coding",
     diff=".engine.delta",
     pack=".engine.archive",
     unpack=".engine.archive",

@@ -14,6 +14,10 @@ from siftstream.errors import Refused, UserError
 from siftstream.runtime import Forwarded, Output, json_value, parse_object
 from siftstream.xml import metrics, state
 from siftstream.xml.collection_settings import XmlSettings, defaults
+from siftstream.xml.engine import events
+from siftstream.xml.engine.candidate import Candidate, candidate_of
+from siftstream.xml.engine.ids import Move
+from siftstream.xml.engine.profiles import is_by_content
 from siftstream.xml.engine.shelf import Item, Shelf
 from siftstream.xml.engine.source import BadXml
 from siftstream.xml.engine.tracker import Head, Tracker
@@ -26,6 +30,7 @@ from siftstream.xml.topics import HISTORY, XML_CHANGES
 
 # A document's record has the offsets of its latest versions; full pages are written once.
 _PAGE = 32
+_RUN = 64
 # Memory for a document, and for each byte of its current version, by profile.
 _DOCUMENT_BYTES, _BYTES_A_BYTE = 2000, {"structure": 0.75, "content": 1.5}
 _SIGNS_OF_DAMAGE = LookupError, OverflowError, RecursionError, SyntaxError, UnicodeError
@@ -37,7 +42,7 @@ class Trail:
 
     partition: int
     stamp: Stamp
-    offsets: "array[int]" = field(default_factory=lambda: array("q"))
+    offsets: "array[int]"
 
 
 class Keeper(BaseKeeper[Tracker, XmlSettings]):
@@ -65,7 +70,7 @@ class Keeper(BaseKeeper[Tracker, XmlSettings]):
         for serial in sorted(serial for (serial,) in documents):
             kept = documents[serial,]
             heads.setdefault(kept.collection, {})[kept.id] = kept.head(serial)
-            trail = self.trails[serial] = Trail(kept.partition, kept.stamp)
+            trail = self.trails[serial] = Trail(kept.partition, kept.stamp, array("q"))
             for page in range(kept.version // _PAGE):
                 trail.offsets.extend(pages[serial, page])
             trail.offsets.extend(kept.offsets)
@@ -82,14 +87,14 @@ class Keeper(BaseKeeper[Tracker, XmlSettings]):
                 self._unloaded_heads[name] = held
 
     def apply(self, records: Sequence[Forwarded], out: Output) -> None:
-        for record in records:
-            try:
-                self._take(record, self._batch, out)
-            except BadXml as error:
-                out.reject(record, Refused(error.cause, str(error)))
-            except Refused as refusal:
-                out.reject(record, refusal)
-            self._batch.touched.setdefault(record.route, set())
+        # Reading a run of versions before taking any keeps each step's code in the CPU's caches.
+        for start in range(0, len(records), _RUN):
+            for record, version, new in list(self._read(records[start : start + _RUN], out)):
+                try:
+                    self._take(record, version, new, out)
+                except Refused as refusal:
+                    out.reject(record, refusal)
+                self._batch.touched.setdefault(record.route, set())
 
     def reconfigure(self, name: str, out: Output) -> None:
         old = self.collections.pop(name)
@@ -104,11 +109,10 @@ class Keeper(BaseKeeper[Tracker, XmlSettings]):
         # Newest first, so that no text is compressed anew for the loss of its base.
         for document, head in sorted(heads.items(), key=lambda each: -each[1].serial):
             self._shelf.remove(head.serial)
-            self._erase(head, self._batch, out)
+            self._erase(head, out)
             cluster = tracker.clusters.of(document) if tracker else None
-            event = {"id": document, "version": head.version, "previous_cluster": cluster}
-            event |= {"cluster": None, "merges": [], "splits": [], "deleted": True}
-            self._announce(Version(document, None, name), event, self._batch, out)
+            event = events.of_deletion(document, head.version, Move(cluster, None))
+            self._announce(name, event, out)
         self._seen.drop(name, out)
         self._batch.touched.setdefault(name, set())
 
@@ -153,33 +157,55 @@ class Keeper(BaseKeeper[Tracker, XmlSettings]):
             )
         return self.collections[collection]
 
-    def _take(self, record: Forwarded, batch: "_Batch", out: Output) -> None:
-        version, stamp = parse_version(parse_object(record.value)), Stamp.of(record)
+    def _read(
+        self, records: Sequence[Forwarded], out: Output
+    ) -> Iterator[tuple[Forwarded, Version, Candidate | Refused | None]]:
+        for record in records:
+            try:
+                version = parse_version(parse_object(record.value))
+            except Refused as refusal:
+                out.reject(record, refusal)
+            else:
+                yield record, version, self._candidate(version)
+
+    def _candidate(self, version: Version) -> Candidate | Refused | None:
+        """None for a deletion. A refusal waits its turn, since another cause may come first."""
+        by_content = is_by_content(self.settings_of(version.collection).profile)
+        try:
+            return None if version.xml is None else candidate_of(version.xml, by_content)
+        except BadXml as error:
+            return Refused(error.cause, str(error))
+
+    def _take(
+        self, record: Forwarded, version: Version, new: Candidate | Refused | None, out: Output
+    ) -> None:
         if version in self._seen:
-            batch.counts["repeat"] += 1
+            self._batch.counts["repeat"] += 1
             return
-        head = self._tracker(version.collection).heads.get(version.id)
+        head, stamp = self._tracker(version.collection).heads.get(version.id), Stamp.of(record)
         if record.replayed:
             self.check_replay(record, version.id, self.trails[head.serial].stamp if head else None)
-        if version.xml is None:
-            self._delete(version, stamp, batch, out)
+        if new is None:
+            self._delete(version, stamp, out)
         else:
             if head is None:
                 self.check_room(record)
-            self._put(version, version.xml, stamp, batch, out)
+            if isinstance(new, Refused):
+                raise new
+            self._put(version, new, stamp, out)
         self._seen.add(version, out)
 
-    def _put(
-        self, version: Version, xml: bytes | str, stamp: Stamp, batch: "_Batch", out: Output
-    ) -> None:
-        tracker = self._tracker(version.collection)
+    def _put(self, version: Version, new: Candidate, stamp: Stamp, out: Output) -> None:
+        tracker, batch = self.collections[version.collection], self._batch
         sent = stamp.timestamp / 1000 if stamp.timestamp > 0 else out.now
         seconds = floor(sent if version.time is None else version.time)
         metadata = json_value(version.metadata) if version.metadata else b""
-        accepted = tracker.put(version.id, xml, seconds, metadata)
+        accepted = tracker.put(version.id, new, seconds, metadata)
         head = tracker.heads[version.id]
-        trail = self.trails.setdefault(head.serial, Trail(out.partition, stamp))
-        trail.stamp = stamp
+        if trail := self.trails.get(head.serial):
+            trail.stamp = stamp
+        else:
+            self.trails[head.serial] = Trail(out.partition, stamp, array("q"))
         batch.touched.setdefault(version.collection, set()).add(version.id)
         if accepted is None:
             batch.counts["repeat"] += 1
@@ -187,33 +213,33 @@ class Keeper(BaseKeeper[Tracker, XmlSettings]):
         key = state.history_key(out.partition, head.serial, head.version)
         out.emit(HISTORY, key, accepted.record)
         batch.written.append(head.serial)
-        batch.counts.update(stored=1, xml_bytes=head.bytes, history_bytes=len(accepted.record))
-        self._announce(version, accepted.event, batch, out)
+        batch.counts["stored"] += 1
+        batch.counts["xml_bytes"] += head.bytes
+        batch.counts["history_bytes"] += len(accepted.record)
+        self._announce(version.collection, accepted.event, out)
 
-    def _delete(self, version: Version, stamp: Stamp, batch: "_Batch", out: Output) -> None:
+    def _delete(self, version: Version, stamp: Stamp, out: Output) -> None:
         # Even an unknown document may have a version waiting among the dead letters.
         self.tombstones.add(version.collection, version.id, stamp)
         tracker = self._tracker(version.collection)
         if head := tracker.heads.get(version.id):
-            self._erase(head, batch, out)
-            self._announce(version, tracker.delete(version.id), batch, out)
+            self._erase(head, out)
+            self._announce(version.collection, tracker.delete(version.id), out)
 
-    def _erase(self, head: Head, batch: "_Batch", out: Output) -> None:
+    def _erase(self, head: Head, out: Output) -> None:
         del self.trails[head.serial]
         out.put(state.key(state.DOCUMENT, head.serial), None)
         for page in range(head.version // _PAGE):
             out.put(state.key(state.OFFSETS, head.serial, page), None)
         for number in range(1, head.version + 1):
             out.emit(HISTORY, state.history_key(out.partition, head.serial, number), None)
-        batch.written += [head.serial] * head.version
-        batch.counts["deleted"] += 1
+        self._batch.written += [head.serial] * head.version
+        self._batch.counts["deleted"] += 1
 
-    def _announce(
-        self, version: Version, event: dict[str, Any], batch: "_Batch", out: Output
-    ) -> None:
-        content = json_value({"collection": version.collection} | event)
-        out.emit(XML_CHANGES, version.id.encode(), content)
-        batch.counts.update(merge=len(event["merges"]), split=len(event["splits"]))
+    def _announce(self, collection: str, event: dict[str, Any], out: Output) -> None:
+        out.emit(XML_CHANGES, event["id"].encode(), json_value({"collection": collection} | event))
+        self._batch.counts["merge"] += len(event["merges"])
+        self._batch.counts["split"] += len(event["splits"])
 
     def _store_collections(self, batch: "_Batch", out: Output) -> None:
         for key, item in self._shelf.take_changes().items():

@@ -5,7 +5,6 @@ from typing import NamedTuple
 import numpy as np
 
 from siftstream.kernels import kernel
-from siftstream.xml.engine.coding import CLOSE, EMPTY, FILLER, OPEN, TEXT
 from siftstream.xml.engine.orphans import pair_orphans
 from siftstream.xml.engine.primitives import (
     NONE,
@@ -15,6 +14,7 @@ from siftstream.xml.engine.primitives import (
     helper,
     wide,
 )
+from siftstream.xml.engine.scanner import CLOSE, EMPTY, FILLER, OPEN, TEXT
 from siftstream.xml.engine.sequences import in_order
 from siftstream.xml.engine.siblings import (
     Lists,

@@ -11,9 +11,10 @@ from siftstream.errors import UserError
 from siftstream.formats import Format
 from siftstream.xml.engine.charsets import UTF8
 from siftstream.xml.engine.comparison import compare
-from siftstream.xml.engine.document import Document, checked, tree_of
+from siftstream.xml.engine.document import Document, checked
 from siftstream.xml.engine.edits import run_script
 from siftstream.xml.engine.source import Source, charset
+from siftstream.xml.engine.tree import read_tree
 from siftstream.xml.engine.version import Version
 
 ARCHIVE = Format("xml-archive", 2)
@@ -93,8 +94,8 @@ class Packer:
     def _extend(self, held: _Open, document: Document, number: int) -> None:
         held.chain.steps.append(number - held.number)
         held.chain.encodings.append(document.source.encoding)
-        comparison = compare(tree_of(held.text), document.tree)
-        held.chain.scripts.append(comparison.forward(held.text, document.source.text))
+        comparison = compare(read_tree(held.text), document.tree)
+        held.chain.scripts.append(comparison.forward())
         held.number, held.text, held.root = number, document.source.text, document.root()
 
 

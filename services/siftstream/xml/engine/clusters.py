@@ -106,6 +106,10 @@ class Clusters:
         if new and reached == [previous] and parts is None:
             self._labels[new.number] = reached[0]
             return Move(previous, previous)
+        if new and not old and len(reached) == 1:
+            self._labels[new.number] = reached[0]
+            self.ids.sizes[reached[0]] += 1
+            return Move(None, reached[0])
         if parts is None:
             joined = previous in reached or (mended and len(overlaps) > 0)
             parts = [Part(self.ids.sizes[previous] - 1, joined)] if previous else []

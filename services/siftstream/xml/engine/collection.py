@@ -13,6 +13,7 @@ from siftstream.collections.metadata import own_time
 from siftstream.errors import UserError
 from siftstream.records.frames import Library, to_frame
 from siftstream.xml.engine import history, timeline
+from siftstream.xml.engine.candidate import candidate_of
 from siftstream.xml.engine.delta import Diff, diff_documents
 from siftstream.xml.engine.document import coded
 from siftstream.xml.engine.paths import parse_path
@@ -65,7 +66,8 @@ class Collection:
             raise UserError(f"give a time in ISO 8601 or in seconds since 1970, unlike {time!r}")
         seconds = self._clock() if seconds is None else seconds
         stored = orjson.dumps(dict(metadata), default=str) if metadata else b""
-        if not (accepted := self._tracker.put(document, xml, floor(seconds), stored)):
+        new = candidate_of(xml, self._tracker.by_content)
+        if not (accepted := self._tracker.put(document, new, floor(seconds), stored)):
             return None
         self._records.setdefault(document, []).append(accepted.record)
         self._log[document, accepted.event["version"]] = None

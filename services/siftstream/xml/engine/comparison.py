@@ -5,12 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from siftstream.kernels import kernel
-from siftstream.xml.engine.alignment import REPARENTED, STAYED, Alignment, align
-from siftstream.xml.engine.coding import ATTRIBUTE, CLOSE, FILLER, NAMESPACE, VALUE, same_bytes
+from siftstream.xml.engine.alignment import STAYED, Alignment, align
 from siftstream.xml.engine.edits import write_script
 from siftstream.xml.engine.given_keys import NO_KEYS
 from siftstream.xml.engine.namespaces import declared, is_declared, namespaces
 from siftstream.xml.engine.primitives import NONE, SALT, Bytes, Ints, Longs, helper, wide, zeros
+from siftstream.xml.engine.scanner import ATTRIBUTE, CLOSE, FILLER, NAMESPACE, VALUE
+from siftstream.xml.engine.spans import same_bytes
 from siftstream.xml.engine.tree import AFTER, ENTRY, KIND, LENGTH, START, Tree, span_of
 
 INSERT, DELETE, UPDATE, MOVE = range(4)
@@ -46,14 +47,13 @@ class Comparison(NamedTuple):
     # For each piece, the pieces of its key's values.
     old_keys: Ints
     new_keys: Ints
-    has_reparented: bool
 
-    def forward(self, old_text: bytes, new_text: bytes) -> bytes:
+    def forward(self) -> bytes:
         """A script that makes the new text of the old one."""
-        return write_script(self.old, old_text, self.new, new_text, self.origins)
+        return write_script(self.old, self.new, self.origins)
 
-    def backward(self, old_text: bytes, new_text: bytes) -> bytes:
-        return write_script(self.new, new_text, self.old, old_text, self.unchanged)
+    def backward(self) -> bytes:
+        return write_script(self.new, self.old, self.unchanged)
 
 
 def compare(old: Tree, new: Tree, keys: Longs = NO_KEYS) -> Comparison:
@@ -61,7 +61,24 @@ def compare(old: Tree, new: Tree, keys: Longs = NO_KEYS) -> Comparison:
     return Comparison(old, new, Tally(*found[0]), *found[1:])
 
 
-_Found = tuple[tuple[int, int, int, int, int], Ints, Ints, Ints, Ints, Ints, bool]
+def first_tally(tree: Tree) -> Tally:
+    """Of a first version, which inserts all that it has."""
+    inserts, size = _count_nodes(tree.pieces)
+    return Tally(inserts, 0, 0, size)
+
+
+@kernel
+def _count_nodes(pieces: Ints) -> tuple[int, int]:
+    """Those at the top, and all."""
+    top = every = until = 0
+    for piece in range(len(pieces) - 1):
+        every += _is_node(pieces[piece, KIND])
+        if piece >= until:
+            top, until = top + _is_node(pieces[piece, KIND]), pieces[piece, AFTER]
+    return top, every
+
+
+_Found = tuple[tuple[int, int, int, int, int], Ints, Ints, Ints, Ints, Ints]
 
 
 @kernel
@@ -72,21 +89,19 @@ def _compare(old: Tree, new: Tree, keys: Longs, salt: int) -> _Found:
     if _touches_names(old, new, operations):
         operations, dropped = _without_prefix_changes(old, new, found.partners, operations, salt)
         size -= dropped
-    counts, has_reparented = zeros(wide(MOVE + 1)), False
+    counts = zeros(wide(MOVE + 1))
     for row in range(len(operations)):
         counts[operations[row, OPERATION]] += 1
-        if operations[row, OPERATION] == MOVE:
-            has_reparented |= found.moves[operations[row, OLD_PIECE]] == REPARENTED
     tally = counts[INSERT], counts[DELETE], counts[UPDATE], size, counts[MOVE]
     old_keys, new_keys = found.lists.old_keys, found.lists.new_keys
-    return tally, operations, unchanged, origins, old_keys, new_keys, has_reparented
+    return tally, operations, unchanged, origins, old_keys, new_keys
 
 
 @kernel
 def _unchanged(old: Tree, new: Tree, partners: Ints) -> tuple[Ints, Ints]:
     """Hashes only guide the alignment. Bytes decide what is unchanged, once for each entry."""
-    old_coded, old_pieces, old_entries, _ = old
-    new_coded, new_pieces, new_entries, new_digests = new
+    old_text, old_pieces, old_entries, _ = old
+    new_text, new_pieces, new_entries, new_digests = new
     unchanged = np.full(len(partners), NONE, np.int32)
     origins = np.full(len(new_digests), NONE, np.int32)
     twins = np.full(len(old_entries), NONE, np.int32)
@@ -98,7 +113,7 @@ def _unchanged(old: Tree, new: Tree, partners: Ints) -> tuple[Ints, Ints]:
         at, length = old_entries[mine, START], old_entries[mine, LENGTH]
         to, other_length = new_entries[other, START], new_entries[other, LENGTH]
         if twins[mine] != other:
-            if length != other_length or not same_bytes(old_coded, at, new_coded, to, length):
+            if length != other_length or not same_bytes(old_text, at, new_text, to, length):
                 continue
             twins[mine] = other
         unchanged[piece], origins[partner] = partner, piece
@@ -124,7 +139,7 @@ def _operations(old: Tree, new: Tree, found: Alignment, unchanged: Ints) -> tupl
             count = _add(operations, count, wide(MOVE), piece, partner)
         if unchanged[piece] == NONE and kind != CLOSE and kind != FILLER:
             (at, end), (to, stop) = span_of(old, piece), span_of(new, partner)
-            if _differ(old.coded[at:end], new.coded[to:stop]):
+            if _differ(old.text[at:end], new.text[to:stop]):
                 count, size = _add(operations, count, wide(UPDATE), piece, partner), size + 1
     until = wide(0)
     for piece in range(len(origins)):

@@ -13,7 +13,7 @@ from siftstream.records.frames import Library, to_frame
 from siftstream.xml.engine.changes import Change, changes
 from siftstream.xml.engine.charsets import decode
 from siftstream.xml.engine.comparison import Comparison, Tally, compare
-from siftstream.xml.engine.document import Document, checked, succeeding
+from siftstream.xml.engine.document import Document, checked
 from siftstream.xml.engine.edits import run_script
 from siftstream.xml.engine.given_keys import key_table
 from siftstream.xml.engine.profiles import Keys
@@ -109,8 +109,8 @@ class Diff:
     def delta(self) -> Delta:
         old, new, compared = self._old, self._new, self._comparison
         return Delta(
-            _Side(_digest(old.original()), old.encoding, compared.backward(old.text, new.text)),
-            _Side(_digest(new.original()), new.encoding, compared.forward(old.text, new.text)),
+            _Side(_digest(old.original()), old.encoding, compared.backward()),
+            _Side(_digest(new.original()), new.encoding, compared.forward()),
         )
 
 
@@ -123,9 +123,7 @@ def diff(old: bytes | str, new: bytes | str, keys: Keys = ()) -> Diff:
     >>> difference.delta().inverse().apply(b'<a n="2"/>')
     b'<a n="1"/>'
     """
-    before = checked(old)
-    after, comparison = succeeding(before.tree, new, key_table(keys))
-    return Diff(before.source, after.source, comparison)
+    return diff_documents(checked(old), checked(new), keys)
 
 
 def diff_documents(old: Document, new: Document, keys: Keys = ()) -> Diff:

@@ -5,11 +5,12 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import NDArray
 
+from siftstream.kernels import kernel
 from siftstream.xml.engine import postings
 from siftstream.xml.engine.features import Bag
-from siftstream.xml.engine.primitives import SALT, Ints, Longs, grown
+from siftstream.xml.engine.primitives import NONE, SALT, Ints, Longs, grown
 
-# All rows of overlaps are kept up to about 1,400 distinct bags; beyond that, the latest ones.
+# Revisions' rows of overlaps are all kept up to about 1,400 distinct bags; then the latest.
 _KEPT_OVERLAPS = 2**22
 
 
@@ -69,9 +70,8 @@ class Distances:
         vertex = self.vertices - 1
         overlaps = self._updated(predecessor, vertex)
         overlaps[vertex] = self.postings.sizes[vertex]
-        self._rows[:, vertex] = overlaps[self._owners]
-        self._rows[vertex % len(self._rows), : vertex + 1] = overlaps
-        self._owners[vertex % len(self._rows)] = vertex
+        # A document that was revised once is likely to be again; most others never are.
+        _extend_rows(self._rows, self._owners, overlaps, predecessor != NONE)
         return overlaps
 
     def remove(self, vertex: int) -> None:
@@ -91,3 +91,16 @@ class Distances:
             overlaps, old = np.zeros(self.vertices, np.int32), -1
         postings.apply_delta(self.postings, overlaps, old, new)
         return overlaps
+
+
+@kernel
+def _extend_rows(rows: Ints, owners: Longs, overlaps: Ints, is_kept: bool) -> None:
+    """Add the newest vertex to each row that is kept, and maybe keep its own."""
+    vertex = len(overlaps) - 1
+    for row in range(len(owners)):
+        if owners[row] != NONE:
+            rows[row, vertex] = overlaps[owners[row]]
+    if is_kept:
+        owners[vertex % len(owners)] = vertex
+        for other in range(len(overlaps)):
+            rows[vertex % len(owners), other] = overlaps[other]

@@ -9,7 +9,6 @@ import numpy as np
 
 from siftstream.errors import UserError
 from siftstream.kernels import kernel
-from siftstream.xml.engine.coding import copy_bytes
 from siftstream.xml.engine.primitives import (
     NONE,
     Bytes,
@@ -20,14 +19,15 @@ from siftstream.xml.engine.primitives import (
     write_number,
 )
 from siftstream.xml.engine.source import MAX_TEXT_BYTES
+from siftstream.xml.engine.spans import copy_bytes
 from siftstream.xml.engine.tree import OFFSET, Tree
 
 _NUMBER_BYTES = 5
 
 
-def write_script(source: Tree, text: bytes, target: Tree, result: bytes, origins: Ints) -> bytes:
+def write_script(source: Tree, target: Tree, origins: Ints) -> bytes:
     """`origins` has, for each piece of the target, a source piece with the same bytes, or NONE."""
-    return _script(source.pieces, view(text), target.pieces, view(result), origins).tobytes()
+    return _script(source.pieces, source.text, target.pieces, target.text, origins).tobytes()
 
 
 def run_script(script: bytes, text: bytes) -> bytes:

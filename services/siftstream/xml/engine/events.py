@@ -5,15 +5,41 @@ from typing import Any
 
 import orjson
 
+from siftstream.collections.metadata import metadata_fields
 from siftstream.errors import UserError
 from siftstream.xml.engine.changes import Change, changes
 from siftstream.xml.engine.comparison import Comparison
+from siftstream.xml.engine.history import Entry
 from siftstream.xml.engine.ids import Move
 
 MOST_CHANGES, MOST_CHANGE_BYTES, LONGEST_VALUE = 500, 2**16, 1000
 
 
-def cluster_fields(name: str, version: int, move: Move) -> dict[str, Any]:
+def of_version(
+    name: str, version: int, move: Move, entry: Entry, comparison: Comparison | None
+) -> dict[str, Any]:
+    """A first version, which has no comparison, lists no changes."""
+    listed = _first_changes(comparison) if comparison else []
+    return _cluster_fields(name, version, move) | {
+        "time": entry.time,
+        "metadata": metadata_fields(entry.metadata),
+        "bytes": entry.bytes,
+        "delta_bytes": len(entry.way_back),
+        "inserts": entry.inserts,
+        "deletes": entry.deletes,
+        "updates": entry.updates,
+        "size": entry.size,
+        "moves": entry.moves,
+        "changes": listed,
+        "omitted": comparison.tally.changes - len(listed) if comparison else 0,
+    }
+
+
+def of_deletion(name: str, version: int, move: Move) -> dict[str, Any]:
+    return _cluster_fields(name, version, move) | {"deleted": True}
+
+
+def _cluster_fields(name: str, version: int, move: Move) -> dict[str, Any]:
     return {
         "id": name,
         "version": version,
@@ -24,19 +50,17 @@ def cluster_fields(name: str, version: int, move: Move) -> dict[str, Any]:
     }
 
 
-def change_fields(comparison: Comparison) -> dict[str, Any]:
-    """The first changes that fit, and how many do not. A first version lists none."""
+def _first_changes(comparison: Comparison) -> list[dict[str, Any]]:
+    """As many as fit."""
     listed, room = [], MOST_CHANGE_BYTES
-    is_first = not len(comparison.unchanged)
-    due = 0 if is_first else comparison.tally.changes
     # Paths too long to be listed at all are counted as omitted.
     with suppress(UserError):
-        for change in changes(comparison, MOST_CHANGES) if due else ():
+        for change in changes(comparison, MOST_CHANGES) if comparison.tally.changes else ():
             fields = _shortened(change)
             if (room := room - len(orjson.dumps(fields)) - len(",")) <= 0:
                 break
             listed.append(fields)
-    return comparison.tally._asdict() | {"changes": listed, "omitted": due - len(listed)}
+    return listed
 
 
 def _shortened(change: Change) -> dict[str, Any]:

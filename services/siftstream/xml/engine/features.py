@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from siftstream.kernels import kernel
-from siftstream.xml.engine.coding import ATTRIBUTE, CLOSE, EMPTY, MAX_DEPTH, OPEN, TEXT, VALUE
 from siftstream.xml.engine.primitives import SALT, Longs, mix, slot_of, table_size, wide
+from siftstream.xml.engine.scanner import ATTRIBUTE, CLOSE, EMPTY, MAX_DEPTH, OPEN, TEXT, VALUE
 from siftstream.xml.engine.tree import ENTRY, ENTRY_KIND, KIND, LENGTH, MEANING, START, Tree
 from siftstream.xml.engine.values import BLANK, value_hash
 
@@ -70,13 +70,13 @@ def _names(entries: Longs) -> Longs:
 
 @kernel
 def _paths_and_values(tree: Tree) -> Longs:
-    coded, pieces, entries, digests = tree
+    text, pieces, entries, digests = tree
     values = np.zeros(len(entries), np.int64)
     for entry in range(len(entries)):
         at, kind = entries[entry, START], entries[entry, ENTRY_KIND]
         if kind >= TEXT:
             quote = kind == VALUE
-            values[entry] = value_hash(coded, at + quote, at + entries[entry, LENGTH] - quote)
+            values[entry] = value_hash(text, at + quote, at + entries[entry, LENGTH] - quote)
     found, count = np.empty(2 * len(digests), np.int64), 0
     paths, depth = np.zeros(MAX_DEPTH + 1, np.int64), 0
     for piece in range(len(digests)):

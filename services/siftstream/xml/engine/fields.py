@@ -5,7 +5,6 @@ from typing import NamedTuple
 import numpy as np
 
 from siftstream.kernels import kernel
-from siftstream.xml.engine.coding import ATTRIBUTE, CLOSE, FILLER, OPEN, TEXT
 from siftstream.xml.engine.primitives import (
     NONE,
     Floats,
@@ -17,6 +16,7 @@ from siftstream.xml.engine.primitives import (
     wide,
     zeros,
 )
+from siftstream.xml.engine.scanner import ATTRIBUTE, CLOSE, FILLER, OPEN, TEXT
 from siftstream.xml.engine.tree import AFTER, ENTRY, KIND, MEANING, Tree, span_of
 
 # Below these levels of an item, an element counts as one value.

@@ -2,11 +2,12 @@
 
 import numpy as np
 
-from siftstream.xml.engine.coding import ATTRIBUTE, EMPTY, hash_bytes
 from siftstream.xml.engine.fields import OWN_TEXT, extended
 from siftstream.xml.engine.keys import MOST_PARTS
 from siftstream.xml.engine.primitives import Longs, mix, view
 from siftstream.xml.engine.profiles import Keys, parse_keys
+from siftstream.xml.engine.scanner import ATTRIBUTE, EMPTY
+from siftstream.xml.engine.spans import hash_bytes
 
 NO_KEYS: Longs = np.zeros((0, 1 + MOST_PARTS), np.int64)
 

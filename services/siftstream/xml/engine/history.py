@@ -53,13 +53,13 @@ class Entry(msgspec.Struct, array_like=True, omit_defaults=True):
 _decode = msgspec.msgpack.Decoder(Entry).decode
 
 
-def write_entry(
+def add_way_back(
     entry: Entry, version: int, comparison: Comparison, text: bytes, previous: Source
-) -> bytes:
+) -> None:
     if version % WHOLE_EVERY == 0:
         entry.packing, entry.way_back = _WHOLE, squeeze(previous.text)
-    elif version > 1:
-        entry.way_back = script = comparison.backward(previous.text, text)
+    else:
+        entry.way_back = script = comparison.backward()
         if len(script) > _WORTH_SQUEEZING_BYTES:
             squeezed = squeeze(script, text, level=6)
             if len(squeezed) < len(script):
@@ -69,6 +69,9 @@ def write_entry(
             if len(order) < len(entry.way_back):
                 entry.packing, entry.way_back = _ORDER, order
     entry.previous_encoding = None if previous.encoding == UTF8 else previous.encoding
+
+
+def write_entry(entry: Entry) -> bytes:
     return bytes([HISTORY.version]) + msgspec.msgpack.encode(entry)
 
 

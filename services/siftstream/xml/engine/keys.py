@@ -107,7 +107,7 @@ def _read_keys(
                 break
             piece = pieces[item, part] = fields.rows[table[parts[part], item], PIECE]
             start, end = span_of(tree, piece)
-            hashes[item] = mix(hashes[item], value_hash(tree.coded, start, end))
+            hashes[item] = mix(hashes[item], value_hash(tree.text, start, end))
 
 
 @kernel

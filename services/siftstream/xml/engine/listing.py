@@ -3,24 +3,6 @@
 import numpy as np
 
 from siftstream.kernels import kernel
-from siftstream.xml.engine.coding import (
-    APOSTROPHE,
-    CLOSE,
-    CLOSE_BRACKET,
-    COMMENT,
-    EMPTY,
-    EQUALS,
-    LESS,
-    MAX_DEPTH,
-    NAMESPACE,
-    OPEN,
-    OPEN_BRACKET,
-    SLASH,
-    SPACE,
-    TEXT,
-    VALUE,
-    copy_bytes,
-)
 from siftstream.xml.engine.comparison import (
     DELETE,
     INSERT,
@@ -42,6 +24,24 @@ from siftstream.xml.engine.primitives import (
     wide,
     zeros,
 )
+from siftstream.xml.engine.scanner import (
+    APOSTROPHE,
+    CLOSE,
+    CLOSE_BRACKET,
+    COMMENT,
+    EMPTY,
+    EQUALS,
+    LESS,
+    MAX_DEPTH,
+    NAMESPACE,
+    OPEN,
+    OPEN_BRACKET,
+    SLASH,
+    SPACE,
+    TEXT,
+    VALUE,
+)
+from siftstream.xml.engine.spans import copy_bytes
 from siftstream.xml.engine.tree import (
     AFTER,
     ENTRY,
@@ -53,7 +53,6 @@ from siftstream.xml.engine.tree import (
     is_attribute,
     name_key,
     span_of,
-    spell,
 )
 
 MAX_LISTING_BYTES = 2**29
@@ -174,7 +173,7 @@ def _write_name(tree: Tree, piece: int, out: Bytes, at: int) -> int:
         return copy_bytes(_STEP_BYTES, start, out, at, end - start)
     out[at] = _AT_SIGN
     start, end = span_of(tree, piece)
-    return copy_bytes(tree.coded, start, out, at + is_attribute(kind), end - start)
+    return copy_bytes(tree.text, start, out, at + is_attribute(kind), end - start)
 
 
 @helper
@@ -191,11 +190,11 @@ def _write_key(
         at += step > 0
     start, end = span_of(tree, key)
     opening = closing = APOSTROPHE
-    for byte in tree.coded[start:end]:
+    for byte in tree.text[start:end]:
         if byte < SPACE or byte in (APOSTROPHE, _AMPERSAND, LESS):
             opening, closing = RAW_TEXT if is_text else RAW_ATTRIBUTE, RAW_END
     out[at], out[at + 1] = EQUALS, opening
-    at = copy_bytes(tree.coded, start, out, at + 2, end - start)
+    at = copy_bytes(tree.text, start, out, at + 2, end - start)
     out[at], out[at + 1] = closing, CLOSE_BRACKET
     return at + 2
 
@@ -203,17 +202,14 @@ def _write_key(
 @helper
 def _write_value(tree: Tree, piece: int, whole: bool, out: Bytes, at: int) -> int:
     """A whole node's XML or value; or, for an update, just the name or value that changed."""
-    coded, pieces, entries, _ = tree
+    text, pieces, entries, _ = tree
     piece += whole and is_attribute(pieces[piece, KIND])
     start, end = span_of(tree, piece)
     if not whole or pieces[piece, KIND] > EMPTY:
-        return copy_bytes(coded, start, out, at, end - start)
+        return copy_bytes(text, start, out, at, end - start)
     # From the `<` before the name.
-    entry = pieces[piece, ENTRY]
-    at = copy_bytes(
-        coded, start - 1, out, at, entries[entry, START] + entries[entry, LENGTH] - start + 1
-    )
-    return spell(coded, pieces, entries, piece + 1, wide(pieces[piece, AFTER]), out, at)
+    start += pieces[piece, OFFSET] - entries[pieces[piece, ENTRY], START] - 1
+    return copy_bytes(text, start, out, at, pieces[pieces[piece, AFTER], OFFSET] - start)
 
 
 @helper

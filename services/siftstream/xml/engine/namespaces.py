@@ -1,16 +1,9 @@
 """Which namespace each name is in, so that a change of prefix alone is formatting."""
 
 from siftstream.kernels import kernel
-from siftstream.xml.engine.coding import (
-    ATTRIBUTE,
-    CLOSE,
-    COLON,
-    EMPTY,
-    NAMESPACE,
-    OPEN,
-    hash_bytes,
-)
 from siftstream.xml.engine.primitives import Longs, helper, slot_of, table_size, wide, zeros
+from siftstream.xml.engine.scanner import ATTRIBUTE, CLOSE, COLON, EMPTY, NAMESPACE, OPEN
+from siftstream.xml.engine.spans import hash_bytes
 from siftstream.xml.engine.tree import AFTER, KIND, Tree, is_attribute, span_of
 
 _NO_PREFIX = 1
@@ -70,7 +63,7 @@ def _prefix(tree: Tree, piece: int) -> int:
     """A hash of the prefix that a name has, or that a declaration binds."""
     start, end = span_of(tree, piece)
     for at in range(start, end):
-        if tree.coded[at] == COLON:
+        if tree.text[at] == COLON:
             first, stop = (at + 1, end) if tree.pieces[piece, KIND] == NAMESPACE else (start, at)
-            return hash_bytes(tree.coded, first, stop, wide(0)) | 1
+            return hash_bytes(tree.text, first, stop, wide(0)) | 1
     return _NO_PREFIX

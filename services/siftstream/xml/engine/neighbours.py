@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from siftstream.kernels import kernel
-from siftstream.xml.engine.coding import TEXT
 from siftstream.xml.engine.features import Bag
 from siftstream.xml.engine.primitives import Longs, mix
+from siftstream.xml.engine.scanner import TEXT
 from siftstream.xml.engine.tree import ENTRY_KIND, MEANING, Tree
 
 _BINS = 16

@@ -3,7 +3,6 @@
 import numpy as np
 
 from siftstream.kernels import kernel
-from siftstream.xml.engine.coding import OPEN, TEXT
 from siftstream.xml.engine.fields import read_fields
 from siftstream.xml.engine.keys import FIRM
 from siftstream.xml.engine.likeness import pair_alike
@@ -18,6 +17,7 @@ from siftstream.xml.engine.primitives import (
     wide,
     zeros,
 )
+from siftstream.xml.engine.scanner import OPEN, TEXT
 from siftstream.xml.engine.siblings import (
     Lists,
     local_names,

@@ -8,7 +8,6 @@ from collections import OrderedDict, defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from siftstream.xml.engine.document import tree_of
 from siftstream.xml.engine.edits import run_script
 from siftstream.xml.engine.squeeze import squeeze, unsqueeze
 from siftstream.xml.engine.tree import Tree
@@ -22,6 +21,8 @@ _MOST_SCRIPTS, _SLACK = 16, 0.1
 # First versions come in bulk, and long texts make the slowest updates.
 _LEVEL, _FIRST_LEVEL, _LONG_LEVEL, _LONG_TEXT_BYTES = 5, 1, 3, 2**16
 _CACHE_BYTES, _WAITING_BYTES = 32 * 2**20, 4 * 2**20
+# A text that adds no more than this to its base is its twin.
+_TWIN_BYTES = 1024
 NO_BASE = 0
 
 
@@ -72,14 +73,15 @@ class Shelf:
             self._remember(key, text)
         return text
 
-    def text_and_tree(self, serial: int) -> tuple[bytes, Tree]:
-        text, cached = self.text(serial), self._cache.get(serial)
-        return text, cached.tree if cached and cached.tree else tree_of(text)
+    def tree(self, serial: int) -> Tree | None:
+        """If it is still at hand."""
+        cached = self._cache.get(serial)
+        return cached.tree if cached else None
 
     def add(self, text: bytes, tree: Tree, similar: Iterable[int]) -> int:
         """Shelve a new document, given small ones that are like it. Returns its serial number."""
         serial = self._last_serial = self._last_serial + 1
-        other = next(filter(self._can_be_base, similar), None)
+        other = next(filter(None, map(self._owner_of_base, similar)), None)
         if other and len(text) <= LARGEST_BASE_BYTES:
             self._set(serial, self._based_on(text, other))
         else:
@@ -133,6 +135,13 @@ class Shelf:
             self._remember(-serial, other)
         return Item(-serial, squeezed)
 
+    def _owner_of_base(self, serial: int) -> int | None:
+        """Whose frozen copy suits a text like that document's. Sharing one spares making one."""
+        base, squeezed, _ = self._items[serial]
+        if base != NO_BASE and len(squeezed) <= _TWIN_BYTES and self._can_be_base(-base):
+            return -base
+        return serial if self._can_be_base(serial) else None
+
     def _can_be_base(self, serial: int) -> bool:
         key, chain = -serial if -serial in self._items else serial, 0
         while key != NO_BASE:
@@ -168,7 +177,7 @@ class Shelf:
     def _remember(self, key: int, text: bytes, tree: Tree | None = None) -> None:
         self._forget(key)
         # Python's own objects weigh about 1,000 bytes.
-        size = 1000 + len(text) + sum([array.nbytes for array in tree or ()])
+        size = 1000 + (tree.nbytes if tree else len(text))
         self._cache[key] = _Cached(text, tree, size)
         self._cached_bytes += size
         while self._cached_bytes > _CACHE_BYTES:

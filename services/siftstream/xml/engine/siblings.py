@@ -5,7 +5,6 @@ from typing import NamedTuple
 import numpy as np
 
 from siftstream.kernels import kernel
-from siftstream.xml.engine.coding import EMPTY, TEXT
 from siftstream.xml.engine.fields import read_fields
 from siftstream.xml.engine.keys import FIRM, MOST_PARTS, find_key
 from siftstream.xml.engine.likeness import pair_alike, strangers
@@ -22,6 +21,7 @@ from siftstream.xml.engine.primitives import (
     wide,
     zeros,
 )
+from siftstream.xml.engine.scanner import EMPTY, TEXT
 from siftstream.xml.engine.sequences import (
     both_have_free,
     pair,

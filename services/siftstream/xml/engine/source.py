@@ -49,13 +49,19 @@ class Source(NamedTuple):
 
 def read_source(xml: bytes | str) -> Source:
     """Bytes are in the encoding that they declare; a string is text, whatever it declares."""
-    content = xml if isinstance(xml, bytes) else xml.encode(errors="surrogatepass")
+    try:
+        content = xml if isinstance(xml, bytes) else xml.encode()
+    except UnicodeEncodeError as error:
+        where = place(error.object[: error.start].encode())
+        raise BadXml("ill_formed", f"{where}: half of a surrogate pair is no character") from None
     if len(content) > MAX_BYTES:
         raise BadXml("too_large", f"{len(content):,} bytes of XML; the limit is {MAX_BYTES:,}")
     if not content:
         raise BadXml("ill_formed", "line 1, column 1: the document is empty")
+    if isinstance(xml, str):
+        return Source(content)
     faults = []
-    for encoding in _encodings_of(xml) if isinstance(xml, bytes) else [UTF8]:
+    for encoding in _encodings_of(xml):
         try:
             return _decoded(content, encoding)
         except BadXml as fault:
@@ -64,10 +70,9 @@ def read_source(xml: bytes | str) -> Source:
 
 
 def _decoded(content: bytes, encoding: str) -> Source:
-    if encoding == UTF8:
-        return Source(content)
     try:
-        source = Source(charsets.decode(content, encoding).encode(), encoding)
+        text = charsets.decode(content, encoding)
+        source = Source(content if encoding == UTF8 else text.encode(), encoding)
         if source.original() == content:
             # ASCII is the same version whether it came as text or as bytes.
             return Source(content) if source.text == content else source

@@ -11,15 +11,18 @@ import numpy as np
 
 from siftstream.collections.metadata import metadata_fields
 from siftstream.xml.engine import events, history, neighbours
+from siftstream.xml.engine.candidate import Candidate
 from siftstream.xml.engine.charsets import UTF8
 from siftstream.xml.engine.clusters import Clusters
-from siftstream.xml.engine.document import Document, coded, empty_tree, succeeding
+from siftstream.xml.engine.comparison import compare, first_tally
+from siftstream.xml.engine.document import coded
 from siftstream.xml.engine.features import Bag
 from siftstream.xml.engine.given_keys import key_table
 from siftstream.xml.engine.history import NotFound
 from siftstream.xml.engine.profiles import Keys, is_by_content
 from siftstream.xml.engine.shelf import LARGEST_BASE_BYTES, Shelf
 from siftstream.xml.engine.source import Source
+from siftstream.xml.engine.tree import read_tree
 
 _BASES_TRIED = 8
 # Beyond those asked for, so many of the likeliest neighbours are compared by their content.
@@ -62,44 +65,42 @@ class Tracker:
     ) -> None:
         """`heads` are documents to take back, whose texts are on the shelf; see `Clusters`."""
         self.heads = heads or {}
-        self._by_content = is_by_content(profile)
+        self.by_content = is_by_content(profile)
         self._shelf = shelf
         self.keys, self._key_table = keys, key_table(keys)
         self._versions = sum(head.version for head in self.heads.values())
         self._bytes = sum(head.bytes for head in self.heads.values())
         self.clusters = Clusters(level, self._shelved_bags(), known)
 
-    def put(self, name: str, xml: bytes | str, time: int, metadata: bytes = b"") -> Accepted | None:
-        """None for a repeat of the current version. `BadXml` leaves everything as it was."""
-        head = self.heads.get(name)
-        text, tree = self._shelf.text_and_tree(head.serial) if head else (b"", empty_tree())
-        document, comparison = succeeding(tree, xml, self._key_table)
-        source, previous = document.source, Source(text, head.encoding if head else UTF8)
-        if source.original() == previous.original():
-            return None
-        bag = document.bag(self._by_content)
-        move = self.clusters.move(name, bag)
-        size = len(source.text if isinstance(xml, str) else xml)
+    def put(self, name: str, new: Candidate, time: int, metadata: bytes = b"") -> Accepted | None:
+        """None for a repeat of the current version."""
+        (source, tree, *_), size = new.document, new.size
+        head, previous, comparison = self.heads.get(name), None, None
         if head:
-            script = comparison.forward(previous.text, source.text)
-            self._shelf.replace(head.serial, source.text, document.tree, script)
+            previous = self.current(name)
+            if source.original() == previous.original():
+                return None
+            old = self._shelf.tree(head.serial) or read_tree(previous.text)
+            comparison = compare(old, tree, self._key_table)
+        move = self.clusters.move(name, new.bag)
+        if head and comparison:
+            self._shelf.replace(head.serial, source.text, tree, comparison.forward())
         else:
-            serial = self._shelf.add(source.text, document.tree, self._similar(name, size))
+            serial = self._shelf.add(source.text, tree, self._similar(name, size))
             head = self.heads[name] = Head(serial, 0, UTF8, 0)
-        inserts, deletes, updates, nodes, moves = comparison.tally
-        entry = history.Entry(
-            time, size, move.cluster or 0, inserts, deletes, updates, nodes,
-            moves=moves, metadata=metadata,
-        )  # fmt: skip
-        record = history.write_entry(entry, head.version + 1, comparison, source.text, previous)
         self._versions, self._bytes = self._versions + 1, self._bytes + size - head.bytes
         head.version, head.encoding, head.bytes = head.version + 1, source.encoding, size
         head.time, head.metadata = time, metadata
-        self._note(head, document, bag)
-        event = events.cluster_fields(name, head.version, move)
-        event |= {"time": time, "metadata": metadata_fields(metadata)}
-        event |= {"bytes": size, "delta_bytes": len(entry.way_back)}
-        return Accepted(event | events.change_fields(comparison), record)
+        self._note(head, new)
+        tally = comparison.tally if comparison else first_tally(tree)
+        entry = history.Entry(
+            time, size, move.cluster or 0, tally.inserts, tally.deletes, tally.updates, tally.size,
+            moves=tally.moves, metadata=metadata,
+        )  # fmt: skip
+        if previous and comparison:
+            history.add_way_back(entry, head.version, comparison, source.text, previous)
+        event = events.of_version(name, head.version, move, entry, comparison)
+        return Accepted(event, history.write_entry(entry))
 
     def delete(self, name: str) -> dict[str, Any]:
         head = self.head(name)
@@ -107,7 +108,7 @@ class Tracker:
         self._versions, self._bytes = self._versions - head.version, self._bytes - head.bytes
         self._shelf.remove(head.serial)
         move = self.clusters.move(name, None)
-        return events.cluster_fields(name, head.version, move) | {"deleted": True}
+        return events.of_deletion(name, head.version, move)
 
     def head(self, name: str) -> Head:
         if name not in self.heads:
@@ -184,23 +185,28 @@ class Tracker:
             raise NotFound("there is no such cluster")
         return self.clusters.members(cluster)
 
-    def _note(self, head: Head, document: Document, bag: Bag) -> None:
-        head.root, head.sketch = document.root(), neighbours.sketch_of(document.tree)
-        head.names = b"" if self._by_content else bag.packed()
+    def _note(self, head: Head, version: Candidate) -> None:
+        head.root, head.sketch = version.document.root(), version.sketch
+        head.names = b"" if self.by_content else version.bag.packed()
 
     def _shelved_bags(self) -> Iterator[tuple[str, Bag]]:
         for name, head in self.heads.items():
-            if head.names and not self._by_content:
+            if head.names and not self.by_content:
                 yield name, Bag.unpacked(head.names)
             else:
                 document = coded(self.current(name))
-                self._note(head, document, bag := document.bag(self._by_content))
+                bag, sketch = document.bag(self.by_content), neighbours.sketch_of(document.tree)
+                self._note(head, Candidate(document, head.bytes, bag, sketch))
                 yield name, bag
 
     def _similar(self, name: str, size: int) -> Iterator[int]:
         for names in self.clusters.beside(name, _BASES_TRIED):
-            near = sorted(map(self.heads.__getitem__, names), key=lambda h: abs(h.bytes - size))
-            yield from (head.serial for head in near if head.bytes <= LARGEST_BASE_BYTES)
+            near = [self.heads[other] for other in names]
+            if len(near) > 1:
+                near.sort(key=lambda head: abs(head.bytes - size))
+            for head in near:
+                if head.bytes <= LARGEST_BASE_BYTES:
+                    yield head.serial
 
 
 def _closeness(row: dict[str, Any]) -> tuple[float, float, bool]:

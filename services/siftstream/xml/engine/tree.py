@@ -1,132 +1,130 @@
-"""The coded form read as a tree: where each node ends, and a hash of what it says."""
+"""A document as a tree of codes: each distinct piece of its text is one entry of a dictionary."""
 
-import struct
 from typing import NamedTuple
 
 import numpy as np
 
-from siftstream.errors import UserError
 from siftstream.kernels import kernel
-from siftstream.xml.engine.coding import (
+from siftstream.xml.engine.primitives import (
+    NONE,
+    SALT,
+    Bytes,
+    Ints,
+    Longs,
+    helper,
+    mix,
+    table_size,
+    view,
+    wide,
+)
+from siftstream.xml.engine.scanner import (
     ATTRIBUTE,
     CLOSE,
     COLON,
     EMPTY,
     EQUALS,
     FILLER,
-    FIRST_CODE,
     GREATER,
-    HEADER_BYTES,
     LESS,
     MAX_DEPTH,
     NAMESPACE,
     OPEN,
-    REPEAT,
     SLASH,
     SPACE,
     TEXT,
     VALUE,
-    copy_bytes,
-    hash_bytes,
+    most_pieces,
+    piece_of_content,
+    piece_of_tag,
 )
-from siftstream.xml.engine.primitives import (
-    Bytes,
-    Ints,
-    Longs,
-    helper,
-    mix,
-    read_number,
-    view,
-    wide,
-)
+from siftstream.xml.engine.source import BadXml, place
+from siftstream.xml.engine.spans import hash_bytes, same_bytes
 
 # Columns of `Tree.pieces`: the piece's entry and kind, the piece after the node that it starts,
 # and its place in the text.
 ENTRY, KIND, AFTER, OFFSET = range(4)
-# Columns of `Tree.entries`: where the entry's bytes are in the coded form, its kind, and a hash of
-# its local name or of its value.
+# Columns of `Tree.entries`: where the entry first stands in the text, its kind, and a hash of its
+# local name or of its value.
 START, LENGTH, ENTRY_KIND, MEANING = range(4)
+_MOST_LEARNT = 2**19
 
 
 class Tree(NamedTuple):
-    coded: Bytes
+    text: Bytes
     # One more row than there are pieces, for the end of the text.
     pieces: Ints
     entries: Longs
     # For each piece, a hash of the whole node that it starts, formatting aside.
     digests: Longs
 
-    def text(self, first: int = 0, stop: int | None = None) -> bytes:
-        """The text of a range of pieces; by default, the whole document."""
-        stop = len(self.digests) if stop is None else stop
-        out = np.empty(self.pieces[stop, OFFSET] - self.pieces[first, OFFSET], np.uint8)
-        spell(self.coded, self.pieces, self.entries, first, stop, out, 0)
-        return out.tobytes()
+    @property
+    def nbytes(self) -> int:
+        return len(self.text) + self.pieces.nbytes + self.entries.nbytes + self.digests.nbytes
 
 
-def read_tree(coded: bytes) -> Tree:
-    pieces, entries = struct.unpack_from("<II", coded.ljust(HEADER_BYTES))
-    if entries <= pieces <= len(coded):
-        tree = Tree(
-            view(coded),
-            np.empty((pieces + 1, 4), np.int32),
-            np.empty((entries, 4), np.int64),
-            np.empty(pieces, np.int64),
-        )
-        if _read_codes(tree.coded, tree.pieces, tree.entries) and _read_nodes(*tree[1:]):
-            return tree
-    raise UserError("this is not a coded XML document")
+def read_tree(text: bytes) -> Tree:
+    """Raises `BadXml` if its tags do not nest. Nothing else is checked."""
+    content = view(text)
+    pieces, entries, digests, fault = _read(content, SALT)
+    if fault == NONE:
+        return Tree(content, pieces, entries, digests)
+    where = place(text[: pieces[fault, OFFSET]])
+    if pieces[fault, KIND] <= EMPTY:
+        raise BadXml("too_deep", f"{where}: elements are nested more than {MAX_DEPTH} deep")
+    raise BadXml("ill_formed", f"{where}: not XML")
+
+
+@kernel
+def _read(text: Bytes, salt: int) -> tuple[Ints, Longs, Longs, int]:
+    most = most_pieces(text)
+    pieces, entries = np.empty((most + 1, 4), np.int32), np.empty((most, 4), np.int64)
+    table = np.zeros(table_size(min(most // 2 + 1, _MOST_LEARNT)), np.int32)
+    count, distinct = _code(text, table, pieces, entries, salt)
+    pieces, entries = pieces[: count + 1].copy(), entries[:distinct].copy()
+    digests = np.empty(count, np.int64)
+    return pieces, entries, digests, _nest(pieces, entries, digests, np.empty(MAX_DEPTH, np.int64))
 
 
 @helper
-def spell(
-    coded: Bytes, pieces: Ints, entries: Longs, first: int, stop: int, out: Bytes, at: int
-) -> int:
-    for piece in range(first, stop):
-        entry = pieces[piece, ENTRY]
-        at = copy_bytes(coded, entries[entry, START], out, at, entries[entry, LENGTH])
-    return at
-
-
-@kernel
-def _read_codes(coded: Bytes, pieces: Ints, entries: Longs) -> bool:
-    # Markup is listed from the front and values from the back, each in the order of its codes.
-    markups = values = offset = 0
-    at = HEADER_BYTES
-    for piece in range(len(pieces) - 1):
-        code, at = read_number(coded, at)
-        if code >= FIRST_CODE:
-            entry = code - FIRST_CODE
-            if entry >= markups:
-                return False
+def _code(text: Bytes, table: Ints, pieces: Ints, entries: Longs, salt: int) -> tuple[int, int]:
+    """Returns the numbers of pieces and of entries. `table` has each entry's number plus 1."""
+    count = distinct = depth = at = wide(0)
+    kind, in_tag = wide(FILLER), False
+    while at < len(text):
+        start = at
+        if in_tag:
+            kind, at = piece_of_tag(text, at, kind)
+            in_tag = kind != CLOSE and kind != FILLER
         else:
-            number, at = read_number(coded, at)
-            if code < 0 or number < 0:
-                return False
-            if code == REPEAT:
-                if number >= values:
-                    return False
-                entry = len(entries) - 1 - number
-            else:
-                if markups + values == len(entries) or not 0 < number <= len(coded) - at:
-                    return False
-                entry = len(entries) - 1 - values if code >= TEXT else markups
-                values += code >= TEXT
-                markups += code < TEXT
-                entries[entry, START], entries[entry, LENGTH] = at, number
-                entries[entry, ENTRY_KIND] = code
-                entries[entry, MEANING] = _meaning(coded, at, at + number, code)
-                at += number
-        pieces[piece, ENTRY], pieces[piece, OFFSET] = entry, offset
-        pieces[piece, KIND] = entries[entry, ENTRY_KIND]
-        offset += entries[entry, LENGTH]
-    pieces[-1, KIND], pieces[-1, OFFSET] = FILLER, offset
-    return at == len(coded) and markups + values == len(entries) and offset < 2**27
+            kind, at = piece_of_content(text, at, depth)
+            in_tag = kind == OPEN and text[at - 1] != GREATER
+        depth += (kind == OPEN) - (kind == CLOSE)
+        slot = hash_bytes(text, start, at, salt) & (len(table) - 1)
+        entry = table[slot] - 1
+        while entry >= 0 and not (
+            entries[entry, LENGTH] == at - start
+            and entries[entry, ENTRY_KIND] == kind
+            and same_bytes(text, start, text, entries[entry, START], at - start)
+        ):
+            slot = (slot + 1) & (len(table) - 1)
+            entry = table[slot] - 1
+        if entry < 0:
+            entry, distinct = distinct, distinct + 1
+            entries[entry, START], entries[entry, LENGTH] = start, at - start
+            entries[entry, ENTRY_KIND] = kind
+            entries[entry, MEANING] = _meaning(text, start, at, kind)
+            # A full table stops learning, which costs only space.
+            if 4 * distinct <= 3 * len(table):
+                table[slot] = distinct
+        pieces[count, ENTRY], pieces[count, KIND], pieces[count, OFFSET] = entry, kind, start
+        count += 1
+    pieces[count, KIND], pieces[count, OFFSET] = FILLER, at
+    return count, distinct
 
 
-@kernel
-def _read_nodes(pieces: Ints, entries: Longs, digests: Longs) -> bool:
-    opened = np.empty(MAX_DEPTH, np.int64)
+@helper
+def _nest(pieces: Ints, entries: Longs, digests: Longs, opened: Longs) -> int:
+    """Finds where each node ends. Returns the first piece that is out of place, or `NONE`."""
     depth = 0
     for piece in range(len(digests)):
         kind = pieces[piece, KIND]
@@ -134,28 +132,36 @@ def _read_nodes(pieces: Ints, entries: Longs, digests: Longs) -> bool:
         meaning = entries[pieces[piece, ENTRY], MEANING]
         digests[piece] = mix(wide(max(kind, EMPTY)), meaning)
         node = piece
+        if (kind <= EMPTY and depth == MAX_DEPTH) or (kind == CLOSE and depth == 0):
+            return piece
         if kind == OPEN:
-            if depth == MAX_DEPTH:
-                return False
             opened[depth] = piece
             depth += 1
             continue
-        if is_attribute(kind) != (pieces[piece + 1, KIND] == VALUE):
-            return False
         if kind == CLOSE:
-            if depth == 0:
-                return False
             depth -= 1
             node = opened[depth]
         elif kind == VALUE:
-            if piece == 0 or not is_attribute(pieces[piece - 1, KIND]):
-                return False
             node = piece - 1
             digests[node] = mix(digests[node], digests[piece])
         pieces[node, AFTER] = piece + 1
         if depth and kind != FILLER and not is_attribute(kind):
             digests[opened[depth - 1]] = mix(digests[opened[depth - 1]], digests[node])
-    return depth == 0
+    return len(digests) if depth else NONE
+
+
+@helper
+def root_of(tree: Tree) -> int:
+    piece = 0
+    while piece < len(tree.digests) and tree.pieces[piece, KIND] > EMPTY:
+        piece += 1
+    return piece
+
+
+@helper
+def root_span(tree: Tree) -> tuple[int, int]:
+    root = root_of(tree)
+    return span_of(tree, root) if root < len(tree.digests) else (wide(0), wide(0))
 
 
 @helper
@@ -164,47 +170,47 @@ def is_attribute(kind: int) -> bool:
 
 
 @helper
-def _name_span(coded: Bytes, at: int, end: int) -> tuple[int, int]:
+def name_span(text: Bytes, at: int, end: int) -> tuple[int, int]:
     """Where the name is in the piece of an element or attribute, with its prefix."""
-    while at < end and (coded[at] <= SPACE or coded[at] == LESS):
+    while at < end and (text[at] <= SPACE or text[at] == LESS):
         at += 1
     stop = at
-    while stop < end and coded[stop] > SPACE:
-        if coded[stop] == SLASH or coded[stop] == GREATER or coded[stop] == EQUALS:
+    while stop < end and text[stop] > SPACE:
+        if text[stop] == SLASH or text[stop] == GREATER or text[stop] == EQUALS:
             break
         stop += 1
     return at, stop
 
 
 @helper
-def said(coded: Bytes, at: int, end: int, kind: int) -> tuple[int, int]:
+def said(text: Bytes, at: int, end: int, kind: int) -> tuple[int, int]:
     """The part of a piece that is no formatting."""
     if kind <= NAMESPACE:
-        return _name_span(coded, at, end)
+        return name_span(text, at, end)
     if kind == VALUE:
         return at + 1, max(at + 1, end - 1)
-    while kind != TEXT and at < end and coded[at] <= SPACE:
+    while kind != TEXT and at < end and text[at] <= SPACE:
         at += 1
     return at, end
 
 
 @helper
-def _meaning(coded: Bytes, at: int, end: int, kind: int) -> int:
+def _meaning(text: Bytes, at: int, end: int, kind: int) -> int:
     if kind in (CLOSE, FILLER):
         return 0
-    at, end = said(coded, at, end, kind)
+    at, end = said(text, at, end, kind)
     for inside in range(at, end if kind <= NAMESPACE else at):
-        if coded[inside] == COLON:
+        if text[inside] == COLON:
             at = inside + 1
-    return hash_bytes(coded, at, end, end - at)
+    return hash_bytes(text, at, end, end - at)
 
 
 @helper
 def span_of(tree: Tree, piece: int) -> tuple[int, int]:
-    """Where a piece's name or value is in the coded form."""
+    """Where a piece's name or value first stands in the text."""
     entry = tree.pieces[piece, ENTRY]
     at = tree.entries[entry, START]
-    return said(tree.coded, at, at + tree.entries[entry, LENGTH], tree.pieces[piece, KIND])
+    return said(tree.text, at, at + tree.entries[entry, LENGTH], tree.pieces[piece, KIND])
 
 
 @helper
@@ -214,7 +220,7 @@ def name_key(tree: Tree, piece: int) -> int:
     if kind > NAMESPACE:
         return mix(kind, wide(0))
     at, end = span_of(tree, piece)
-    return hash_bytes(tree.coded, at, end, mix(kind, end - at))
+    return hash_bytes(tree.text, at, end, mix(kind, end - at))
 
 
 @helper

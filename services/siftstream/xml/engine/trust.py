@@ -1,7 +1,7 @@
 """How much a field looks like a key, by its name and the form of its values."""
 
-from siftstream.xml.engine.coding import OPEN, SPACE, VALUE
 from siftstream.xml.engine.primitives import NONE, Bytes, helper, view
+from siftstream.xml.engine.scanner import OPEN, SPACE, VALUE
 from siftstream.xml.engine.tree import KIND, Tree, span_of
 
 # Factors on the evidence for a key. A measurement, such as a price or a time, seldom is one.
@@ -17,7 +17,7 @@ _LOWER_CASE_BIT = 32
 def trust_in_value(tree: Tree, piece: int) -> float:
     start, end = _trimmed(tree, piece)
     digits = marks = blanks = 0
-    for byte in tree.coded[start:end]:
+    for byte in tree.text[start:end]:
         digits += _ZERO <= byte <= _NINE or byte == _MINUS
         marks += byte in (_POINT, _COMMA, _COLON)
         blanks += byte <= SPACE
@@ -41,7 +41,7 @@ def is_named_as_key(tree: Tree, piece: int) -> bool:
     first = 0
     for last in range(len(_KEY_ENDINGS)):
         if _KEY_ENDINGS[last] == SPACE:
-            if _ends_with(tree.coded[start:end], _KEY_ENDINGS[first:last]):
+            if _ends_with(tree.text[start:end], _KEY_ENDINGS[first:last]):
                 return True
             first = last + 1
     return False
@@ -51,7 +51,7 @@ def is_named_as_key(tree: Tree, piece: int) -> bool:
 def whole_number(tree: Tree, piece: int) -> int:
     start, end = _trimmed(tree, piece)
     number = 0
-    for byte in tree.coded[start:end]:
+    for byte in tree.text[start:end]:
         if not _ZERO <= byte <= _NINE or end - start > _MOST_DIGITS:
             return NONE
         number = 10 * number + byte - _ZERO
@@ -69,8 +69,8 @@ def _ends_with(name: Bytes, ending: Bytes) -> bool:
 @helper
 def _trimmed(tree: Tree, piece: int) -> tuple[int, int]:
     start, end = span_of(tree, piece)
-    while start < end and tree.coded[start] <= SPACE:
+    while start < end and tree.text[start] <= SPACE:
         start += 1
-    while start < end and tree.coded[end - 1] <= SPACE:
+    while start < end and tree.text[end - 1] <= SPACE:
         end -= 1
     return start, end

@@ -5,8 +5,8 @@ import re
 
 import numpy as np
 
-from siftstream.xml.engine.coding import CLOSE_BRACKET, GREATER, LESS, SPACE, opens_cdata
 from siftstream.xml.engine.primitives import Bytes, helper, wide
+from siftstream.xml.engine.scanner import CLOSE_BRACKET, GREATER, LESS, SPACE, opens_cdata
 
 BLANK = 0
 
@@ -34,7 +34,7 @@ def _unescaped(escape: re.Match[str]) -> str:
 
 
 @helper
-def value_hash(coded: Bytes, at: int, end: int) -> int:
+def value_hash(text: Bytes, at: int, end: int) -> int:
     """With references resolved, CDATA unwrapped and blanks collapsed; `BLANK` if that is all."""
     running, trimmed, after_blank, in_cdata = 1, BLANK, True, False
     # The bytes of a resolved reference that are still to be hashed, the first one lowest.
@@ -43,17 +43,17 @@ def value_hash(coded: Bytes, at: int, end: int) -> int:
         if queued:
             byte, queued = queued & 255, queued >> 8
         else:
-            byte = wide(coded[np.uint64(at)])
+            byte = wide(text[np.uint64(at)])
             at += 1
             if in_cdata:
                 may_end = byte == CLOSE_BRACKET and at + 1 < end
-                if may_end and coded[at] == CLOSE_BRACKET and coded[at + 1] == GREATER:
+                if may_end and text[at] == CLOSE_BRACKET and text[at + 1] == GREATER:
                     at, in_cdata = at + 2, False
                     continue
             elif byte == _AMPERSAND:
-                queued, at = _reference(coded, at, end)
+                queued, at = _reference(text, at, end)
                 continue
-            elif byte == LESS and opens_cdata(coded, at - 1):
+            elif byte == LESS and opens_cdata(text, at - 1):
                 at, in_cdata = at + 8, True
                 continue
         blank = byte <= SPACE
@@ -65,14 +65,14 @@ def value_hash(coded: Bytes, at: int, end: int) -> int:
 
 
 @helper
-def _reference(coded: Bytes, at: int, end: int) -> tuple[int, int]:
+def _reference(text: Bytes, at: int, end: int) -> tuple[int, int]:
     """The UTF-8 of the reference after an `&`, and its end. An entity's name stays as it is."""
     stop = at
-    if at + 1 < end and coded[at] == _HASH_SIGN:
-        base, point = (16 if coded[at + 1] == _LETTER_X else 10), 0
+    if at + 1 < end and text[at] == _HASH_SIGN:
+        base, point = (16 if text[at + 1] == _LETTER_X else 10), 0
         stop += 2 if base == 16 else 1
-        while stop < end and coded[stop] != _SEMICOLON:
-            point = (point * base + (coded[stop] & 15) + 9 * (coded[stop] >> 6)) & 0x1FFFFF
+        while stop < end and text[stop] != _SEMICOLON:
+            point = (point * base + (text[stop] & 15) + 9 * (text[stop] >> 6)) & 0x1FFFFF
             stop += 1
         if point < 0x80:
             return point, stop + 1
@@ -82,8 +82,8 @@ def _reference(coded: Bytes, at: int, end: int) -> tuple[int, int]:
             point, lead, lead_limit = point >> 6, lead >> 1 | 0x80, lead_limit >> 1
         return packed << 8 | lead | point, stop + 1
     name = 0
-    while stop < min(end, at + 5) and coded[stop] != _SEMICOLON:
-        name = name * 256 + coded[stop]
+    while stop < min(end, at + 5) and text[stop] != _SEMICOLON:
+        name = name * 256 + text[stop]
         stop += 1
     for row in range(len(_NAMED)):
         if _NAMED[row, 0] == name:
