@@ -7,9 +7,10 @@ import orjson
 from siftstream import xml
 from siftstream.errors import UserError
 from siftstream.runtime import parse_object
-from siftstream.xml.engine import archive, history
+from siftstream.xml.engine import archive, history, wellformed
 from siftstream.xml.engine.delta import DELTA
-from siftstream.xml.engine.source import Source
+from siftstream.xml.engine.document import coded
+from siftstream.xml.engine.source import Source, read_source
 from siftstream.xml.engine.squeeze import squeeze, unsqueeze
 from siftstream.xml.reading import read_versions
 from siftstream.xml.records import parse_version
@@ -37,9 +38,9 @@ def accepts(call, *arguments):
     return False
 
 
-def test_a_later_version_is_judged_like_a_first_and_comes_back_whole():
+def test_a_version_is_judged_as_lxml_judges_it_and_comes_back_whole():
     def follow(content):
-        is_xml = accepts(xml.compress, content)
+        is_xml = accepts(lambda: wellformed.check(coded(read_source(content)).source.text))
         assert accepts(xml.diff, PLAIN, content) == is_xml
         found = xml.diff(PLAIN, content)
         found.changes()

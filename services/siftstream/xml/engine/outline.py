@@ -165,9 +165,7 @@ def _is_plain(tree: Tree, root: int, start: int, end: int, kind: int) -> bool:
     if kind == ATTRIBUTE:
         stop = after_blanks(text, _after_name(tree, root, text, at))
         return (
-            start < at < stop < end
-            and text[stop] == EQUALS
-            and after_blanks(text, stop + 1) == end
+            start < at < stop < end and text[stop] == EQUALS and after_blanks(text, stop + 1) == end
         )
     if kind <= EMPTY or (kind == CLOSE and text[at] == LESS):
         name = at + 1 + (kind == CLOSE)
