@@ -14,8 +14,10 @@ from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 import numba
+import numba.cpython.hashing  # defines the symbols that a cached call of `hash` refers to
 import numpy as np
 from numba.core.caching import FunctionCache, IndexDataCacheFile
+from numba.core.runtime import rtsys
 from numba.extending import is_jitted
 
 _PLAIN = (Number, str, bytes, np.generic, np.dtype, numba.types.Type)
@@ -27,6 +29,12 @@ class KernelCache(FunctionCache):  # type: ignore[misc]
         self._kernel = kernel
         self._stamp = self._impl.locator.get_source_stamp()
         del self._cache_file
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        """Numba would first load all that compiling needs, which takes a fifth of a second."""
+        rtsys.initialize(context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, context)
 
     @cached_property
     def _cache_file(self) -> Any:
