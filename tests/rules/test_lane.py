@@ -3,11 +3,15 @@ import json
 
 import orjson
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from siftstream.collections.job import Job
 from siftstream.errors import Refused
 from siftstream.rules import RuleList, demo, job, records
+from siftstream.rules.engine.table import Table
 from siftstream.rules.settings import Settings
+from siftstream.rules.stored_rows import table_of
 from tests.support.deployment import eventually, json_lines, siftstream
 
 
@@ -33,6 +37,23 @@ def test_bad_records_are_refused(fields, cause):
     with pytest.raises(Refused) as refusal:
         records.parse(fields)
     assert refusal.value.cause == cause
+
+
+TEXT = st.text('a1.,:"\\{}é\n', max_size=3)
+CELL = TEXT | st.none() | st.booleans() | st.integers(-9, 9) | st.floats(-1e20, 1e20)
+ROW = st.tuples(st.dictionaries(TEXT, CELL), st.sampled_from(['a"}', "b,", 3, True]))
+
+
+@given(st.lists(ROW, min_size=1))
+def test_stored_rows_give_the_table_that_the_rows_themselves_give(rows):
+    def contents(columns):
+        return [(column.name, column.values, column.codes.tolist()) for column in columns]
+
+    fields = [{"attributes": row, "decision": decision, "sample": {}} for row, decision in rows]
+    table = table_of([records.parse(each)[1] for each in fields])
+    assert contents(table.attributes) == contents(Table.from_rows(r for r, _ in rows).attributes)
+    decisions = Table.from_columns({"decision": [decision for _, decision in rows]})
+    assert contents([table.decision]) == contents(decisions.attributes)
 
 
 def test_odd_rows_do_not_stop_a_collection():

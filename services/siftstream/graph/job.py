@@ -11,16 +11,16 @@ from siftstream.collections.metadata import metadata_fields
 from siftstream.graph.edges import SEPARATOR, WEIGHT
 from siftstream.graph.engine import drawing, storage
 from siftstream.graph.engine.clustering import Clustering
-from siftstream.graph.engine.graph import Graph, numbering
+from siftstream.graph.engine.graph import Graph
 from siftstream.graph.engine.kinds import LINK, RINGS, SAMPLED
 from siftstream.graph.engine.options import Options
 from siftstream.graph.engine.pipeline import run
 from siftstream.graph.labels import LABELS, gather_labels
+from siftstream.kernels.spans import number_spans
 
 _LISTED_CLUSTERS = 1000
 _LISTED_BYTES = 700_000
 _LISTED_COMMON_LINKS = 20
-_IDS_AT_ONCE = 50_000
 
 
 def recluster(job: Job, options: Options, rings: bool) -> Result:
@@ -40,12 +40,11 @@ def recluster(job: Job, options: Options, rings: bool) -> Result:
 
 
 def graph_of(job: Job) -> Graph:
-    numbers, ends = numbering(), []
-    for start in range(0, len(job.ids), _IDS_AT_ONCE):
-        names = SEPARATOR.join(job.ids[start : start + _IDS_AT_ONCE]).split(SEPARATOR)
-        ends.append(np.fromiter(map(numbers.__getitem__, names), np.int32, len(names)))
+    text = np.frombuffer(SEPARATOR.join([*job.ids, ""]).encode(), np.uint8)
+    ends = np.flatnonzero(text == ord(SEPARATOR))
+    nodes, names = number_spans(text, np.append(0, ends[:-1] + 1), ends, SEPARATOR.encode())
     weights = np.frombuffer(b"".join(job.payloads), WEIGHT.format)
-    return Graph.from_numbered(list(numbers), np.concatenate(ends), weights)
+    return Graph.from_numbered(names.decode().split(SEPARATOR), nodes, weights)
 
 
 def _cluster(job: Job, graph: Graph, options: Options, cautious: bool = False) -> Clustering:

@@ -17,7 +17,8 @@ _LABEL_CHARACTERS = 200
 def gather_labels(job: Job) -> dict[str, str]:
     """Of several labels for one node, the one that came last."""
     labels = {}
-    for edge, metadata in compress(zip(job.ids, job.metadata, strict=False), job.metadata):
+    edges = compress(job.ids, job.metadata)
+    for edge, metadata in zip(edges, filter(None, job.metadata), strict=True):
         if b'_label"' in metadata:
             fields = orjson.loads(metadata)
             for node, name in zip(edge.split(SEPARATOR), LABEL_FIELDS, strict=True):

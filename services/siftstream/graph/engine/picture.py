@@ -13,6 +13,7 @@ _GOLDEN_ANGLE = np.pi * (3 - np.sqrt(5))
 _PLACED_CLUSTERS = 500
 # In units of the space that one node takes.
 _GAP = 0.8
+_MOST_SWEEPS = 60
 
 
 def positions(network: Network, labels: Labels, points: Points) -> Floats:
@@ -38,7 +39,8 @@ def _flat_layout(
 ) -> Places:
     points = layout.scatter(network.size, 2, random) / np.float32(10)
     points[:, :2] += start
-    layout.relax(network, points, layout.sweeps_for(network), random, groups=groups, gravity=0.02)
+    sweeps = layout.sweeps_for(network, _MOST_SWEEPS)
+    layout.relax(network, points, sweeps, random, groups=groups, gravity=0.02)
     return np.asarray(points[:, 0] + 1j * points[:, 1], np.complex128)
 
 

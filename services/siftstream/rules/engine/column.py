@@ -58,6 +58,14 @@ class Column:
         return Column(self.name, values, codes, self.numbers[present], self.is_dates)
 
 
+@dataclass(frozen=True)
+class Coded:
+    """A piece of a column as its distinct cells, and each row's place among them."""
+
+    cells: Sequence[Any]
+    places: NDArray[np.int32]
+
+
 class Coder:
     """Builds a column piece by piece. Only distinct cells are looked at: most columns have few."""
 
@@ -78,7 +86,11 @@ class Coder:
         # Places in `_distinct`, or the numbers themselves once the column has shown many.
         self._pieces: list[NDArray[Any]] = [np.zeros(rows_before, np.int32)]
 
-    def add(self, piece: Sequence[Any]) -> "Coder":
+    def add(self, piece: Sequence[Any] | Coded) -> "Coder":
+        if isinstance(piece, Coded):
+            self.add(piece.cells)
+            self._pieces[-1] = self._pieces[-1][piece.places]
+            return self
         try:
             mark = self._mark_of_measurements if len(self._distinct) > _FEW_VALUES else None
             coded: NDArray[Any] | None = (

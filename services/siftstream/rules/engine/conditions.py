@@ -11,16 +11,17 @@ from numpy.typing import NDArray
 
 from siftstream.kernels import kernel
 from siftstream.rules.engine.column import Indices
-from siftstream.rules.engine.grid import BINS, MISSING, OTHER
-
-Flags = NDArray[np.bool_]
-Cells = NDArray[np.uint8]
-# For each attribute and bin, the unwanted and the wanted rows.
-Counts = NDArray[np.int32]
+from siftstream.rules.engine.counting import (
+    Counts,
+    Tally,
+    count_bins,
+    counts_of,
+    no_counts,
+    with_condition,
+)
+from siftstream.rules.engine.grid import BINS, MISSING, OTHER, Cells, Flags
 
 MAX_CONDITIONS = 10
-# At a power of two, all attributes' counts would contend for the same few lines of the cache.
-COUNTED_BINS = BINS + 8
 _ANY_BIN = -1
 # A numeric column with no more values than this may hold codes, which are tried one by one.
 _MOST_CODES = 64
@@ -44,14 +45,6 @@ def covered(cells: Cells, attributes: Indices, masks: Flags) -> Flags:
         for row in range(len(cells)):
             result[row] &= masks[place, cells[row, attribute]]
     return result
-
-
-@kernel
-def count_bins(cells: Cells, rows: Indices, wanted: Flags, counts: Counts) -> None:
-    for row in rows:
-        side, own = np.uint8(wanted[row]), cells[row]
-        for attribute in range(len(own)):
-            counts[np.uint32(attribute), own[attribute], side] += 1
 
 
 @kernel
@@ -193,7 +186,8 @@ def grow(
     space: Space,
     rows: Indices,
     wanted: Flags,
-    root_counts: Counts,
+    tally: Tally,
+    key: int,
     seed_row: int,
     description: Cells,
     first: int,
@@ -202,13 +196,14 @@ def grow(
 
     `description` has the bins of `seed_row`, with gaps filled from its optimal class. `first`,
     unless negative, is the attribute to begin with. Also gives how many more wanted than unwanted
-    rows remain after each condition.
+    rows remain after each condition. `key` stands for `rows` and `wanted` in the tally.
     """
     width = len(space.sizes)
     attributes = np.zeros(MAX_CONDITIONS, np.intp)
     masks = np.zeros((MAX_CONDITIONS, BINS), np.bool_)
     balances = np.zeros(MAX_CONDITIONS, np.intp)
-    mask, counts, depth = np.zeros(BINS, np.bool_), root_counts, 0
+    mask, depth = np.zeros(BINS, np.bool_), 0
+    counts = counts_of(space.cells, rows, wanted, tally, key, None)
     while depth < MAX_CONDITIONS:
         bad = good = 0
         for bin_ in range(space.sizes[0]):
@@ -233,19 +228,30 @@ def grow(
                     masks[depth, bin_] = mask[bin_] and bin_ < space.sizes[attribute]
         if best == floor:
             break
-        kept, count, good = np.empty(len(rows), np.intp), 0, 0
-        for row in rows:
-            allowed = masks[depth, space.cells[row, attributes[depth]]]
-            kept[count] = row
-            count += allowed
-            good += allowed & wanted[row]
-        rows, balances[depth] = kept[:count], 2 * good - count
+        attribute, allowed = attributes[depth], masks[depth]
+        bad = good = 0
+        for bin_ in range(space.sizes[attribute]):
+            bad += allowed[bin_] * counts[attribute, bin_, 0]
+            good += allowed[bin_] * counts[attribute, bin_, 1]
+        balances[depth] = good - bad
         depth += 1
-        if good in (0, count):
+        if not (good and bad):
             break
-        counts = np.zeros(root_counts.shape, np.int32)
-        count_bins(space.cells, rows, wanted, counts)
+        rows, dropped = _split(space.cells[:, attribute], rows, allowed)
+        key = with_condition(key, attribute, allowed[: space.sizes[attribute]])
+        counts = counts_of(space.cells, rows, wanted, tally, key, (counts, dropped))
     return attributes[:depth], masks[:depth], balances[:depth]
+
+
+@kernel
+def _split(column: Cells, rows: Indices, allowed: Flags) -> tuple[Indices, Indices]:
+    """The rows that a condition keeps, and the others."""
+    parted, front, back = np.empty(len(rows), np.intp), 0, len(rows) - 1
+    for row in rows:
+        is_kept = allowed[column[np.uint64(row)]]
+        parted[np.uint64(front)] = parted[np.uint64(back)] = row
+        front, back = front + is_kept, back - 1 + is_kept
+    return parted[:front], parted[front:]
 
 
 @kernel
@@ -262,7 +268,7 @@ def best_change(
     Also gives its new mask, which allows nothing if the condition should go.
     """
     cells, width = space.cells, len(space.sizes)
-    counts = np.zeros((width, COUNTED_BINS, 2), np.int32)
+    counts = no_counts(space.sizes)
     inside, count, balance = np.empty(len(rows), np.intp), 0, 0
     for row in rows:
         failures = culprit = 0
@@ -276,7 +282,7 @@ def best_change(
             inside[count] = row
             count += 1
             balance += 2 * wanted[row] - 1
-    count_bins(cells, inside[:count], wanted, counts)
+    count_bins(cells, inside[:count], wanted, counts, 1)
     best, chosen, by_errors = 1e-9, -1, _Measure(False, 0.5)
     mask, best_mask = np.zeros(BINS, np.bool_), np.zeros(BINS, np.bool_)
     for attribute in range(width):

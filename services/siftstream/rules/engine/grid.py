@@ -13,6 +13,9 @@ from siftstream.rules.engine.cells import name_identity
 from siftstream.rules.engine.column import DAY_SECONDS, Column
 from siftstream.rules.engine.table import Table, find_name
 
+Flags = NDArray[np.bool_]
+Cells = NDArray[np.uint8]
+
 BINS = 256
 MISSING = 0
 # In a nominal column: values too rare for a bin of their own, and those not seen yet.

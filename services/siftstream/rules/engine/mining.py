@@ -13,8 +13,7 @@ from siftstream.rules.engine import cells
 from siftstream.rules.engine.cells import Value
 from siftstream.rules.engine.classes import AGREEMENT, check_method
 from siftstream.rules.engine.column import Column
-from siftstream.rules.engine.conditions import Flags
-from siftstream.rules.engine.grid import MISSING, OTHER, Grid, Scale
+from siftstream.rules.engine.grid import MISSING, OTHER, Flags, Grid, Scale
 from siftstream.rules.engine.rule_list import Condition, Rule, RuleList
 from siftstream.rules.engine.search import Draft, DraftList, Search
 from siftstream.rules.engine.seeds import Seeds

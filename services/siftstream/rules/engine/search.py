@@ -13,8 +13,9 @@ import numpy as np
 
 from siftstream.rules.engine import conditions
 from siftstream.rules.engine.column import Indices
-from siftstream.rules.engine.conditions import Flags, Space
-from siftstream.rules.engine.grid import Grid
+from siftstream.rules.engine.conditions import Space
+from siftstream.rules.engine.counting import Tally
+from siftstream.rules.engine.grid import Flags, Grid
 from siftstream.rules.engine.seeds import Seeds
 
 _PENALTY = 0.015
@@ -36,7 +37,7 @@ class Draft:
     def __init__(self, space: Space, decision: int, masks: dict[int, Flags]) -> None:
         self.decision, self.masks = decision, masks
         self.arrays = np.array(list(masks), np.intp), np.array(list(masks.values()))
-        self.bits = _bits(space, masks)
+        self.bits = sum(conditions.condition_bits(space, *each) for each in masks.items())
         self.covered = conditions.covered(space.cells, *self.arrays)
 
 
@@ -60,6 +61,7 @@ class Search:
         attribute_bits = math.log2(len(choices)) + 1
         self._space = Space(grid.cells, grid.sizes, grid.ordered, attribute_bits, value_bits)
         self._decisions, self._seeds = decisions, seeds
+        self._tally = Tally.empty(len(decisions), grid.sizes)
         # Errors spread over many decisions leave each rule fewer to contend with.
         self._penalty = penalty * _PENALTY / math.pow(max(int(decisions.max()), 1), 0.25)
         self._doubt = min(penalty, 1)
@@ -135,32 +137,33 @@ class Search:
         self, decision: int, seeds: list[int], at_stake: Flags, price: float
     ) -> Draft | None:
         rows, wanted = np.flatnonzero(at_stake), self._decisions == decision
+        key = hash((decision, np.packbits(at_stake).tobytes()))
         best = max(
-            self._reducts(seeds, rows, wanted),
-            key=lambda reduct: reduct[1] - price * _bits(self._space, reduct[0]),
+            self._reducts(seeds, rows, wanted, key),
+            key=lambda reduct: reduct[1] - price * reduct[2],
             default=None,
         )
         return best and self._polished(Draft(self._space, decision, best[0]), rows, price)
 
     def _reducts(
-        self, seeds: list[int], rows: Indices, wanted: Flags
-    ) -> Iterator[tuple[dict[int, Flags], int]]:
-        """Every stage of each seed's greedy reduct, with its wanted less its unwanted rows."""
-        width = len(self._space.sizes)
-        counts = np.zeros((width, conditions.COUNTED_BINS, 2), np.int32)
-        conditions.count_bins(self._space.cells, rows, wanted, counts)
+        self, seeds: list[int], rows: Indices, wanted: Flags, key: int
+    ) -> Iterator[tuple[dict[int, Flags], int, float]]:
+        """Every stage of each seed's greedy reduct, its wanted less its unwanted rows, its bits."""
+        space = self._space
         for row in seeds:
             at_random = self._random.random() < _SHARE_OF_RANDOM_STARTS
-            first = int(self._random.integers(width)) if at_random else -1
+            first = int(self._random.integers(len(space.sizes))) if at_random else -1
             attributes, new_masks, balances = conditions.grow(
-                self._space, rows, wanted, counts, row, self._seeds.description(row), first
+                space, rows, wanted, self._tally, key, row, self._seeds.description(row), first
             )
             masks: dict[int, Flags] = {}
+            bits: dict[int, float] = {}
             for attribute, mask, balance in zip(
                 attributes.tolist(), new_masks, balances.tolist(), strict=True
             ):
                 masks = masks | {attribute: mask & masks.get(attribute, mask)}
-                yield masks, balance
+                bits[attribute] = conditions.condition_bits(space, attribute, masks[attribute])
+                yield masks, balance, sum(bits.values())
 
     def _polished(self, rule: Draft, rows: Indices, price: float) -> Draft:
         wanted = self._decisions == rule.decision
@@ -205,10 +208,6 @@ class Search:
                 break
             draft = self._listed(kept[::-1], draft.default)
         return draft
-
-
-def _bits(space: Space, masks: dict[int, Flags]) -> float:
-    return sum(conditions.condition_bits(space, *condition) for condition in masks.items())
 
 
 def _entropy(rows: Flags, wanted: Flags) -> float:

@@ -5,8 +5,7 @@ import numpy as np
 from siftstream.rules.engine.budget import Budget
 from siftstream.rules.engine.classes import Relation
 from siftstream.rules.engine.column import Indices
-from siftstream.rules.engine.conditions import Cells
-from siftstream.rules.engine.grid import Grid
+from siftstream.rules.engine.grid import Cells, Grid
 
 _MAX_NEIGHBOURS = 64
 _STEPS_FOR_A_ROW = 1500

@@ -12,7 +12,7 @@ from siftstream.records import values
 from siftstream.records.frames import columns_of, is_frame
 from siftstream.rules.engine import cells
 from siftstream.rules.engine.cells import Value
-from siftstream.rules.engine.column import Coder, Column, Indices
+from siftstream.rules.engine.column import Coded, Coder, Column, Indices
 
 MAX_ATTRIBUTES = 1000
 MAX_ROWS = 5_000_000
@@ -122,7 +122,7 @@ class Coders:
         self.by_name: dict[str, Coder] = {}
         self.size = 0
 
-    def add(self, piece: Piece, rows: int) -> None:
+    def add(self, piece: Mapping[str, Sequence[Any] | Coded], rows: int) -> None:
         check_size(self.size + rows, len(self.by_name.keys() | piece.keys()))
         for name in dict.fromkeys([*self.by_name, *piece]):
             if name not in self.by_name:
