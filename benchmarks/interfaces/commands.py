@@ -37,11 +37,11 @@ _COMMANDS = (
 )
 
 
-def report(data):
+def report(data, lanes):
     with tempfile.TemporaryDirectory() as folder:
         _write_files(data, Path(folder))
         rows = []
-        for command in _COMMANDS:
+        for command in (each for each in _COMMANDS if each.split()[0] in ("--help", *lanes)):
             call = partial(siftstream, *command.split(), cwd=folder)
             rows.append({"command": " ".join(command.split()[:2]), "seconds": seconds_of(call)})
     table("Small files", rows)
