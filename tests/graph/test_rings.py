@@ -1,7 +1,7 @@
 import random
 
 from siftstream.collections.job import Job
-from siftstream.graph.edges import edge_metadata, parse_edge
+from siftstream.graph.edges import FIELDS, edge_metadata, parse_edge
 from siftstream.graph.engine.options import Options
 from siftstream.graph.job import recluster
 from siftstream.graph.spam import SpamEdges
@@ -15,7 +15,7 @@ def verdicts(messages, **fields):
 def summary_of(messages, **fields):
     edges = {parse_edge(edge): edge for _, edge in SpamEdges(500)(verdicts(messages, **fields))}
     ids, payloads = map(list, zip(*edges, strict=True))
-    metadata = list(map(edge_metadata, edges.values()))
+    metadata = [edge_metadata(edge, FIELDS) for edge in edges.values()]
     job = Job("rings", ids, payloads, [0] * len(ids), 0, {}, {}, 0, metadata)
     return recluster(job, Options(), rings=True).summary
 

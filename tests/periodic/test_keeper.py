@@ -14,7 +14,9 @@ from siftstream.collections.identities import stable_ids
 from siftstream.collections.job import Result
 from siftstream.collections.keeper import Keeper
 from siftstream.collections.restoring import BoundedState
+from siftstream.collections.routing import Router
 from siftstream.collections.schedule import FairQueue
+from siftstream.kafka.topics import work_topic
 from siftstream.runtime import Forwarded, Output
 from tests.support.parity import METHOD
 
@@ -41,7 +43,7 @@ class Partition:
 
     def arrival(self, collection="c", at=1, **fields):
         self.offset += 1
-        value = orjson.dumps(fields)
+        value = orjson.dumps(fields | {"collection": collection})
         return Forwarded(collection, None, value, [], at * 1000, "parity.in", 0, self.offset)
 
     def send(self, *records, now=100):
@@ -56,6 +58,12 @@ class Partition:
     def tick(self, now=100):
         self.keeper.tick(out := Output(now=now))
         return self._commit(out)
+
+    def finish_run(self, result, now):
+        run = self.runs.pop()
+        run.outcome, run.result = "success", result
+        run.on_done(run)
+        return self.tick(now)
 
     def held(self):
         return {name: "".join(each.items) for name, each in self.keeper.collections.items()}
@@ -107,6 +115,41 @@ def test_restored_state_equals_live_state(batches):
             partition.restart()
         assert contents() == live
         assert len(partition.held().get("last three", "")) <= 6
+
+
+BAD_RECORDS = st.sampled_from([{"n": 1}, {"id": 1, "n": 1, "collection": True}, {"id": [], "n": 1}])
+
+
+@given(st.lists(st.lists(RECORDS | BAD_RECORDS, min_size=1)), st.booleans())
+def test_bundles_do_what_their_records_would_one_by_one(batches, fills_budget):
+    def outcome(pieces):
+        partition, letters = Partition(), []
+        for number, batch in enumerate(batches):
+            BUDGET.held = BUDGET.held_limit * 2 * (fills_budget and number > 0)
+            routed = Output()
+            for piece in pieces([partition.arrival(**each) for each in batch]):
+                Router(work_topic("parity"), METHOD.read).process(piece, routed)
+            kept = partition.send(*routed.forwarded[work_topic("parity")])
+            letters += [(r.origin_offset, r.value, e.cause) for r, e in routed.rejected]
+            letters += [(r.origin_offset, r.value, e.cause) for r, e in kept.rejected]
+        held = {
+            name: list(each.items.values()) for name, each in partition.keeper.collections.items()
+        }
+        return held, sorted(letters)
+
+    assert outcome(lambda records: [records]) == outcome(lambda records: zip(records))
+
+
+def test_a_new_collection_runs_whenever_its_bulk_load_pauses():
+    partition = Partition()
+    for now, is_new in ((100, True), (110, True), (101 + METHOD.interval_seconds, False)):
+        partition.send(*({"id": f"{now}/{n}", "n": n} for n in range(200)), now=now)
+        partition.tick(now=now + 0.9)
+        assert not partition.runs
+        partition.tick(now=now + 1)
+        assert len(partition.runs) == is_new
+        if is_new:
+            partition.finish_run(Result({}), now=now + 1)
 
 
 def test_windows_drop_the_oldest_by_their_own_time():
@@ -219,10 +262,7 @@ def test_what_is_deleted_during_a_run_is_not_quoted_by_its_summary():
     partition.send(*({"id": n, "n": n} for n in range(3)))
     partition.tick(now=200)
     partition.send({"id": 0, "deleted": True})
-    [run] = partition.runs
-    run.outcome, run.result = "success", Result({"ids": ["0", "1", "2"]})
-    run.on_done(run)
-    assert published(partition.tick(now=200)) == [["1", "2"]]
+    assert published(partition.finish_run(Result({"ids": ["0", "1", "2"]}), 200)) == [["1", "2"]]
     partition.restart()
     assert published(partition.send({"id": 1, "deleted": True})) == [["2"]]
 

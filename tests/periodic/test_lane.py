@@ -6,7 +6,12 @@ import psutil
 
 from tests.support.deployment import eventually, is_gone
 
-PARITY = (sys.executable, "-c", "from tests.support.parity import start; start()")
+PARITY = (sys.executable, "-c", "from tests.support.parity import start; start()", "--partitions=1")
+
+
+def post(worker, records):
+    """They reach the keeper together, as a bundle."""
+    worker.http.post("/v1/parity/records", json=records).raise_for_status()
 
 
 def run_now(worker):
@@ -24,8 +29,8 @@ def latest(deployment, at_least):
 
 
 def test_results_ids_and_attachments_survive_a_restart(deployment):
-    worker = deployment.start(command=PARITY)
-    deployment.send("parity.in", [{"id": n, "n": n} for n in range(5)])
+    worker = deployment.start("--interval", "0.5", command=PARITY)
+    post(worker, [{"id": n, "n": n} for n in range(5)])
     assert deployment.read_json("parity.results", at_least=1)[0]["items"] == 5
     assert latest(deployment, 10) == {"0": 0, "1": 1, "2": 0, "3": 1, "4": 0}
     worker.stop()
@@ -43,15 +48,18 @@ def test_results_ids_and_attachments_survive_a_restart(deployment):
     assert worker.http.get("/v1/parity/status", params={"collection": "x"}).status_code == 404
 
 
-def test_a_failed_or_overlong_run_leaves_the_last_result(deployment):
+def test_a_crash_or_a_failed_or_overlong_run_leaves_all_else(deployment):
     worker = deployment.start(command=PARITY)
-    deployment.send("parity.in", [{"id": 1, "n": 1}])
-    deployment.read("parity.results", at_least=1)
+    post(worker, [{"id": 9, "n": "crash"}, {"id": 1, "n": 1}])
+    [letter] = deployment.dead_letters(at_least=1)
+    assert (letter["cause"], letter["value"]) == ("crash", b'{"id":9,"n":"crash"}')
+    deployment.read("parity.assignments", at_least=1)
+    runs = run_now(worker)["run"]
     deployment.send("parity.in", [{"id": 2, "n": "x"}])
     deployment.read("parity.assignments", at_least=3)
     assert "ValueError" in run_now(worker)["error"]
-    for outcome in ("success", "failed"):
-        assert worker.metric("siftstream_periodic_runs_total", outcome=outcome) == 1
+    for outcome, count in ("success", runs), ("failed", 1):
+        assert worker.metric("siftstream_periodic_runs_total", outcome=outcome) == count
 
     deployment.send("parity.in", [{"collection": "bad", "id": 1, "n": "x"}])
     eventually(lambda: len(worker.http.get("/v1/parity/collections").json()) == 2)
@@ -70,4 +78,4 @@ def test_a_failed_or_overlong_run_leaves_the_last_result(deployment):
     worker = deployment.start("--timeout", "1", command=PARITY)
     assert "took over 1 s" in run_now(worker)["error"]
     assert worker.metric("siftstream_periodic_runs_total", outcome="timeout") == 1
-    assert worker.http.get("/v1/parity/result").json()["run"] == 1
+    assert worker.http.get("/v1/parity/result").json()["run"] == runs

@@ -35,6 +35,6 @@ def test_state_format_1():
 
 
 def test_work_pack_format_1():
-    assert unpack(SimpleNamespace(value=PACK_1, offset=9)) == [
+    assert unpack(SimpleNamespace(value=PACK_1, headers=[], offset=9)) == [
         Forwarded("news", b"k", b"{}", [("h", b"v")], 50_000, "docs.inbound", 2, 7, True, 9)
     ]

@@ -1,4 +1,4 @@
-"""A small scheduled lane: it clusters numbers by parity, and fails or hangs on request."""
+"""A small scheduled lane: it clusters numbers by parity, and crashes, fails or hangs on request."""
 
 import time
 from dataclasses import replace
@@ -7,7 +7,7 @@ import typer
 
 from siftstream.app.worker import run_worker
 from siftstream.collections.job import Result
-from siftstream.collections.metadata import COMMON_FIELDS, metadata_of
+from siftstream.collections.metadata import COMMON_FIELDS
 from siftstream.collections.method import Method, Reserved
 from siftstream.collections.periodic_routes import periodic_router
 from siftstream.collections.settings import WindowSettings
@@ -40,6 +40,7 @@ def run(job):
 
 
 def place(collection, payloads):
+    assert b"crash" not in payloads
     ids = collection.attachments.get("ids")
     return [{"cluster": ids[int(p) % 2] if ids and p.isdigit() else None} for p in payloads]
 
@@ -49,7 +50,7 @@ METHOD = Method(
     input=Topic("parity.in"),
     probe=b'{"id": 1, "n": 1}',
     parse=parse,
-    metadata=lambda fields: metadata_of(fields, COMMON_FIELDS | {"id", "n"}),
+    fields=COMMON_FIELDS | {"id", "n"},
     run=run,
     results=Topic("parity.results", compacted=True),
     assignments=Topic("parity.assignments"),
@@ -62,9 +63,9 @@ METHOD = Method(
 
 
 @with_settings(kafka=KafkaSettings, worker=WorkerSettings)
-def main(kafka, worker, timeout: float = METHOD.timeout_seconds):
+def main(kafka, worker, interval: float = 3600, timeout: float = 300):
     configure_logging(worker.verbose)
-    lane = periodic_topology(replace(METHOD, timeout_seconds=timeout))
+    lane = periodic_topology(replace(METHOD, interval_seconds=interval, timeout_seconds=timeout))
     parts = Streaming(topology=lambda _: lane, routes=periodic_router, demo=lambda _: iter([]))
     run_worker(kafka, worker, [(parts, lane)])
 

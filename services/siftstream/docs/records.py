@@ -1,16 +1,15 @@
 """Records of docs.inbound, and what a collection stores of them."""
 
 from collections.abc import Sequence
-from functools import partial
 from typing import Any
 
 from siftstream.collections.job import Item
-from siftstream.collections.metadata import COMMON_FIELDS, metadata_of
+from siftstream.collections.metadata import COMMON_FIELDS
 from siftstream.docs.campaigns import records as campaigns
 from siftstream.docs.topics import CAMPAIGNS
 from siftstream.runtime import identifier, is_deletion, string_field
 
-metadata = partial(metadata_of, known=COMMON_FIELDS | {"id", "text"})
+FIELDS = COMMON_FIELDS | {"id", "text"}
 
 
 def parse(fields: dict[str, Any]) -> tuple[str, bytes | None]:

@@ -15,7 +15,7 @@ from siftstream.docs.engine.languages import Language
 from siftstream.docs.engine.model import Model
 from siftstream.docs.engine.words import warm_up
 from siftstream.docs.indexing import keep_index
-from siftstream.docs.records import metadata, parse, redact
+from siftstream.docs.records import FIELDS, parse, redact
 from siftstream.docs.settings import Settings
 from siftstream.docs.topics import (
     CAMPAIGNS,
@@ -40,7 +40,7 @@ def build(settings: Settings) -> PeriodicTopology:
         input=DOCS_INBOUND,
         probe=b'{"id": "probe", "text": "Rain is expected in the north."}',
         parse=parse,
-        metadata=metadata,
+        fields=FIELDS,
         run=partial(job.run, settings.cluster_options()),
         results=DOCS_CLUSTERS,
         assignments=DOCS_ASSIGNMENTS,

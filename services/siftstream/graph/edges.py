@@ -15,7 +15,7 @@ SEPARATOR = "\0"
 WEIGHT = struct.Struct("<d")
 _UNIT = WEIGHT.pack(1)
 LABEL_FIELDS = "source_label", "target_label"
-_KNOWN_FIELDS = COMMON_FIELDS | {"source", "target", "weight"}
+FIELDS = COMMON_FIELDS | {"source", "target", "weight"}
 _SWAPPED = dict(zip(LABEL_FIELDS, reversed(LABEL_FIELDS), strict=True))
 
 
@@ -34,13 +34,11 @@ def parse_edge(fields: dict[str, Any]) -> tuple[str, bytes | None]:
     return edge, WEIGHT.pack(weight)
 
 
-def edge_metadata(fields: dict[str, Any]) -> bytes:
+def edge_metadata(fields: dict[str, Any], known: frozenset[str]) -> bytes:
     """Labels follow their nodes into the order of the item's id."""
-    if _KNOWN_FIELDS.issuperset(fields):
-        return b""
     if identifier(fields, "source") > identifier(fields, "target"):
         fields = {_SWAPPED.get(name, name): value for name, value in fields.items()}
-    return metadata_of(fields, _KNOWN_FIELDS)
+    return metadata_of(fields, known)
 
 
 def users_record(tie: Item) -> dict[str, Any] | None:

@@ -7,7 +7,7 @@ import numpy as np
 from siftstream.collections.method import Method, Reserved
 from siftstream.collections.settings import WindowSettings
 from siftstream.collections.topology import Derived, PeriodicTopology, periodic_topology
-from siftstream.graph.edges import edge_metadata, parse_edge, users_record
+from siftstream.graph.edges import FIELDS, edge_metadata, parse_edge, users_record
 from siftstream.graph.engine.kinds import RINGS
 from siftstream.graph.engine.network import Network, shared_neighbours
 from siftstream.graph.engine.options import Options
@@ -32,6 +32,7 @@ def build(settings: Settings) -> PeriodicTopology:
         input=GRAPH_EDGES,
         probe=b'{"source": "a", "target": "b"}',
         parse=parse_edge,
+        fields=FIELDS,
         metadata=edge_metadata,
         run=partial(recluster, options=options, rings=rings),
         results=GRAPH_CLUSTERS,

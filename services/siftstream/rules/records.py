@@ -1,12 +1,11 @@
 """Records of rules.records, and what the state topic keeps of one."""
 
-from functools import partial
 from typing import Any
 
 import orjson
 
 from siftstream.collections.job import Item
-from siftstream.collections.metadata import COMMON_FIELDS, metadata_of
+from siftstream.collections.metadata import COMMON_FIELDS
 from siftstream.errors import Refused
 from siftstream.rules.engine import cells
 from siftstream.rules.engine.table import MAX_ATTRIBUTES
@@ -16,9 +15,8 @@ from siftstream.verdicts.sample import SMS_SAMPLE
 from siftstream.verdicts.topics import SMS_HAM, SMS_SPAM
 
 PROBE = b'{"attributes":{"size":1,"colour":null},"decision":"yes"}'
+FIELDS = COMMON_FIELDS | {"id", "attributes", "decision", "sample"}
 _PLAIN = {str, int, float, bool, type(None)}
-
-metadata = partial(metadata_of, known=COMMON_FIELDS | {"id", "attributes", "decision", "sample"})
 
 
 def parse(fields: dict[str, Any]) -> tuple[str | None, bytes | None]:

@@ -39,7 +39,7 @@ def build(settings: Settings) -> RulesTopology:
         input=RULES_RECORDS,
         probe=records.PROBE,
         parse=records.parse,
-        metadata=records.metadata,
+        fields=records.FIELDS,
         run=partial(job.run, settings),
         results=RULES_MINED,
         describe=_describe,

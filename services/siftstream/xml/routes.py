@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+from functools import partial
 from typing import Annotated, Any
 from urllib.parse import quote
 
@@ -53,7 +54,8 @@ def _attachment(document: str, version: int) -> str:
 
 
 def router(topology: CollectionTopology, runtime: Runtime) -> APIRouter:
-    routes, library = collection_router(topology, runtime, _keyed), Library(topology, runtime)
+    routes = collection_router(topology, runtime, partial(map, _keyed))
+    library = Library(topology, runtime)
 
     @routes.get("/collections", response_model=list[answers.XmlCollection])
     async def collections(page: Listings) -> Rows:

@@ -2,7 +2,7 @@
 
 from functools import cache, partial
 
-from siftstream.collections.routing import CollectionTopology, Router
+from siftstream.collections.routing import CollectionTopology, Router, checking
 from siftstream.kafka.topics import DOCUMENT_BYTES
 from siftstream.runtime import (
     Followed,
@@ -42,7 +42,7 @@ def build(settings: Settings) -> CollectionTopology:
         stages=[
             Stage(
                 XML_VERSIONS,
-                partial(Router, WORK, parse_version),
+                partial(Router, WORK, checking(parse_version)),
                 _PROBE,
                 max_record_bytes=DOCUMENT_BYTES,
             ),

@@ -6,13 +6,12 @@ import threading
 import traceback
 from contextlib import suppress
 from multiprocessing.connection import Connection
-from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
-from siftstream.collections.job import Item, Job
+from siftstream.collections.job import Job
 from siftstream.errors import UserError
 from siftstream.program.logs import configure_logging
 from siftstream.program.process import prepare_process
@@ -34,18 +33,15 @@ def main() -> None:
 
 def _receive(pipe: "Connection[Any, Any]") -> tuple[Any, Job]:
     run, fields, sorts_items = pipe.recv()
-    items: list[Item] = []
+    columns: list[list[Any]] = [[], [], [], []]
     while piece := pipe.recv_bytes():
-        items += msgspec.msgpack.decode(piece, type=list[Item])
+        for column, more in zip(columns, msgspec.msgpack.decode(piece), strict=True):
+            column += more
     if sorts_items:
-        items.sort(key=attrgetter("id"))
-    return run, Job(
-        ids=[item.id for item in items],
-        payloads=[item.payload for item in items],
-        times=[item.time for item in items],
-        metadata=[item.metadata for item in items],
-        **fields,
-    )
+        order = sorted(range(len(columns[0])), key=columns[0].__getitem__)
+        columns = [[column[place] for place in order] for column in columns]
+    ids, payloads, times, metadata = columns
+    return run, Job(ids=ids, payloads=payloads, times=times, metadata=metadata, **fields)
 
 
 def _reply(run: Any, job: Job) -> object:

@@ -65,13 +65,14 @@ class Collection:
         about = {"id": item_id, "cluster": self.members.get(item_id), "time": item.time}
         return about | {"metadata": metadata_fields(item.metadata)}
 
-    def set_member(self, member: str, cluster: int | None, out: Output) -> None:
-        key = self._prefix + _MEMBER + member.encode()
-        if cluster is not None:
-            self.members[member] = cluster
-            out.put(key, b"%d" % cluster)
-        elif self.members.pop(member, None) is not None:
-            out.put(key, None)
+    def set_members(self, clusters: Mapping[str, int | None], out: Output) -> None:
+        members, prefix = self.members, self._prefix + _MEMBER
+        for member, cluster in clusters.items():
+            if cluster is not None:
+                members[member] = cluster
+                out.put(prefix + member.encode(), b"%d" % cluster)
+            elif members.pop(member, None) is not None:
+                out.put(prefix + member.encode(), None)
 
     def set_attachments(self, attachments: dict[str, bytes], out: Output) -> None:
         for key in self._pieces():

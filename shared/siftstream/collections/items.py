@@ -2,6 +2,7 @@
 
 import heapq
 import itertools
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from typing import Protocol
 
@@ -27,7 +28,7 @@ class ItemIndex(Protocol):
 
 
 class Items(dict[str, Item]):
-    """In order of arrival. Change it through `add` and `remove` alone."""
+    """In order of arrival. Change it through `extend` and `remove` alone."""
 
     def __init__(self) -> None:
         self.index: ItemIndex | None = None
@@ -51,32 +52,38 @@ class Items(dict[str, Item]):
     def restore(self, page: int, items: list[Item]) -> None:
         """Pages come in order, after the loose items."""
         self.update({item.id: item for item in items})
-        self._content_bytes += sum(map(_content_bytes, items))
+        self._content_bytes += sum(_content_sizes(items))
         if page != LOOSE:
             self._pages[page], self._open_page = items, page
 
-    def add(self, item: Item) -> None:
-        """Its id must not be in use."""
-        if self._room <= 0:
-            self._open_page, self._room = self._open_page + 1, _PAGE_BYTES
-            self._pages[self._open_page] = []
-        size = _content_bytes(item)
-        self._room -= size + _STORED_ITEM_BYTES
-        self._content_bytes += size
-        page = item.page = self._open_page
-        self._pages[page].append(item)
-        self._unsaved.add(page)
-        self[item.id] = item
+    def extend(self, items: list[Item]) -> None:
+        """Their ids must not be in use."""
+        sizes = _content_sizes(items)
+        self._content_bytes += sum(sizes)
+        ends = list(itertools.accumulate([size + _STORED_ITEM_BYTES for size in sizes], initial=0))
+        start = 0
+        while start < len(items):
+            if self._room <= 0:
+                self._open_page, self._room = self._open_page + 1, _PAGE_BYTES
+                self._pages[self._open_page] = []
+            end, page = bisect_left(ends, ends[start] + self._room, hi=len(items)), self._open_page
+            self._pages[page] += (some := items[start:end])
+            for item in some:
+                item.page, self[item.id] = page, item
+            self._unsaved.add(page)
+            self._room, start = self._room - (ends[end] - ends[start]), end
         if self.index:
-            self.index.add(item)
+            for item in items:
+                self.index.add(item)
         if self._by_age is not None:
-            heapq.heappush(self._by_age, (_age_key(item), next(self._arrivals), item.id))
+            for item in items:
+                heapq.heappush(self._by_age, (_age_key(item), next(self._arrivals), item.id))
 
     def remove(self, item: Item) -> None:
         del self[item.id]
         if self.index:
             self.index.remove(item)
-        self._content_bytes -= _content_bytes(item)
+        self._content_bytes -= sum(_content_sizes([item]))
         if item.page == LOOSE:
             self._removed_loose.append(item.id)
         else:
@@ -122,8 +129,8 @@ class Items(dict[str, Item]):
             heapq.heappop(self._by_age)
 
 
-def _content_bytes(item: Item) -> int:
-    return len(item.id) + len(item.payload) + len(item.metadata)
+def _content_sizes(items: Iterable[Item]) -> list[int]:
+    return [len(item.id) + len(item.payload) + len(item.metadata) for item in items]
 
 
 def _age_key(item: Item) -> float:

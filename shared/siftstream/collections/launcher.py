@@ -128,7 +128,7 @@ class Launcher:
         child = self._child
         child.pipe.send((run.function, run.fields, run.sorts_items))
         for start in range(0, run.size, _PIECE_ITEMS):
-            child.pipe.send_bytes(msgspec.msgpack.encode(run.items[start : start + _PIECE_ITEMS]))
+            child.pipe.send_bytes(_columns(run.items[start : start + _PIECE_ITEMS]))
             self._watch(child, run, deadline)
         child.pipe.send_bytes(b"")
         while not child.pipe.poll(_WATCH_SECONDS):
@@ -149,3 +149,9 @@ class Launcher:
             self._child = None
             child.kill()
             BUDGET.work.pop(self, None)
+
+
+def _columns(items: list[Item]) -> bytes:
+    ids, payloads = [item.id for item in items], [item.payload for item in items]
+    times, metadata = [item.time for item in items], [item.metadata for item in items]
+    return msgspec.msgpack.encode((ids, payloads, times, metadata))

@@ -37,8 +37,6 @@ def metadata_of(fields: Mapping[str, Any], known: frozenset[str]) -> bytes:
     >>> metadata_of({"id": 1, "url": "u", "by": "b", "time": 7}, frozenset({"id"}))
     b'{"by":"b","url":"u"}'
     """
-    if known.issuperset(fields):
-        return b""
     others = {name: fields[name] for name in fields.keys() - known - COMMON_FIELDS}
     if own_time(others) is not None:
         del others["time"]

@@ -2,18 +2,25 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from siftstream.collections.collection import Collection
 from siftstream.collections.job import Item, Job, Result
-from siftstream.collections.metadata import own_time
+from siftstream.collections.metadata import metadata_of, own_time
 from siftstream.collections.settings import WindowSettings
 from siftstream.errors import Refused
 from siftstream.kafka.topics import Topic
 
 Fields = dict[str, Any]
-# A record's id, payload, metadata and own time.
-Parsed = tuple[str | None, bytes | None, bytes, float | None]
+
+
+class Parsed(NamedTuple):
+    """Some records by column, as `Method.parse` and `Method.metadata` give them."""
+
+    ids: Sequence[str | None]
+    payloads: Sequence[bytes | None]
+    metadata: Sequence[bytes]
+    own_times: Sequence[float | None]
 
 
 def _describe_items(collection: Collection, ids: Sequence[str]) -> Iterable[Fields]:
@@ -37,7 +44,9 @@ class Method:
     probe: bytes
     # A record's id (None makes one up) and its payload (None deletes it). Raises `Refused`.
     parse: Callable[[Fields], tuple[str | None, bytes | None]]
-    metadata: Callable[[Fields], bytes]
+    # The names that `parse` uses, and what is kept of a record that has others.
+    fields: frozenset[str]
+    metadata: Callable[[Fields, frozenset[str]], bytes] = metadata_of
     # Runs in a child process, so it must pickle: a module's function, or a `partial` of one.
     run: Callable[[Job], Result]
     results: Topic
@@ -67,10 +76,13 @@ class Method:
     def items_are_members(self) -> bool:
         return self.place is not None or self.assignments is None
 
-    def read(self, fields: Fields) -> Parsed:
-        item_id, payload = self.parse(fields)
-        time = own_time(fields) if "time" in fields else None
-        return item_id, payload, self.metadata(fields), time
+    def read(self, records: Sequence[Fields]) -> Parsed:
+        """One record or more. Raises `Refused` if any is bad."""
+        ids, payloads = zip(*map(self.parse, records), strict=True)
+        if set().union(*records) <= self.fields:
+            return Parsed(ids, payloads, [b""] * len(ids), [None] * len(ids))
+        metadata = [self.metadata(fields, self.fields) for fields in records]
+        return Parsed(ids, payloads, metadata, list(map(own_time, records)))
 
     def check_open(self, collection: str) -> None:
         if collection in self.reserved:

@@ -3,6 +3,7 @@
 import asyncio
 import time
 from functools import partial
+from itertools import compress
 from typing import Any
 
 import msgspec
@@ -12,9 +13,10 @@ from siftstream.collections.answers import Listed, Status, Summary
 from siftstream.collections.keeper import Keeper
 from siftstream.collections.method import Method
 from siftstream.collections.routes import Listings, ask_keeper, collection_router
+from siftstream.collections.routing import collections_of
 from siftstream.collections.topology import PeriodicTopology
 from siftstream.kafka.records import KeyValue
-from siftstream.runtime.records import DEFAULT_COLLECTION, collection_of, too_large
+from siftstream.runtime.records import DEFAULT_COLLECTION, too_large
 from siftstream.runtime.runtime import Runtime
 
 _LONGEST_WAIT_SECONDS = 50
@@ -39,15 +41,15 @@ async def attachment(
     return content
 
 
-def _keyed(method: Method, fields: dict[str, Any], value: bytes) -> KeyValue:
-    """A record's key and value, if the lane would let it in."""
-    if len(value) > method.max_record_bytes:
-        raise too_large(len(value), method.max_record_bytes)
-    collection = collection_of(fields)
-    item_id, payload = method.parse(fields)
-    if payload is not None:
-        method.check_open(collection)
-    return None if item_id is None else item_id.encode(), value
+def _keyed(method: Method, records: list[dict[str, Any]], values: list[bytes]) -> list[KeyValue]:
+    """The records' keys and values, if the lane would let them all in."""
+    if (size := max(map(len, values))) > method.max_record_bytes:
+        raise too_large(size, method.max_record_bytes)
+    names, parsed = collections_of(records), method.read(records)
+    for name in set(compress(names, [payload is not None for payload in parsed.payloads])):
+        method.check_open(name)
+    keys = [None if item_id is None else item_id.encode() for item_id in parsed.ids]
+    return list(zip(keys, values, strict=True))
 
 
 def periodic_router(topology: PeriodicTopology, runtime: Runtime) -> APIRouter:
@@ -89,9 +91,9 @@ def periodic_router(topology: PeriodicTopology, runtime: Runtime) -> APIRouter:
     ) -> dict[str, Any]:
         """Run now and give the status: 202 while running, or with `wait` 200 if done in 50 s."""
         goal = await ask_keeper(topology, runtime, collection, lambda k: k.request_run(collection))
-        deadline = time.monotonic() + _LONGEST_WAIT_SECONDS
-        while wait and time.monotonic() < deadline:
-            await asyncio.sleep(0.03)
+        started = time.monotonic()
+        while wait and (waited := time.monotonic() - started) < _LONGEST_WAIT_SECONDS:
+            await asyncio.sleep(0.005 + waited / 100)
             current = await status(collection)
             # The result must also have reached this worker's copy of the topic.
             if current["finished_runs"] >= goal and published(collection).run >= current["run"]:

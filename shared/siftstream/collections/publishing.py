@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
+import msgspec
 import orjson
 
 from siftstream.collections import metrics
@@ -90,20 +91,17 @@ class Publisher:
         out: Output,
         placed: Mapping[str, Fields],
     ) -> None:
-        topic, member_field = self.method.assignments, self.method.member_field
+        collection.set_members(clusters, out)
+        if not (clusters and self.method.assignments):
+            return
+        emitted, member_field = out.emitted[self.method.assignments], self.method.member_field
         for member, cluster in clusters.items():
-            collection.set_member(member, cluster, out)
-            if topic:
-                assignment = {
-                    "collection": collection.name,
-                    member_field: member,
-                    "cluster": cluster,
-                }
-                if member in placed:
-                    assignment |= placed[member]
-                held = member in collection.items if self.method.place else cluster is not None
-                value = json_value(assignment if held else assignment | {"deleted": True})
-                out.emit(topic, member.encode(), value)
+            assignment = {"collection": collection.name, member_field: member, "cluster": cluster}
+            if member in placed:
+                assignment |= placed[member]
+            if not (member in collection.items if self.method.place else cluster is not None):
+                assignment["deleted"] = True
+            emitted.append((member.encode(), msgspec.json.encode(assignment), []))
 
 
 def _clusters_of(placed: Mapping[str, Fields]) -> dict[str, int | None]:

@@ -2,14 +2,16 @@
 
 import asyncio
 import heapq
+import json
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Annotated, Any, TypeVar
 
+import msgspec
 import orjson
-from fastapi import APIRouter, Body, Depends, HTTPException, Query, Response
+from fastapi import APIRouter, Body, Depends, HTTPException, Query, Request, Response
 
 from siftstream.collections import stored
 from siftstream.collections.answers import Accepted, Dropped, InForce, MemberPage
@@ -17,7 +19,7 @@ from siftstream.collections.base import COMMAND_KEY, NOT_LOADED, BaseKeeper, Com
 from siftstream.collections.routing import CollectionTopology
 from siftstream.errors import Refused, Unavailable
 from siftstream.kafka.records import KeyValue
-from siftstream.runtime.records import DEFAULT_COLLECTION, MAX_NAME_LENGTH, json_value
+from siftstream.runtime.records import DEFAULT_COLLECTION, MAX_NAME_LENGTH
 from siftstream.runtime.runtime import Runtime
 
 Answer = TypeVar("Answer")
@@ -27,6 +29,10 @@ Name = Annotated[str, Query(min_length=1, max_length=MAX_NAME_LENGTH)]
 
 _COMMAND_SECONDS, _DRAIN_SECONDS = 40, 10
 _POLL_SECONDS = 0.03
+_ONE_OR_MANY = {"anyOf": [{"type": "object"}, {"type": "array", "items": {"type": "object"}}]}
+_RECORDS = {
+    "requestBody": {"required": True, "content": {"application/json": {"schema": _ONE_OR_MANY}}}
+}
 
 
 @dataclass
@@ -66,27 +72,44 @@ def each_of(body: OneOrMany) -> list[dict[str, Any]]:
     return body if isinstance(body, list) else [body]
 
 
+def _records_in(body: bytes) -> list[dict[str, Any]]:
+    """FastAPI would parse on the event loop, slowly, and then copy every record."""
+    try:
+        try:
+            content = orjson.loads(body)
+        except orjson.JSONDecodeError:
+            # Python's own clients write NaN for a gap.
+            content = json.loads(body)
+    except (ValueError, RecursionError):
+        raise HTTPException(422, "the body is not JSON") from None
+    if not {dict}.issuperset(map(type, records := each_of(content))):
+        raise HTTPException(422, "the body must be a JSON object, or a list of them")
+    return records
+
+
 def collection_router(
     topology: CollectionTopology,
     runtime: Runtime,
-    keyed: Callable[[dict[str, Any], bytes], KeyValue],
+    keyed: Callable[[list[dict[str, Any]], list[bytes]], Iterable[KeyValue]],
     check_settable: Callable[[str], None] = lambda _: None,
 ) -> APIRouter:
-    """`keyed` makes a record of fields and their JSON, and refuses what the lane would."""
+    """`keyed` makes records of their fields and their JSON, and refuses what the lane would."""
     routes = APIRouter()
     in_force: Any = InForce.__class_getitem__(type(topology.defaults))
 
-    @routes.post("/records", status_code=202, response_model=Accepted)
-    async def submit(body: OneOrMany) -> dict[str, int]:
+    @routes.post("/records", status_code=202, response_model=Accepted, openapi_extra=_RECORDS)
+    async def submit(request: Request) -> dict[str, int]:
         """Put one record, or a list, on the lane's input topic. One bad record refuses all."""
 
         def encode() -> list[KeyValue]:
-            return [keyed(fields, json_value(fields)) for fields in each_of(body)]
+            objects = _records_in(request.state.body)
+            try:
+                values = list(map(msgspec.json.Encoder().encode, objects))
+            except (UnicodeError, RecursionError) as error:
+                raise Refused("not_json", str(error)) from None
+            return list(keyed(objects, values)) if objects else []
 
-        try:
-            records = await asyncio.to_thread(encode)
-        except orjson.JSONEncodeError as error:
-            raise Refused("not_json", str(error)) from None
+        records = await asyncio.to_thread(encode)
         await runtime.publish(topology.input, records)
         return {"accepted": len(records)}
 

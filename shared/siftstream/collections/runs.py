@@ -20,8 +20,8 @@ log = logging.getLogger(__name__)
 
 # A collection's first result comes this soon, whatever the interval.
 _FIRST_RUN_SECONDS = 5
-# A batch this large is part of a bulk load, whose end the first run waits for.
-_BULK_ITEMS, _BULK_PAUSE_SECONDS = 200, 2
+# A batch this large is part of a bulk load. A new collection runs whenever such a load pauses.
+_BULK_ITEMS, _BULK_PAUSE_SECONDS = 200, 1
 _REHEARSED_ITEMS = 100
 
 
@@ -32,7 +32,8 @@ class _Progress:
     run: Run | None = None
     snapshot_changes: int = 0
     requested: bool = False
-    loading_until: float = 0
+    new_until: float = 0
+    loading_until: float | None = None
     not_before: float = 0
     finished_runs: int = 0
 
@@ -65,7 +66,10 @@ class Runs:
         self, collection: Collection, ids: Sequence[str], withdrawn: Iterable[Item], now: float
     ) -> None:
         progress = self._progress[collection.name]
-        if len(ids) >= _BULK_ITEMS and not collection.head.runs:
+        if not (collection.head.runs or progress.new_until):
+            progress.new_until = now + self._method.interval_seconds
+        is_new = now < progress.new_until and collection.name not in self._method.reserved
+        if is_new and len(ids) >= _BULK_ITEMS:
             progress.loading_until = now + _BULK_PAUSE_SECONDS
             sample = itertools.islice(collection.items.values(), _REHEARSED_ITEMS)
             self._launcher.warm_up(self._run(collection, list(sample), now, {}))
@@ -84,16 +88,17 @@ class Runs:
         if progress.requested:
             return 0
         start = head.waiting_since + self._method.interval_seconds
-        if not head.runs:
-            early = max(head.waiting_since + _FIRST_RUN_SECONDS, progress.loading_until)
-            start = min(start, early)
+        if progress.loading_until:
+            start = min(start, progress.loading_until)
+        elif not head.runs:
+            start = min(start, head.waiting_since + _FIRST_RUN_SECONDS)
         return max(start, progress.not_before)
 
     def start(self, collection: Collection, settings: WindowSettings, now: float) -> None:
         progress = self._progress[collection.name]
         run = self._run(collection, list(collection.items.values()), now, settings.model_dump())
         self._launcher.submit(run, progress.requested, first=not collection.head.runs)
-        progress.run, progress.requested = run, False
+        progress.run, progress.requested, progress.loading_until = run, False, None
         progress.snapshot_changes = collection.head.changes
 
     def finish(self, collection: Collection, run: Run, out: Output) -> None:

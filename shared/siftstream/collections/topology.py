@@ -10,7 +10,7 @@ from siftstream.collections.keeper import Keeper
 from siftstream.collections.launcher import Launcher
 from siftstream.collections.method import Method
 from siftstream.collections.restoring import BoundedState
-from siftstream.collections.routing import CollectionTopology, Router
+from siftstream.collections.routing import CollectionTopology, Router, bundled
 from siftstream.kafka.topics import Topic, shared_topic, state_topic, work_topic
 from siftstream.runtime import (
     Followed,
@@ -23,7 +23,6 @@ from siftstream.runtime import (
 )
 from siftstream.verdicts.sample import SMS_SAMPLE, Sampled, read_sample
 
-_CARRIED_BYTES = 2048
 _SMS_PROBE = b'{"text":"Claim at prize.example","sender":"+15555550100","verdict":"spam"}'
 
 
@@ -49,7 +48,7 @@ def periodic_topology(method: Method, derived: Sequence[Derived] = ()) -> Period
     summaries, listings = Latest(), Latest()
     _expose_metrics(method.lane, keepers)
 
-    router = partial(Router, work, method.read, _CARRIED_BYTES)
+    router = partial(Router, work, method.read)
     keeper = partial(Keeper, method, launcher, keepers, summaries)
     return PeriodicTopology(
         name=method.lane,
@@ -95,6 +94,10 @@ class _Deriver(Processor):
     work: Topic
 
     def process(self, records: Sequence[Record], out: Output) -> None:
-        for record, fields in self.derived.derive(list(read_sample(records))):
-            parsed = self.method.read(fields)
-            out.forward(self.work, self.derived.collection, record, json_value(fields), parsed)
+        derived = self.derived.derive(list(read_sample(records)))
+        forwarded = out.with_origins(self.derived.collection, [record for record, _ in derived])
+        for record, (_, fields) in zip(forwarded, derived, strict=True):
+            record.value = json_value(fields)
+        if derived:
+            parsed = self.method.read([fields for _, fields in derived])
+            out.forwarded[self.work] += bundled(forwarded, parsed)

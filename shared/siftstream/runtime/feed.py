@@ -1,11 +1,13 @@
 """A stage's input on one partition, cut into batches."""
 
+from bisect import bisect_left
 from collections.abc import Sequence
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 from siftstream.kafka.frames import Frames, offset_of_first
 from siftstream.kafka.reader import Reader
-from siftstream.runtime.packs import unpack
+from siftstream.runtime.packs import singles, size_of, unpack
 from siftstream.runtime.topology import Stage
 
 # A slow stage gets smaller batches, so that it commits, and can stop, about this often.
@@ -51,6 +53,9 @@ class Feed:
         if self._taken == len(self._decoded):
             self._decoded, self._taken = self._decode(), 0
         start, end, cause = self._taken, self._taken + self._limit, None
+        if self._stage.state:
+            sizes = list(accumulate(map(size_of, self._decoded[start:end])))
+            end = start + bisect_left(sizes, self._limit) + 1
         if self._culprit and self._culprit[0] == start:
             end, cause, self._culprit = start + 1, self._culprit[1], None
         elif self._culprit:
@@ -63,6 +68,14 @@ class Feed:
         """Nothing that was taken will be put back."""
         if self._taken == len(self._decoded):
             self._decoded, self._taken = (), 0
+
+    def unbundle(self, count: int) -> Sequence[Any]:
+        """The last batch as single records, which it also is when it is put back."""
+        batch = self._decoded[self._taken - count : self._taken]
+        if self._stage.state:
+            batch = singles(batch)
+            self._decoded, self._taken = [*batch, *self._decoded[self._taken :]], len(batch)
+        return batch
 
     def put_back(self, count: int, culprit: tuple[int, BaseException] | None) -> None:
         """Offer the last batch again, in smaller ones. `culprit` has its place in that batch."""
@@ -85,7 +98,7 @@ class Feed:
         affordable = int(records * _BATCH_SECONDS / max(seconds, 1e-6))
         if seconds > _BATCH_SECONDS:
             self._limit = max(1, affordable)
-        elif records == self._limit:
+        elif records >= self._limit:
             self._limit = min(self._stage.batch_records, affordable, 2 * records)
 
     def _decode(self) -> Sequence[Any]:
@@ -97,7 +110,7 @@ class Feed:
         before = self.reader.position
         records = [record for pack in self.reader.take().records() for record in unpack(pack)]
         if records:
-            self.records_per_offset = len(records) / (self.reader.position - before)
-            if records[0].offset == self._start.offset:
-                del records[: self._start.place]
+            self.records_per_offset = sum(map(size_of, records)) / (self.reader.position - before)
+            if records[0].offset == self._start.offset and self._start.place:
+                return singles(records)[self._start.place :]
         return records

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from siftstream.errors import Refused
 from siftstream.kafka.records import Headers, Outgoing, Record
 from siftstream.kafka.topics import Topic
+from siftstream.runtime.packs import singles
 from siftstream.runtime.records import Forwarded
 
 if TYPE_CHECKING:
@@ -46,29 +47,18 @@ class Output:
         self.state.pop(key, None)
         self.state[key] = value
 
-    def forward(
-        self,
-        work: Topic,
-        route: str,
-        record: Record,
-        value: bytes | None = None,
-        parsed: object = None,
-    ) -> None:
+    def forward(self, work: Topic, route: str, record: Record, value: bytes | None = None) -> None:
         """Pass a record, or `value` in its place, to the one processor that handles `route`."""
-        self.forwarded[work].append(self._with_origin(route, record, value, parsed))
-
-    def forward_all(self, work: Topic, routed: Sequence[tuple[str, Record, object]]) -> None:
-        """`forward` for many records at once, each between its route and its parsed form."""
-        self.forwarded[work] += [
-            self._with_origin(route, record, None, parsed) for route, record, parsed in routed
-        ]
+        [forwarded] = self.with_origins(route, [record])
+        forwarded.value = record.value if value is None else value
+        self.forwarded[work].append(forwarded)
 
     def reject(self, record: Record, refusal: Refused) -> None:
         """Make a dead letter of a record."""
         # Its traceback would keep the whole batch alive, until the garbage collector's rare visit.
         refusal.__traceback__ = refusal.__context__ = refusal.__cause__ = None
         route = record.route if isinstance(record, Forwarded) else ""
-        self.rejected.append((self._with_origin(route, record, None), refusal))
+        self.rejected += [(each, refusal) for each in singles(self.with_origins(route, [record]))]
 
     def when_written(self, topic: Topic, hook: Callable[[list[int], "Output"], None]) -> None:
         """Learn the offsets of what was emitted to `topic`, in time to store them with it."""
@@ -78,13 +68,14 @@ class Output:
         """Run something quick, such as counting a metric, only if the batch is committed."""
         self.commit_hooks.append(hook)
 
-    def _with_origin(
-        self, route: str, record: Record, value: bytes | None, parsed: object = None
-    ) -> Forwarded:
-        content = record.value if value is None else value
-        if type(record) is Forwarded:
-            return replace(record, route=route, value=content, offset=0, place=0, parsed=parsed)
-        return Forwarded(
-            route, record.key, content, record.headers, record.timestamp,
-            self.topic, self.partition, record.offset, False, 0, 0, parsed,
-        )  # fmt: skip
+    def with_origins(self, route: str, records: Sequence[Record]) -> list[Forwarded]:
+        """Copies as a work topic carries them."""
+        topic, partition = self.topic, self.partition
+        return [
+            replace(r, route=route, offset=0, place=0)
+            if isinstance(r, Forwarded)
+            else Forwarded(
+                route, r.key, r.value, r.headers, r.timestamp, topic, partition, r.offset
+            )
+            for r in records
+        ]

@@ -34,8 +34,6 @@ class Forwarded(msgspec.Struct, array_like=True, gc=False):
     # Its pack's offset on the work topic, and its place in that pack.
     offset: int = 0
     place: int = 0
-    # What the stage before made of the value, if that spares the next one some work.
-    parsed: Any = None
 
 
 def too_large(size: int, limit: int) -> Refused:

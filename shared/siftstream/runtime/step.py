@@ -6,6 +6,7 @@ import time
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -24,7 +25,7 @@ from siftstream.runtime.crashes import CrashLimit
 from siftstream.runtime.dead_letters import DEAD_LETTERS, DeadLetter
 from siftstream.runtime.feed import Feed, Position
 from siftstream.runtime.output import Output
-from siftstream.runtime.packs import packs_by_partition
+from siftstream.runtime.packs import packs_by_partition, size_of, timestamps_within
 from siftstream.runtime.records import DEFAULT_COLLECTION, Forwarded, too_large
 from siftstream.runtime.topology import Postponed, Processor, Stage
 
@@ -86,8 +87,8 @@ class Steps:
         except (*OUTAGES, MemoryError):
             raise
         except Exception as error:
-            raise Crash(records) from error
-        feed.pace(len(records), time.monotonic() - started)
+            raise Crash(feed.unbundle(len(records))) from error
+        feed.pace(done.records, time.monotonic() - started)
         return done
 
     def isolate(self, feed: Feed, crash: Crash) -> None:
@@ -153,17 +154,18 @@ class Steps:
 
     def _done(self, out: Output, feed: Feed, records: Sequence[Any]) -> Done:
         batches = self._encode(out, feed.position)
-        self._crashes.records += len(records)
+        count = sum(map(size_of, records)) if self._stage.state else len(records)
+        self._crashes.records += count
         # A record that was passed on has its age taken where it is finished.
         # What begins on a work topic, as a summary does, stands for no record.
         passed = (r for work, r in out.forwarded.items() if r and r[0].origin_topic != work.name)
-        passed_on = sum(map(len, passed)) >= len(records)
+        passed_on = sum(map(size_of, chain.from_iterable(passed))) >= count
         finished = [] if passed_on or self._stage.sampled else records
-        timestamps = timestamps_of(finished)
+        timestamps = (timestamps_within if self._stage.state else timestamps_of)(finished)
         for encoded in (out.emitted, out.relayed, out.forwarded, out.state):
             encoded.clear()
         feed.release()
-        return Done(out, batches, feed.position, len(records), timestamps)
+        return Done(out, batches, feed.position, count, timestamps)
 
     def _encode(self, out: Output, position: Position | None = None) -> Encoded:
         catalog = self._catalog
