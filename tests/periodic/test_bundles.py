@@ -31,7 +31,7 @@ def origins(records):
 
 
 def test_a_reader_that_knows_no_bundles_finds_every_record():
-    packs = on_the_work_topic(bundles(RECORDS, [range(len(RECORDS))]))
+    packs = on_the_work_topic(bundles(RECORDS, [[None] * len(RECORDS)]))
     assert len(packs) > 2 and {type(each) for pack in packs for each in unpack(pack)} == {Bundle}
     for pack in packs:
         pack.headers = []
@@ -39,7 +39,7 @@ def test_a_reader_that_knows_no_bundles_finds_every_record():
 
 
 def test_a_feed_resumes_inside_a_bundle():
-    packs = on_the_work_topic(bundles(RECORDS, [range(len(RECORDS))]))
+    packs = on_the_work_topic(bundles(RECORDS, [[None] * len(RECORDS)]))
     feed = feed_from(Position(0), packs)
     crashed, _ = feed.take()
     feed.put_back(len(feed.unbundle(len(crashed))), None)

@@ -4,17 +4,19 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from operator import attrgetter
+from typing import TYPE_CHECKING
 
 import msgspec
-import numpy as np
 from msgspec.structs import replace
-from numpy.typing import NDArray
 
 from siftstream.formats import Format
-from siftstream.kafka.catalog import LiveTopic
-from siftstream.kafka.connection import Partition
 from siftstream.kafka.records import Outgoing, Record
 from siftstream.runtime.records import Forwarded
+
+# Every command imports this file, and most need no Kafka client.
+if TYPE_CHECKING:
+    from siftstream.kafka.catalog import LiveTopic
+    from siftstream.kafka.connection import Partition
 
 PACK = Format("work-pack", 1)
 _PACK_BYTES, _FIRST_GUESS = 256 * 1024, 200
@@ -51,12 +53,12 @@ def size_of(record: Record) -> int:
     return len(record.timestamps) if type(record) is Bundle else 1
 
 
-def timestamps_within(records: Iterable[Record]) -> NDArray[np.int64]:
+def timestamps_within(records: Iterable[Record]) -> list[int]:
     """Those of all the records that these stand for."""
     timestamps: list[int] = []
     for record in records:
         timestamps += record.timestamps if type(record) is Bundle else [record.timestamp]
-    return np.array(timestamps, np.int64)
+    return timestamps
 
 
 def bundles(records: Sequence[Forwarded], columns: Sequence[Sequence[object]]) -> list[Forwarded]:
@@ -84,8 +86,8 @@ def by_route(records: Sequence[Forwarded]) -> dict[str, list[Forwarded]]:
 
 
 def packs_by_partition(
-    records: Sequence[Forwarded], work: LiveTopic
-) -> dict[Partition, list[Outgoing]]:
+    records: Sequence[Forwarded], work: "LiveTopic"
+) -> dict["Partition", list[Outgoing]]:
     partition_of = {route: work.partition_of(route) for route in set(map(_route, records))}
     together: defaultdict[Partition, list[Forwarded]] = defaultdict(list)
     for route, run in groupby(records, _route):

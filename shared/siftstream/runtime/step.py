@@ -161,11 +161,11 @@ class Steps:
         passed = (r for work, r in out.forwarded.items() if r and r[0].origin_topic != work.name)
         passed_on = sum(map(size_of, chain.from_iterable(passed))) >= count
         finished = [] if passed_on or self._stage.sampled else records
-        timestamps = (timestamps_within if self._stage.state else timestamps_of)(finished)
+        timestamps = timestamps_within(finished) if self._stage.state else timestamps_of(finished)
         for encoded in (out.emitted, out.relayed, out.forwarded, out.state):
             encoded.clear()
         feed.release()
-        return Done(out, batches, feed.position, count, timestamps)
+        return Done(out, batches, feed.position, count, np.asarray(timestamps))
 
     def _encode(self, out: Output, position: Position | None = None) -> Encoded:
         catalog = self._catalog
