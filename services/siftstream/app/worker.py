@@ -104,6 +104,7 @@ async def _work(
         tasks = list(map(asyncio.create_task, work))
         for task in tasks:
             task.add_done_callback(lambda _: stop.set())
+        tasks.append(asyncio.create_task(_freeze_once_ready(runtime)))
         await stop.wait()
         # Servers drain first, while what they took can still be written to Kafka.
         await servers.aclose()
@@ -114,6 +115,13 @@ async def _work(
             if isinstance(outcome, Exception):
                 raise outcome
         log.info("stopped")
+
+
+async def _freeze_once_ready(runtime: Runtime) -> None:
+    """Loaded kernels are many objects, and each visit of the collector would stall the streams."""
+    while runtime.problems():
+        await asyncio.sleep(0.1)
+    gc.freeze()
 
 
 def _address(worker: WorkerSettings) -> str:

@@ -193,7 +193,7 @@ class Owner:
         had_input = False
         while not self._stopping:
             behind = not feed.reader.caught_up
-            if self.stage.sampled and not feed.reader.has_backlog:
+            if unhurried := self.stage.sampled and not feed.reader.has_backlog:
                 await self._lane.precedence.give_way(lambda: self._stopping, self.stage.most_pauses)
             elif self.stage.reads_input and feed.reader.has_backlog and not feed.has_more:
                 self._lane.precedence.note_backlog()
@@ -204,6 +204,8 @@ class Owner:
                 if not feed.has_more:
                     await self._fetch(producer, feed, 0.01 if behind else patience)
                 had_input = feed.has_more
+                if had_input and unhurried and not behind:
+                    await self._lane.precedence.take_turn()
                 if not feed.has_more and not self._stopping:
                     await self._sync(producer, feed)
                 while feed.has_more and not (self._stopping or feed.postponed):

@@ -6,16 +6,20 @@ import sys
 import time
 from collections.abc import Callable
 
+from siftstream.runtime.pacing import Pacer
+
 # A transaction for every few verdicts would slow the filter that gives them.
 _PAUSE_SECONDS = 1
+_APART_SECONDS = 0.1
 # How long a thread may keep the interpreter from another. The event loop waits that long for a busy
 # lane at each read and write of a socket, so turns are short, except when only the rate counts.
-_TURN_SECONDS, _TURN_SECONDS_IN_BACKLOG = 0.0001, 0.0005
+_TURN_SECONDS, _TURN_SECONDS_IN_BACKLOG = 0.0001, 0.002
 
 
 class Precedence:
     def __init__(self) -> None:
         self._last_backlog = -math.inf
+        self._samplers = Pacer(_APART_SECONDS)
 
     def note_backlog(self) -> None:
         self._last_backlog = time.monotonic()
@@ -31,3 +35,7 @@ class Precedence:
             await asyncio.sleep(_PAUSE_SECONDS)
             if self._last_backlog < began or is_stopping():
                 return
+
+    async def take_turn(self) -> None:
+        """Several sampling stages at work together would keep the interpreter from the filter."""
+        await asyncio.sleep(self._samplers.pause(time.monotonic()))
