@@ -11,18 +11,18 @@ from typing import Any
 from siftstream.collections.base import BaseKeeper
 from siftstream.collections.tombstones import Stamp
 from siftstream.errors import Refused, UserError
-from siftstream.runtime import Forwarded, Output, json_value, parse_object
+from siftstream.runtime import Forwarded, Output, json_value
 from siftstream.xml import metrics, state
+from siftstream.xml.arrivals import read_ahead
 from siftstream.xml.collection_settings import XmlSettings, defaults
 from siftstream.xml.engine import events
-from siftstream.xml.engine.candidate import Candidate, candidate_of
+from siftstream.xml.engine.candidate import Candidate
 from siftstream.xml.engine.ids import Move
 from siftstream.xml.engine.profiles import is_by_content
 from siftstream.xml.engine.shelf import Item, Shelf
 from siftstream.xml.engine.source import BadXml
 from siftstream.xml.engine.tracker import Head, Tracker
 from siftstream.xml.engine.version import Version
-from siftstream.xml.records import parse_version
 from siftstream.xml.seen import Seen
 from siftstream.xml.settings import Settings
 from siftstream.xml.state import StoredDocument
@@ -30,7 +30,6 @@ from siftstream.xml.topics import HISTORY, XML_CHANGES
 
 # A document's record has the offsets of its latest versions; full pages are written once.
 _PAGE = 32
-_RUN = 64
 # Memory for a document, and for each byte of its current version, by profile.
 _DOCUMENT_BYTES, _BYTES_A_BYTE = 2000, {"structure": 0.75, "content": 1.5}
 _SIGNS_OF_DAMAGE = LookupError, OverflowError, RecursionError, SyntaxError, UnicodeError
@@ -87,14 +86,17 @@ class Keeper(BaseKeeper[Tracker, XmlSettings]):
                 self._unloaded_heads[name] = held
 
     def apply(self, records: Sequence[Forwarded], out: Output) -> None:
-        # Reading a run of versions before taking any keeps each step's code in the CPU's caches.
-        for start in range(0, len(records), _RUN):
-            for record, version, new in list(self._read(records[start : start + _RUN], out)):
-                try:
-                    self._take(record, version, new, out)
-                except Refused as refusal:
-                    out.reject(record, refusal)
-                self._batch.touched.setdefault(record.route, set())
+        arrivals = read_ahead(records, lambda name: is_by_content(self.settings_of(name).profile))
+        for record, arrival in zip(records, arrivals, strict=True):
+            try:
+                if isinstance(arrival, Refused):
+                    raise arrival
+                self._take(record, *arrival, out)
+            except BadXml as error:
+                out.reject(record, Refused(error.cause, str(error)))
+            except Refused as refusal:
+                out.reject(record, refusal)
+            self._batch.touched.setdefault(record.route, set())
 
     def reconfigure(self, name: str, out: Output) -> None:
         old = self.collections.pop(name)
@@ -157,27 +159,8 @@ class Keeper(BaseKeeper[Tracker, XmlSettings]):
             )
         return self.collections[collection]
 
-    def _read(
-        self, records: Sequence[Forwarded], out: Output
-    ) -> Iterator[tuple[Forwarded, Version, Candidate | Refused | None]]:
-        for record in records:
-            try:
-                version = parse_version(parse_object(record.value))
-            except Refused as refusal:
-                out.reject(record, refusal)
-            else:
-                yield record, version, self._candidate(version)
-
-    def _candidate(self, version: Version) -> Candidate | Refused | None:
-        """None for a deletion. A refusal waits its turn, since another cause may come first."""
-        by_content = is_by_content(self.settings_of(version.collection).profile)
-        try:
-            return None if version.xml is None else candidate_of(version.xml, by_content)
-        except BadXml as error:
-            return Refused(error.cause, str(error))
-
     def _take(
-        self, record: Forwarded, version: Version, new: Candidate | Refused | None, out: Output
+        self, record: Forwarded, version: Version, new: Candidate | BadXml | None, out: Output
     ) -> None:
         if version in self._seen:
             self._batch.counts["repeat"] += 1
@@ -190,7 +173,7 @@ class Keeper(BaseKeeper[Tracker, XmlSettings]):
         else:
             if head is None:
                 self.check_room(record)
-            if isinstance(new, Refused):
+            if isinstance(new, BadXml):
                 raise new
             self._put(version, new, stamp, out)
         self._seen.add(version, out)

@@ -89,8 +89,10 @@ class Clusters:
             return Move(previous, previous)
         overlaps = _NO_OVERLAPS
         if bag and not new:
-            new = self._add(bag)
-            overlaps = self._distances.measure_newest(old.number if old else NONE)
+            if not self._distances.has_room(bag):
+                self._renumber(self._distances.make_room(len(bag.features)))
+            overlaps = self._distances.add(bag, old.number if old else NONE)
+            new = self._new_vertex(bag)
         if new:
             self._enter(document, new)
         else:
@@ -153,12 +155,6 @@ class Clusters:
         vertex.documents[document] = None
         self._weights[vertex.number] += 1
         self._by_document[document] = vertex
-
-    def _add(self, bag: Bag) -> _Vertex:
-        if not self._distances.has_room(bag):
-            self._renumber(self._distances.make_room(len(bag.features)))
-        self._distances.add(bag)
-        return self._new_vertex(bag)
 
     def _new_vertex(self, bag: Bag) -> _Vertex:
         vertex = _Vertex(len(self._vertices), bag.fingerprint, {})

@@ -61,14 +61,8 @@ def compare(old: Tree, new: Tree, keys: Longs = NO_KEYS) -> Comparison:
     return Comparison(old, new, Tally(*found[0]), *found[1:])
 
 
-def first_tally(tree: Tree) -> Tally:
-    """Of a first version, which inserts all that it has."""
-    inserts, size = _count_nodes(tree.pieces)
-    return Tally(inserts, 0, 0, size)
-
-
 @kernel
-def _count_nodes(pieces: Ints) -> tuple[int, int]:
+def count_nodes(pieces: Ints) -> tuple[int, int]:
     """Those at the top, and all."""
     top = every = until = 0
     for piece in range(len(pieces) - 1):

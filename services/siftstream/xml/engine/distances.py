@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from siftstream.kernels import kernel
 from siftstream.xml.engine import postings
 from siftstream.xml.engine.features import Bag
+from siftstream.xml.engine.postings import Postings, apply_delta, post
 from siftstream.xml.engine.primitives import NONE, SALT, Ints, Longs, grown
 
 # Revisions' rows of overlaps are all kept up to about 1,400 distinct bags; then the latest.
@@ -54,24 +55,17 @@ class Distances:
         self._rows, self._owners, self.vertices = rows, owners, len(alive)
         return alive
 
-    def add(self, bag: Bag) -> None:
-        """Append a vertex."""
-        vertex = self.vertices
+    def add(self, bag: Bag, predecessor: int) -> Ints:
+        """Append a vertex, and give its overlap with each."""
+        vertex, self.vertices = self.vertices, self.vertices + 1
         features, claim = postings.register(self.postings, vertex, bag.features, bag.counts, SALT)
         self._features += features
-        self.vertices += 1
         if self._entries + claim > len(self.postings.entries):
             entries = grown(self.postings.entries, self._entries + claim)
             self.postings = self.postings._replace(entries=entries)
-        self._entries = postings.post(self.postings, vertex, vertex + 1, self._entries)
-
-    def measure_newest(self, predecessor: int) -> Ints:
-        """Its overlap with each vertex. Once a row is kept, every new vertex must be measured."""
-        vertex = self.vertices - 1
-        overlaps = self._updated(predecessor, vertex)
-        overlaps[vertex] = self.postings.sizes[vertex]
-        # A document that was revised once is likely to be again; most others never are.
-        _extend_rows(self._rows, self._owners, overlaps, predecessor != NONE)
+        overlaps, self._entries = _enter(
+            self.postings, self._rows, self._owners, self._entries, predecessor, vertex
+        )
         return overlaps
 
     def remove(self, vertex: int) -> None:
@@ -79,28 +73,34 @@ class Distances:
 
     def of(self, vertex: int) -> NDArray[np.float64]:
         """The distance to each vertex; infinite to a dead one."""
-        overlaps, sizes = self._updated(vertex, vertex), self.postings.sizes[: self.vertices]
+        sizes = self.postings.sizes[: self.vertices]
+        overlaps = _updated(self.postings, self._rows, self._owners, len(sizes), vertex, vertex)
         unions = np.maximum(sizes + sizes[vertex] - overlaps, 1)
         return np.where(sizes > 0, 1 - overlaps / unions, np.inf)
 
-    def _updated(self, old: int, new: int) -> Ints:
-        overlaps: Ints
-        if old >= 0 and self._owners[old % len(self._rows)] == old:
-            overlaps = self._rows[old % len(self._rows), : self.vertices].copy()
-        else:
-            overlaps, old = np.zeros(self.vertices, np.int32), -1
-        postings.apply_delta(self.postings, overlaps, old, new)
-        return overlaps
+
+@kernel
+def _enter(
+    held: Postings, rows: Ints, owners: Longs, used: int, old: int, new: int
+) -> tuple[Ints, int]:
+    """Post the newest vertex and add it to each row. Gives its overlaps, and the entries in use."""
+    used = post(held, new, new + 1, used)
+    overlaps = _updated(held, rows, owners, new + 1, old, new)
+    overlaps[new] = held.sizes[new]
+    for row in range(len(owners)):
+        if owners[row] != NONE:
+            rows[row, new] = overlaps[owners[row]]
+    # A document that was revised once is likely to be again; most others never are.
+    if old != NONE:
+        owners[new % len(owners)] = new
+        for other in range(len(overlaps)):
+            rows[new % len(owners), other] = overlaps[other]
+    return overlaps, used
 
 
 @kernel
-def _extend_rows(rows: Ints, owners: Longs, overlaps: Ints, is_kept: bool) -> None:
-    """Add the newest vertex to each row that is kept, and maybe keep its own."""
-    vertex = len(overlaps) - 1
-    for row in range(len(owners)):
-        if owners[row] != NONE:
-            rows[row, vertex] = overlaps[owners[row]]
-    if is_kept:
-        owners[vertex % len(owners)] = vertex
-        for other in range(len(overlaps)):
-            rows[vertex % len(owners), other] = overlaps[other]
+def _updated(held: Postings, rows: Ints, owners: Longs, count: int, old: int, new: int) -> Ints:
+    is_kept = old != NONE and owners[old % len(owners)] == old
+    overlaps = rows[old % len(owners), :count].copy() if is_kept else np.zeros(count, np.int32)
+    apply_delta(held, overlaps, old if is_kept else NONE, new)
+    return overlaps

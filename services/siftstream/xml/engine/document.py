@@ -1,11 +1,13 @@
 """One version, checked and coded."""
 
+from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
 
 from siftstream.xml.engine import wellformed
 from siftstream.xml.engine.features import Bag, bag_of
 from siftstream.xml.engine.outline import outline
+from siftstream.xml.engine.primitives import Bytes
 from siftstream.xml.engine.source import BadXml, Source, read_source
 from siftstream.xml.engine.tree import Tree, read_tree, root_span
 
@@ -21,10 +23,12 @@ class Document(NamedTuple):
     root_end: int
 
     def bag(self, by_content: bool) -> Bag:
-        text = self.source.text
-        if text.find(b"<!ENTITY", 0, self.root_start) >= 0:
-            return bag_of(read_tree(wellformed.expand_entities(text)), by_content)
+        if self.declares_entities():
+            return bag_of(read_tree(wellformed.expand_entities(self.source.text)), by_content)
         return bag_of(self.tree, by_content)
+
+    def declares_entities(self) -> bool:
+        return self.source.text.find(b"<!ENTITY", 0, self.root_start) >= 0
 
     def root(self) -> str:
         return self.source.text[self.root_start : self.root_end].decode()
@@ -39,12 +43,19 @@ def coded(source: Source) -> Document:
 def checked(xml: bytes | str) -> Document:
     """Raises `BadXml`."""
     source = read_source(xml)
-    try:
+    with suppress(BadXml):
         document = coded(source)
-        shown = outline(document.tree).tobytes()
-        (_check_once if len(shown) <= _SHORT_OUTLINE_BYTES else wellformed.check)(shown)
+        if is_well_formed(outline(document.tree)):
+            return document
+    # Only the whole text has the true line and column.
+    wellformed.check(source.text)
+    return coded(source)
+
+
+def is_well_formed(shown: Bytes) -> bool:
+    check = _check_once if len(shown) <= _SHORT_OUTLINE_BYTES else wellformed.check
+    try:
+        check(shown.tobytes())
     except BadXml:
-        # Only the whole text has the true line and column.
-        wellformed.check(source.text)
-        return coded(source)
-    return document
+        return False
+    return True

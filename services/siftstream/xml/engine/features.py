@@ -35,11 +35,11 @@ def _ones(length: int) -> Longs:
 
 def bag_of(tree: Tree, by_content: bool) -> Bag:
     """By structure, the set of names; by content, each node's path and its path with its value."""
-    return Bag(*_bag(tree, by_content, SALT))
+    return Bag(*find_features(tree, by_content, SALT))
 
 
 @kernel
-def _bag(tree: Tree, by_content: bool, salt: int) -> tuple[Longs, Longs, int]:
+def find_features(tree: Tree, by_content: bool, salt: int) -> tuple[Longs, Longs, int]:
     found = _paths_and_values(tree) if by_content else _names(tree.entries)
     size = table_size(len(found))
     table, places = np.zeros(size, np.int64), np.empty(size, np.int64)

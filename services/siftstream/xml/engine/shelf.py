@@ -78,7 +78,7 @@ class Shelf:
         cached = self._cache.get(serial)
         return cached.tree if cached else None
 
-    def add(self, text: bytes, tree: Tree, similar: Iterable[int]) -> int:
+    def add(self, text: bytes, similar: Iterable[int]) -> int:
         """Shelve a new document, given small ones that are like it. Returns its serial number."""
         serial = self._last_serial = self._last_serial + 1
         other = next(filter(None, map(self._owner_of_base, similar)), None)
@@ -86,7 +86,7 @@ class Shelf:
             self._set(serial, self._based_on(text, other))
         else:
             self._set(serial, Item(NO_BASE, squeeze(text, level=_FIRST_LEVEL)))
-        self._remember(serial, text, tree)
+        self._remember(serial, text)
         return serial
 
     def replace(self, serial: int, text: bytes, tree: Tree, script: bytes) -> None:

@@ -11,10 +11,10 @@ import numpy as np
 
 from siftstream.collections.metadata import metadata_fields
 from siftstream.xml.engine import events, history, neighbours
-from siftstream.xml.engine.candidate import Candidate
+from siftstream.xml.engine.candidate import Candidate, candidate_of
 from siftstream.xml.engine.charsets import UTF8
 from siftstream.xml.engine.clusters import Clusters
-from siftstream.xml.engine.comparison import compare, first_tally
+from siftstream.xml.engine.comparison import compare
 from siftstream.xml.engine.document import coded
 from siftstream.xml.engine.features import Bag
 from siftstream.xml.engine.given_keys import key_table
@@ -86,13 +86,13 @@ class Tracker:
         if head and comparison:
             self._shelf.replace(head.serial, source.text, tree, comparison.forward())
         else:
-            serial = self._shelf.add(source.text, tree, self._similar(name, size))
+            serial = self._shelf.add(source.text, self._similar(name, size))
             head = self.heads[name] = Head(serial, 0, UTF8, 0)
         self._versions, self._bytes = self._versions + 1, self._bytes + size - head.bytes
         head.version, head.encoding, head.bytes = head.version + 1, source.encoding, size
         head.time, head.metadata = time, metadata
         self._note(head, new)
-        tally = comparison.tally if comparison else first_tally(tree)
+        tally = comparison.tally if comparison else new.tally
         entry = history.Entry(
             time, size, move.cluster or 0, tally.inserts, tally.deletes, tally.updates, tally.size,
             moves=tally.moves, metadata=metadata,
@@ -194,10 +194,9 @@ class Tracker:
             if head.names and not self.by_content:
                 yield name, Bag.unpacked(head.names)
             else:
-                document = coded(self.current(name))
-                bag, sketch = document.bag(self.by_content), neighbours.sketch_of(document.tree)
-                self._note(head, Candidate(document, head.bytes, bag, sketch))
-                yield name, bag
+                version = candidate_of(self.current(name).text.decode(), self.by_content)
+                self._note(head, version)
+                yield name, version.bag
 
     def _similar(self, name: str, size: int) -> Iterator[int]:
         for names in self.clusters.beside(name, _BASES_TRIED):

@@ -64,25 +64,26 @@ class Tree(NamedTuple):
 
 def read_tree(text: bytes) -> Tree:
     """Raises `BadXml` if its tags do not nest. Nothing else is checked."""
-    content = view(text)
-    pieces, entries, digests, fault = _read(content, SALT)
+    tree, fault = scan(view(text), SALT)
     if fault == NONE:
-        return Tree(content, pieces, entries, digests)
-    where = place(text[: pieces[fault, OFFSET]])
-    if pieces[fault, KIND] <= EMPTY:
+        return tree
+    where = place(text[: tree.pieces[fault, OFFSET]])
+    if tree.pieces[fault, KIND] <= EMPTY:
         raise BadXml("too_deep", f"{where}: elements are nested more than {MAX_DEPTH} deep")
     raise BadXml("ill_formed", f"{where}: not XML")
 
 
 @kernel
-def _read(text: Bytes, salt: int) -> tuple[Ints, Longs, Longs, int]:
+def scan(text: Bytes, salt: int) -> tuple[Tree, int]:
+    """Also gives the first piece that is out of place, or `NONE`."""
     most = most_pieces(text)
     pieces, entries = np.empty((most + 1, 4), np.int32), np.empty((most, 4), np.int64)
     table = np.zeros(table_size(min(most // 2 + 1, _MOST_LEARNT)), np.int32)
     count, distinct = _code(text, table, pieces, entries, salt)
     pieces, entries = pieces[: count + 1].copy(), entries[:distinct].copy()
     digests = np.empty(count, np.int64)
-    return pieces, entries, digests, _nest(pieces, entries, digests, np.empty(MAX_DEPTH, np.int64))
+    fault = _nest(pieces, entries, digests, np.empty(MAX_DEPTH, np.int64))
+    return Tree(text, pieces, entries, digests), fault
 
 
 @helper
@@ -124,7 +125,7 @@ def _code(text: Bytes, table: Ints, pieces: Ints, entries: Longs, salt: int) -> 
 
 @helper
 def _nest(pieces: Ints, entries: Longs, digests: Longs, opened: Longs) -> int:
-    """Finds where each node ends. Returns the first piece that is out of place, or `NONE`."""
+    """Finds where each node ends, and what it says. Returns the fault."""
     depth = 0
     for piece in range(len(digests)):
         kind = pieces[piece, KIND]
