@@ -4,8 +4,10 @@ import pytest
 
 from siftstream import xml
 from siftstream.collections import tombstones
+from siftstream.errors import Refused
+from siftstream.runtime import parse_object
 from siftstream.xml.engine import history, shelf
-from siftstream.xml.records import version_fields
+from siftstream.xml.records import parse_version, skim, version_fields
 from siftstream.xml.version_ids import with_version_ids
 from tests.xml.partition import Partition
 from tests.xml.samples import named, record
@@ -107,3 +109,25 @@ def test_time_and_metadata_outlast_a_restart():
     for row in event, *partition.keeper.describe("default", ["d"]):
         assert (row["time"], row["metadata"]) == (1767312000, {"by": "Ana", "id": 3})
     assert partition.send(record("d", "<b/>", note="x" * 2**16)) == ["too_large"]
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        '{"id": 7, "collection": "c", "xml": "LONG", "by": [1.5, null]}',
+        '{"id": "d", "xml": 3, "note": "LONG"}',
+        '{"id": "d", "xml": "LONG", "xml_base64": "AA=="}',
+        '{"xml": "LONG"}',
+        '{"id": "\\ud800", "xml": "LONG"}',
+        '{"id": "d", "xml": "LONG"',
+        '["LONG"]',
+    ],
+)
+def test_a_skimmed_record_is_routed_or_refused_like_a_parsed_one(value):
+    def outcome(parse):
+        try:
+            return parse_version(parse(value.replace("LONG", "x" * 9000).encode()))._replace(xml="")
+        except Refused as refusal:
+            return refusal.cause, str(refusal)
+
+    assert outcome(skim) == outcome(parse_object)

@@ -2,7 +2,10 @@
 
 import base64
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
+
+import msgspec
 
 from siftstream.collections.metadata import COMMON_FIELDS, metadata_fields, metadata_of, own_time
 from siftstream.errors import Refused
@@ -12,12 +15,16 @@ from siftstream.runtime.records import (
     identifier,
     is_deletion,
     json_value,
+    parse_object,
     string_field,
 )
 from siftstream.xml.engine.version import Version
 
 MAX_METADATA_BYTES = 2**16
-_OWN_FIELDS = frozenset({"id", "xml", "xml_base64", "version", "version_id"})
+_WORTH_SKIMMING_BYTES = 4096
+_raw_fields = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
+_CONTENT_FIELDS = frozenset({"xml", "xml_base64"})
+_OWN_FIELDS = _CONTENT_FIELDS | {"id", "version", "version_id"}
 _RESERVED_FIELDS = _OWN_FIELDS | COMMON_FIELDS | {"time", "metadata"}
 
 
@@ -31,6 +38,18 @@ def parse_version(fields: Mapping[str, Any]) -> Version:
     return Version(
         name, _xml(fields), collection, number, own_time(fields), _metadata(fields), version_id
     )
+
+
+def skim(value: bytes | None) -> dict[str, Any]:
+    """A record's fields with its XML left empty, which spares decoding that. Raises `Refused`."""
+    if value and len(value) > _WORTH_SKIMMING_BYTES:
+        with suppress(ValueError, RecursionError, Refused):
+            fields = _raw_fields(value)
+            for name in fields.keys() & _CONTENT_FIELDS:
+                if memoryview(fields[name])[:1] == b'"':
+                    fields[name] = msgspec.Raw(b'""')
+            return parse_object(msgspec.json.encode(fields))
+    return parse_object(value)
 
 
 def _metadata(fields: Mapping[str, Any]) -> dict[str, Any] | None:

@@ -2,7 +2,7 @@
 
 import asyncio
 import re
-from functools import partial
+from collections.abc import Iterator
 from typing import Annotated, Any
 from urllib.parse import quote
 
@@ -19,9 +19,11 @@ from siftstream.runtime.records import DEFAULT_COLLECTION
 from siftstream.runtime.runtime import Runtime
 from siftstream.xml import answers, recent
 from siftstream.xml.engine import history, timeline
+from siftstream.xml.engine.candidate import candidates
 from siftstream.xml.engine.delta import diff_documents
-from siftstream.xml.engine.document import checked, coded
+from siftstream.xml.engine.document import coded
 from siftstream.xml.engine.paths import parse_path
+from siftstream.xml.engine.source import BadXml
 from siftstream.xml.library import Library
 from siftstream.xml.records import parse_version
 
@@ -34,15 +36,19 @@ PathQuery = Annotated[str, Query(description="Such as product[@sku='B-200']/pric
 Offset = Annotated[int, Query(ge=0)]
 
 _DIFF_BYTES_A_BYTE = 30
-_LONGEST_STEM = 80
+_LONGEST_STEM, _CHECKED_AT_ONCE = 80, 256
 _BYTES = {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
 
 
-def _keyed(fields: dict[str, Any], value: bytes) -> KeyValue:
-    version = parse_version(fields)
-    if version.xml is not None:
-        checked(version.xml)
-    return version.id.encode(), value
+def _keyed(records: Rows, values: list[bytes]) -> Iterator[KeyValue]:
+    for start in range(0, len(records), _CHECKED_AT_ONCE):
+        versions = list(map(parse_version, records[start : start + _CHECKED_AT_ONCE]))
+        xmls = [version.xml for version in versions if version.xml is not None]
+        for found in candidates(xmls, [False] * len(xmls)):
+            if isinstance(found, BadXml):
+                raise found
+        for version, value in zip(versions, values[start : start + len(versions)], strict=True):
+            yield version.id.encode(), value
 
 
 def _attachment(document: str, version: int) -> str:
@@ -54,7 +60,7 @@ def _attachment(document: str, version: int) -> str:
 
 
 def router(topology: CollectionTopology, runtime: Runtime) -> APIRouter:
-    routes = collection_router(topology, runtime, partial(map, _keyed))
+    routes = collection_router(topology, runtime, _keyed)
     library = Library(topology, runtime)
 
     @routes.get("/collections", response_model=list[answers.XmlCollection])

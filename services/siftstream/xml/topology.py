@@ -3,7 +3,7 @@
 from functools import cache, partial
 
 from siftstream.collections.routing import CollectionTopology, Router, checking
-from siftstream.kafka.topics import DOCUMENT_BYTES
+from siftstream.kafka.topics import DOCUMENT_BYTES, MIB
 from siftstream.runtime import (
     Followed,
     Latest,
@@ -16,10 +16,11 @@ from siftstream.xml.engine.given_keys import key_table
 from siftstream.xml.engine.grouping import cluster
 from siftstream.xml.engine.words import changed_words
 from siftstream.xml.keeper import Keeper
-from siftstream.xml.records import parse_version
+from siftstream.xml.records import parse_version, skim
 from siftstream.xml.settings import Settings
 from siftstream.xml.topics import COLLECTIONS, HISTORY, STATE, WORK, XML_CHANGES, XML_VERSIONS
 
+_FETCH_BYTES = 4 * MIB
 _PROBE = b'{"id": "probe", "xml": "<probe/>"}'
 
 
@@ -42,11 +43,12 @@ def build(settings: Settings) -> CollectionTopology:
         stages=[
             Stage(
                 XML_VERSIONS,
-                partial(Router, WORK, checking(parse_version)),
+                partial(Router, WORK, checking(parse_version), skim),
                 _PROBE,
                 max_record_bytes=DOCUMENT_BYTES,
+                fetch_bytes=_FETCH_BYTES,
             ),
-            Stage(WORK, keeper, _PROBE, state=STATE),
+            Stage(WORK, keeper, _PROBE, state=STATE, fetch_bytes=_FETCH_BYTES),
         ],
         outputs=[XML_CHANGES, HISTORY],
         followed=[Followed(COLLECTIONS, listings.apply)],

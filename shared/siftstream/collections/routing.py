@@ -44,6 +44,7 @@ class Router(Processor):
     work: Topic
     # What the keeper is to be told of these records. Raises `Refused` if it could not use one.
     read: Callable[[list[Fields]], Columns]
+    parse: Callable[[bytes | None], Fields] = parse_object
 
     def process(self, records: Sequence[Record], out: Output) -> None:
         parts = [
@@ -67,7 +68,7 @@ class Router(Processor):
     def _sift(self, records: Sequence[Record], out: Output) -> list[Columns]:
         """The usable records after their collections' names, and what `read` makes of them."""
         try:
-            objects = [parse_object(record.value) for record in records]
+            objects = [self.parse(record.value) for record in records]
             parsed = self.read(objects)
             return [(collections_of(objects), records, *parsed)]
         except Refused as refusal:

@@ -43,7 +43,7 @@ log = logging.getLogger(__name__)
 _QUIET_SECONDS = 0.5
 # A backlog is read in large fetches, a few at a time. Partitions that wait for input may all get
 # some at once, and so share a budget.
-_FETCH_BYTES, _WAITING_BUDGET_BYTES = 2 * MIB, 24 * MIB
+_WAITING_BUDGET_BYTES = 24 * MIB
 # Under a quota, batches shrink until their pauses fit well inside a transaction's time.
 _THROTTLE_SECONDS = 2
 
@@ -71,7 +71,9 @@ class Owner:
         # Set while the partition is not at work.
         self.problem: str | None = "taking over a partition"
         self._lane, self._topic = lane, lane.catalog[stage.topic]
-        self._waiting_bytes = min(_FETCH_BYTES, _WAITING_BUDGET_BYTES // self._topic.partitions)
+        self._waiting_bytes = min(
+            stage.fetch_bytes, _WAITING_BUDGET_BYTES // self._topic.partitions
+        )
         self._agent = lane.parallel_agent if stage.parallel else lane.agent
         self._pacer = lane.pacers.setdefault(stage.topic, Pacer(stage.pace_seconds))
         self._where = {"lane": lane.name, "topic": self.partition.topic, "partition": number}
@@ -228,7 +230,7 @@ class Owner:
 
     async def _fetch(self, producer: Producer, feed: Feed, wait: float) -> None:
         """Wait for input, doing timed work meanwhile."""
-        size = self._waiting_bytes if feed.reader.caught_up else _FETCH_BYTES
+        size = self._waiting_bytes if feed.reader.caught_up else self.stage.fetch_bytes
         fetch = asyncio.create_task(feed.reader.fetch(wait, size))
         fetch.add_done_callback(lambda _: self._wake.set())
         try:

@@ -53,6 +53,8 @@ class Stage:
     state: Topic | None = None
     max_record_bytes: int = MIB
     batch_records: int = 20_000
+    # A backlog is read so much at a time. Large records need more to be worth a transaction.
+    fetch_bytes: int = field(default=2 * MIB, kw_only=True)
     # Under steady traffic, the time from one batch to the next over all its partitions.
     pace_seconds: float = field(default=0.008, kw_only=True)
     # The lane only samples this topic: it is read in no hurry, and not counted as input.
