@@ -1,5 +1,6 @@
 import csv
 import io
+import tempfile
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -8,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from siftstream.errors import UserError
-from siftstream.records.delimited import Delimited
+from siftstream.records.source import Source
 from siftstream.records.tables import Table
 
 CLEAN = "name,size,kind\nann,1.5,a\nbob,2,b\neve,4,a\n"
@@ -17,11 +18,14 @@ ROWS = [["ann", "1.5", "a"], ["bob", "2", "b"], ["eve", "4", "a"]]
 
 
 def parse(text):
-    path = Path("table.csv")
-    table = Table(Delimited(text.encode(), path).checked(), path)
-    lines, rows = zip(*table.rows(), strict=True)
-    cells = [row[: len(table.header) + any(row[len(table.header) :])] for row in rows]
-    return SimpleNamespace(header=table.header, rows=cells, lines=lines)
+    with tempfile.TemporaryDirectory() as folder:
+        (path := Path(folder, "table.csv")).write_bytes(text.encode())
+        with Source(path) as source:
+            table = Table.of(source)
+            lines, rows = zip(*((source.line, row) for row in table.rows()), strict=True)
+    header = table.top[table.titles][: len(table.names)]
+    cells = [row[: len(header) + any(row[len(header) :])] for row in rows]
+    return SimpleNamespace(header=header, rows=cells, lines=lines)
 
 
 SAVED_AS = {
@@ -102,7 +106,7 @@ def test_a_stray_quote_swallows_no_rows():
 
 
 def test_an_empty_file_is_named():
-    with pytest.raises(UserError, match=r"table\.csv is empty"):
+    with pytest.raises(UserError, match=r"table\.csv: the file is empty"):
         parse(" \n,,\n")
 
 

@@ -5,6 +5,7 @@ import re
 import time
 from typing import NamedTuple
 
+from siftstream.records.libraries import objects
 from siftstream.records.source import Source
 
 
@@ -15,8 +16,8 @@ class Row(NamedTuple):
 
 
 def read_corpus(path):
-    rows = Source(path).objects()
-    return [Row(row["id"], row["family"], row["xml"].encode()) for _, row in rows]
+    rows = objects(Source(path))
+    return [Row(row["id"], row["family"], row["xml"].encode()) for row in rows]
 
 
 def histories(corpus):

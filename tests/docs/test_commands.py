@@ -69,10 +69,10 @@ def test_tables_as_people_save_them(tmp_path, name, separator):
     ("name", "content", "message"),
     [
         ("a.jsonl", "", "holds no documents"),
-        ("a.jsonl", '{"text": "a"}\n{"id": 2}', "record 2: found no text among 'id'"),
+        ("a.jsonl", '{"text": "a"}\n{"id": 2}', "line 2: found no text among 'id'"),
         ("a.jsonl", '{"text": ["a"]}', "the text must be a string"),
         ("a.csv", "id,story\n1,a", "name it with --text"),
-        ("a.csv", "id,text\n1,a\n2,b\n3,c, and more", "line 4: 3 cells, but the header has 2"),
+        ("a.csv", "text,id\na,1\nb,2\nc, and more,3", "line 4: 3 cells, but the header has 2"),
     ],
 )
 def test_bad_files_are_refused_with_the_cause(tmp_path, name, content, message):

@@ -21,7 +21,7 @@ RECORDS = [
 LISTS = [
     b'Friends\nsource,target,weight\nAna,"Ben, Jr",3\nBen,Cai,"0,5"\nCai,Ana,\nDev\n',
     b"# nodes\n1 2 0.5\n2 3 {'weight': 2}\n3\t1 # last\n4.0 4\n",
-    b"sep=;\r\nfrom;to;year\r\n#a;#b;1999\r\n#b;#c;2000\r\ntotal;;2\r\n",
+    b"sep=;\r\nfrom;to;year\r\n#a;#b;1999\r\n#b;#c;2000\r\ntotal;;3999\r\n",
     b"\n".join(RECORDS),
 ]
 GML = b"""graph [ directed 1

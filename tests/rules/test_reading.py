@@ -89,7 +89,7 @@ def test_short_codes_keep_their_case_and_their_zeros(saved):
         ("1,a,x\n5,a,y\n2,b,x\n", "no header"),
         ("n,d\n12.000,x\n3,y\n", "12.000 is read as 12;"),
         ("n;d\n1,500;x\n3;y\n", "1,500 is read as 1500;"),
-        ("a,b,d\n1,2,x\n1,2,y\n1,2\n", "line 4 ends early"),
+        ("a,b,d\n1,2,x\n1,2,y\n1,2\n", "line 4: the row ends early"),
         ("a,d,remark\n1,x,seen\n2,y,seen\n", "'remark', has one value"),
         ("Class,a\nx,1\ny,2\n", "'a', is predicted, and not 'Class'"),
         ("d,age\n" + "".join(f"x,{n}\n" for n in range(31)), "'age', has 31 different values"),
@@ -107,7 +107,7 @@ def test_what_the_reader_decides_is_noted(saved, caplog, text, note):
         ("a,a,d\n1,2,x\n", "two columns named 'a'"),
         ("a,d\n1,x\n2,y\n3,y,z\n", "line 4: 3 cells, but the header has 2"),
         ("a d\n1 x\n", "needs a column beside the decision"),
-        ('{"attributes": {}, "decision": 1}\n{"id": 1, "deleted": true}', "record 2"),
+        ('{"attributes": {}, "decision": 1}\n{"id": 1, "deleted": true}', "line 2: a table is one"),
     ],
 )
 def test_unusable_files_are_refused_with_the_cause(saved, text, cause):
@@ -147,6 +147,12 @@ def test_mixed_units_are_not_compared(saved):
 def test_dates_are_ordered(saved, form):
     days = (f"{date(2026, 1, 17) + timedelta(n):{form}}" for n in range(30))
     assert premise(saved(table_of("date", days))) == "date > 2026-01-30"
+
+
+def test_a_spreadsheets_serial_numbers_are_dates_under_that_name(saved, caplog):
+    assert premise(saved(table_of("updates", range(46039, 46069)))) == "updates > 46052"
+    assert premise(saved(table_of("due date", range(46039, 46069)))) == "due date > 2026-01-30"
+    assert "a spreadsheet's dates" in caplog.text
 
 
 def test_dates_with_two_readings_need_a_flag(saved):

@@ -55,6 +55,17 @@ def test_stray_quotes_between_tabs_are_text(read, last):
     assert [message.text for message in read("a.tsv", content)] == texts
 
 
+def test_without_a_header_a_text_keeps_its_commas_and_no_row_is_a_title(read):
+    texts = ["ok", "Win, now, yes", "a, b, c", "x, y, z"]
+    assert [m.text for m in read("a.txt", "".join(f"ham,{text}\n" for text in texts))] == texts
+
+
+@pytest.mark.parametrize("content", ["", "id,text\n", "[]"])
+def test_a_file_without_messages_is_refused(read, content):
+    with pytest.raises(UserError, match=r"is empty|no messages"):
+        read("a.txt", content)
+
+
 def test_plain_lines_are_messages_whatever_they_hold(read):
     lines = ['"No, thanks', "", "[Bank] 1,200.00; ok", "Yes, sure"]
     expected = [Message(n, line, None, {}) for n, line in enumerate(lines, 1) if line]
@@ -77,12 +88,12 @@ def test_other_fields_pass_through_but_the_label_does_not(read):
     [
         ("a.tsv", TABBED + "hma\toops\n", "line 4: the label 'hma'"),
         ("a.txt", "just a message\n", "line 1: no label"),
-        ("a.txt", "\n", "no messages"),
+        ("a.txt", "\n", "is empty"),
         ("a.csv", "label,text\nham,\nspam,\n", "no messages with any text"),
         ("a.csv", "one,two\nx,y\n", "name it with --text"),
         ("a.txt", 'label,text\nham,"open\nspam,win\nham,ok\n', "quote"),
         ("a.csv", 'label,text\nham,"open\nspam,win\nham,ok"\n', "quote"),
-        ("a.csv", "text,label\nfine,ham\nwell, then,ham\nwin,spam\n", "line 3: more cells"),
+        ("a.csv", "text,label\nfine,ham\nwell, then,ham\nwin,spam\n", "line 3: 3 cells"),
         ("a.jsonl", '{"text": 5, "label": "ham"}', "not a string"),
     ],
 )

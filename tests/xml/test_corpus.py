@@ -8,6 +8,7 @@ import pytest
 from scipy.sparse.csgraph import connected_components
 
 from siftstream import xml
+from siftstream.records.libraries import objects
 from siftstream.records.source import Source
 from siftstream.xml.engine.document import checked
 from tests.xml import reference
@@ -18,7 +19,7 @@ pytestmark = pytest.mark.skipif(not CORPUS.exists(), reason="SIFTSTREAM_DATA has
 
 @pytest.fixture(scope="module")
 def corpus():
-    return [(row["id"], row["xml"].encode()) for _, row in Source(CORPUS).objects()]
+    return [(row["id"], row["xml"].encode()) for row in objects(Source(CORPUS))]
 
 
 def test_every_version_comes_back(corpus):

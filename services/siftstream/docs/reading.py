@@ -3,7 +3,7 @@
 import itertools
 import mimetypes
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from types import MappingProxyType
 from typing import Any, NamedTuple
@@ -11,20 +11,23 @@ from typing import Any, NamedTuple
 import msgspec
 
 from siftstream.errors import UserError
-from siftstream.records import fields, files, texts
-from siftstream.records.fields import column, find
+from siftstream.records import fields, files, libraries, named
 from siftstream.records.options import Reading
-from siftstream.records.source import Numbered, Source
+from siftstream.records.source import Source
 from siftstream.records.times import add_times
 
-_BODY_NAMES = (
-    *("text", "content", "body", "document", "article", "message", "description", "abstract"),
-    *("summary", "comment", "review", "details"),
-)
 _TITLE_NAMES = ("title", "subject", "headline", "summary")
-_TEXT_NAMES = _BODY_NAMES + _TITLE_NAMES
-_ID_NAMES = ("id", "doc_id", "document_id", "uuid", "guid")
-_LABEL_NAMES = ("label", "category", "class", "topic")
+# Unlike a label, these stay in the metadata.
+_CATEGORY_NAMES = ("category", "class", "topic")
+_ROLES = {
+    "text": (
+        *("text", "content", "body", "document", "article", "message", "description", "abstract"),
+        *("summary", "comment", "review", "details", *_TITLE_NAMES),
+    ),
+    "id": ("id", "doc_id", "document_id", "uuid", "guid"),
+    "sender": ("sender", "from"),
+    **{name: (name,) for name in ("label", "collection", "deleted")},
+}
 
 
 class Document(NamedTuple):
@@ -44,13 +47,13 @@ class Document(NamedTuple):
 
 def read_documents(path: Path | str, **flags: Any) -> list[Document]:
     """`flags` are the fields of `Reading`. A document without an id gets its number."""
-    return _documents(Path(path), Reading(**flags), itertools.count(1))
+    found = enumerate(_documents(Path(path), Reading(**flags)), 1)
+    return [Document(number, *each[1:]) if each.id == "" else each for number, each in found]
 
 
 def keyed_records(path: Path, reading: Reading) -> Iterator[tuple[bytes, bytes]]:
     """A file's documents for `send`, without their labels."""
-    records = list(map(as_record, _documents(path, reading, itertools.repeat(""))))
-    copies = Counter[str]()
+    records, copies = list(map(_as_record, _documents(path, reading))), Counter[str]()
     for record in records:
         if record["id"] == "":
             # From the content alone, so that a file that has grown adds only what is new.
@@ -61,23 +64,48 @@ def keyed_records(path: Path, reading: Reading) -> Iterator[tuple[bytes, bytes]]
     return ((str(record["id"]).encode(), msgspec.json.encode(record)) for record in records)
 
 
-def as_record(document: Document) -> dict[str, Any]:
-    own = {
-        "id": files.portable_id(document.id),
-        "collection": document.collection,
-        "sender": document.sender,
-    }
-    record = {name: value for name, value in own.items() if value is not None}
+def folder_record(folder: Path, file: Path, reading: Reading) -> bytes:
+    """One file of a folder, for `send --watch`."""
+    if _is_media(file):
+        raise UserError(f"{file} is not text")
+    return msgspec.json.encode(_as_record(_whole(Source(file, reading), folder)))
+
+
+def _as_record(document: Document) -> dict[str, Any]:
+    own = {"collection": document.collection, "sender": document.sender}
+    record = {"id": files.portable_id(document.id)} | {n: v for n, v in own.items() if v}
     if document.deleted:
         return record | {"deleted": True}
     return record | {"text": document.text.decode(), **document.metadata}
 
 
-def folder_record(folder: Path, file: Path, reading: Reading) -> bytes:
-    """One file of a folder, for `send --watch`."""
-    if _is_media(file):
-        raise UserError(f"{file} is not text")
-    return msgspec.json.encode(as_record(file_document(Source(file, reading), folder)))
+def _documents(path: Path, reading: Reading) -> list[Document]:
+    """Where the file gives no id, it is empty."""
+    flags = reading.columns("id", "text", "label", "time")
+    flags.pop("time", None)
+    if path.is_dir():
+        documents = list(_folder(path, reading))
+    elif (source := Source(path, reading)).format in ("pdf", "docx", "html"):
+        documents = [_whole(source, path.parent)]
+    else:
+        with source:
+            records = list(map(_checked, named.of_texts(source, _ROLES, flags)))
+            if "id" not in flags and not any("id" in record for record in records):
+                _take_ids(records, source)
+        documents = [_document(record, flags) for record in records]
+    if not documents:
+        raise UserError(f"{path} holds no documents")
+    return documents
+
+
+def _folder(folder: Path, reading: Reading) -> Iterator[Document]:
+    paths = list(files.files_in(folder))
+    for path in itertools.filterfalse(_is_media, paths):
+        try:
+            yield _whole(Source(path, reading), folder)
+        except UserError as error:
+            files.note(f"Skipped a file: {str(error)!r}")
+    files.note_skipped(folder, list(filter(_is_media, paths)), "not text")
 
 
 def _is_media(file: Path) -> bool:
@@ -85,119 +113,53 @@ def _is_media(file: Path) -> bool:
     return kind.startswith(("image/", "audio/", "video/")) or files.suffix(file) in (".db", ".ini")
 
 
-def file_document(source: Source, folder: Path) -> Document:
+def _whole(source: Source, folder: Path) -> Document:
     """One file of a folder. Its id is its path inside, and its label the top subfolder."""
     name = files.name_of(source.path.relative_to(folder))
-    if not (text := source.text()).strip():
-        files.note(f"{name!r} holds no text")
+    with source:
+        if not (text := libraries.text(source)).strip():
+            source.note("there is no text in it")
     return Document(
         name, text.encode(errors="replace"), name.split("/")[0] if "/" in name else None
     )
 
 
-def _documents(path: Path, reading: Reading, stand_ins: Iterator[int | str]) -> list[Document]:
-    """`stand_ins` has an id for each document, in case the file gives none."""
-    reading.columns("id", "text", "label", "time")
-    documents = (
-        list(_folder(path, reading)) if path.is_dir() else _file(Source(path, reading), stand_ins)
-    )
-    if not documents:
-        raise UserError(f"{path} holds no documents")
-    return documents
-
-
-def _folder(folder: Path, reading: Reading) -> Iterator[Document]:
-    media = []
-    for path in files.files_in(folder):
-        if _is_media(path):
-            media.append(path)
-            continue
-        try:
-            yield file_document(Source(path, reading), folder)
-        except UserError as error:
-            files.note(f"Skipped a file: {str(error)!r}")
-    files.note_skipped(folder, media, "not text")
-
-
-def _file(source: Source, stand_ins: Iterator[int | str]) -> list[Document]:
-    if source.format in ("pdf", "docx", "html"):
-        return [file_document(source, source.path.parent)]
-    if source.format in ("json", "xml"):
-        found = _mapped(source.objects(), source, "record")
-    elif table := texts.text_table(source, _TEXT_NAMES):
-        found = _mapped(table.records(), source, "line")
-    else:
-        lines = texts.one_column(source, _TEXT_NAMES)
-        return [Document(next(stand_ins), text.encode()) for _, text in lines]
-    pairs = zip(found, stand_ins, strict=False)
-    return [Document(name, *each[1:]) if each.id == "" else each for each, name in pairs]
-
-
-class _Columns:
-    """The fields that play each role."""
-
-    def __init__(self, names: Collection[str], reading: Reading) -> None:
-        self.deleted = find(names, ["deleted"])
-        body = find(names, _BODY_NAMES)
-        self.text = [name for name in dict.fromkeys([find(names, _TITLE_NAMES), body]) if name]
-        if reading.text and not (self.deleted and not find(names, reading.text.split(","))):
-            self.text = fields.columns(names, reading.text)
-        if not self.text and not self.deleted:
-            raise UserError(f"found no text among {fields.listed(names)}; name it with --text")
-        self.id = column(names, reading.id, _ID_NAMES)
-        self.label = column(
-            names, None if self.deleted and not self.text else reading.label, _LABEL_NAMES
-        )
-        self.collection, self.sender = find(names, ["collection"]), find(names, ["sender", "from"])
-        gold = self.label if reading.label else find(names, ["label"])
-        own = {self.id, self.deleted, self.collection, self.sender, gold, *self.text[-1:]}
-        # A record's own fields would hide these.
-        self.others = {
-            n: f"original_{n}" if n in ("id", "text") else n for n in names if n not in own
-        }
-
-
-def _mapped(records: Iterator[Numbered], source: Source, unit: str) -> list[Document]:
-    documents, known = [], None
-    for number, record in records:
-        try:
-            if record.keys() != known:
-                known, columns = record.keys(), _Columns(record, source.reading)
-            documents.append(_document(record, columns))
-        except UserError as error:
-            raise UserError(f"{source.path}, {unit} {number}: {error}") from None
-    is_open = source.reading.id is None and all(each.id == "" for each in documents)
-    if is_open and documents and (name := fields.id_column(documents[0].metadata)):
-        ids = [_cell(each.metadata.get(name)) or "" for each in documents]
-        if all(ids) and len(set(ids)) == len(ids):
-            files.note(f"{source.path}: took {name!r} for the id; --id names another column")
-            return [each._replace(id=new) for each, new in zip(documents, ids, strict=True)]
-    return documents
-
-
-def _document(record: dict[Any, Any], columns: _Columns) -> Document:
-    parts, name = [record[name] for name in columns.text], record.get(columns.id, "")
-    deleted = bool(columns.deleted) and str(record[columns.deleted]).strip().lower() == "true"
-    if not parts and not deleted:
+def _checked(record: named.Record) -> named.Record:
+    record["deleted"] = "deleted" in record and str(record["deleted"]).strip().lower() == "true"
+    if "text" not in record and not record["deleted"]:
+        del record["deleted"]
         raise UserError(f"found no text among {fields.listed(record)}; name it with --text")
-    if any(type(part) in (list, dict) for part in parts):
+    if type(record.get("text")) in (list, dict):
         raise UserError("the text must be a string")
-    if isinstance(name, str):
-        name = name.strip()
-    elif isinstance(name, float) and name.is_integer() and abs(name) < 2**53:
-        # A data frame with a gap in a column writes all its integers like this.
-        name = int(name)
-    if type(name) not in (str, int) or (name == "" and (columns.id or deleted)):
-        raise UserError("the id must be a string or an integer, and not empty")
-    return Document(
-        name,
-        texts.joined(parts).encode(),
-        _cell(record.get(columns.label)),
-        _cell(record.get(columns.collection)),
-        _cell(record.get(columns.sender)),
-        deleted,
-        {new: record[old] for old, new in columns.others.items() if record[old] != ""},
-    )
+    if "id" in record or record["deleted"]:
+        if isinstance(name := record.get("id"), str):
+            record["id"] = name = name.strip()
+        elif isinstance(name, float) and name.is_integer() and abs(name) < 2**53:
+            # A data frame with a gap in a column writes all its integers like this.
+            record["id"] = name = int(name)
+        if type(name) not in (str, int) or name == "":
+            raise UserError("the id must be a string or an integer, and not empty")
+    return record
+
+
+def _take_ids(records: list[named.Record], source: Source) -> None:
+    name = fields.id_column(records[0]) if records else None
+    if name and fields.are_ids(ids := [_cell(record.get(name)) for record in records]):
+        source.note(f"took {name!r} for the id; --id names another column")
+        for record, each in zip(records, ids, strict=True):
+            record["id"] = each
+
+
+def _document(record: named.Record, flags: fields.Flags) -> Document:
+    name, text, deleted = record.pop("id", ""), record.pop("text", ""), record.pop("deleted")
+    label, collection = _cell(record.pop("label", None)), _cell(record.pop("collection", None))
+    sender = _cell(record.pop("sender", None))
+    if record and label is None and "label" not in flags:
+        label = _cell(record.get(fields.find(record, _CATEGORY_NAMES) or ""))
+    title = record and "text" not in flags and fields.find(record, _TITLE_NAMES)
+    if title or type(text) is not str:
+        text = named.joined([record[title] if title else "", text])
+    return Document(name, text.encode(), label, collection, sender, deleted, record)
 
 
 def _cell(value: object) -> str | None:

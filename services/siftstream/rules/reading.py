@@ -1,16 +1,15 @@
 """Tables from files: rows of cells, or JSON objects that are rows or rules.records."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from os import PathLike
 from typing import Any
 
 from siftstream.errors import UserError
-from siftstream.records import fields, values
+from siftstream.records import fields, libraries, tables, values
 from siftstream.records.fields import find, required
 from siftstream.records.options import TableReading
 from siftstream.records.source import Source
-from siftstream.records.times import is_time
 from siftstream.rules.engine import cells
 from siftstream.rules.engine.column import Column
 from siftstream.rules.engine.table import Coders, Piece, Table, batches, check_size, piece_of
@@ -51,38 +50,122 @@ def table_of(
 ) -> Table:
     """Columns that are `needed` are never taken for ids, nor values that are `kept` for gaps."""
     reading.columns("id", "label", "decision")
-    notes, ignore, id_column = list[str](), [*ignore, *listed(reading.ignore)], reading.id
-    has_objects, path = source.format in ("json", "xml"), source.path
-    pieces = map(piece_of, batches(_object_rows(source))) if has_objects else _pieces(source, notes)
+    ignore = [*ignore, *listed(reading.ignore)]
     marks = None if reading.missing is None else frozenset(["", *listed(reading.missing)])
-    coders, as_written = _coded(pieces, Coders(marks, kept), ignore, id_column or "id")
-    if not coders.size:
-        raise UserError(f"{path} has no rows")
-    columns = coders.by_name
-    for name in {required(columns, name) for name in ignore}:
-        del columns[name]
-    if has_objects and "decision" in columns:
-        columns["decision"] = columns.pop("decision")
-    decision = reading.decision or reading.label
-    last = list(columns)[-1:] if has_decision and not decision else []
-    chosen = [required(columns, decision)] if decision else last
-    free = [name for name in columns if name not in chosen and not find([name], needed)]
-    is_numbered = False
-    if id_column is None and not (id_column := _id_column(free, as_written, notes)):
-        first = next(iter(columns), "")
-        if is_numbered := first in free[:-1] and _numbers_rows(as_written.get(first, [])):
-            notes.append(f"{first!r} numbers the rows, so it is their id and no attribute")
-            id_column = first
-    ids = as_written[columns.pop(required(columns, id_column)).name] if id_column else None
-    if chosen and len(columns) < 2:
-        raise UserError(
-            f"{path} needs a column beside the decision; use commas, semicolons or tabs"
-        )
-    table = Table.from_coders(columns.values(), coders.size, reading.dates)
-    table = table.deciding(chosen[0]) if chosen else table
-    if last and table.decision and (doubt := _doubt(table.decision, columns)):
-        notes.append(f"The last column, {last[0]!r}, {doubt}; is another one the decision?")
-    return replace(table, ids=ids, is_numbered=is_numbered, notes=(*notes, *table.notes))
+    with source:
+        as_written = _fill(coders := Coders(marks, kept), source, ignore)
+        if not coders.size:
+            raise UserError("the table has no rows")
+        columns, given = coders.by_name, reading.decision or reading.label
+        decision = required(columns, given) if given else None
+        for name in {required(columns, name) for name in ignore}:
+            del columns[name]
+        if is_default := has_decision and not decision:
+            is_record = source.format == "json" and "decision" in columns
+            decision = "decision" if is_record else next(reversed(columns), None)
+        free = [name for name in columns if name != decision and not find([name], needed)]
+        id_column, is_numbered = _id_column(free, as_written, source)
+        ids = as_written[columns.pop(id_column).name] if id_column else None
+        if has_decision and len(columns) < 2:
+            raise UserError("it needs a column beside the decision; use commas, semicolons or tabs")
+        table = Table.from_coders(columns.values(), coders.size, reading.dates)
+        table = replace(table, attributes=[_dated(each, source) for each in table.attributes])
+        table = table.deciding(decision) if decision else table
+        if is_default and table.decision and (doubt := _doubt(table.decision, columns)):
+            source.note(f"the last column, {decision!r}, {doubt}; is another one the decision?")
+    return replace(table, ids=ids, is_numbered=is_numbered)
+
+
+def is_record(record: dict[str, Any]) -> bool:
+    """Whether an object is a rules.records record, and not a plain row."""
+    return isinstance(record.get("attributes"), dict) or record.get("deleted") is True
+
+
+def _fill(coders: Coders, source: Source, ignore: Collection[str]) -> Piece:
+    """Returns the cells of the columns that may be ids, whose spelling counts."""
+    as_written = dict[str, list[Any]]()
+    for piece in _pieces(source):
+        rows = max(map(len, piece.values()), default=0)
+        for place, name in enumerate(piece, 1):
+            if name in coders.by_name:
+                continue
+            is_named = find([name], [source.reading.id or "id"]) or fields.id_column([name])
+            if is_named or not as_written or source.reading.id == str(place):
+                as_written[name] = [None] * coders.size
+        for name, column in as_written.items():
+            written = piece.get(name, [None] * rows)
+            column += (cell.strip() if isinstance(cell, str) else cell for cell in written)
+        coders.add({n: [None] * rows if n in ignore else c for n, c in piece.items()}, rows)
+    return as_written
+
+
+def _pieces(source: Source) -> Iterator[Piece]:
+    if source.format in ("json", "xml"):
+        yield from map(piece_of, batches(_object_rows(source)))
+        return
+    table = tables.Table.of(source)
+    check_size(0, len(table.names))
+    if source.format != "arff" and _is_data(table):
+        source.note("the table has no header, so its columns are named by their place")
+        table = replace(table, has_header=False)
+    for some in batches(table.full_rows()):
+        yield dict(zip(table.names, zip(*some, strict=False), strict=False))
+
+
+def _object_rows(source: Source) -> Iterator[dict[str, Any]]:
+    collections = set()
+    for record in libraries.objects(source):
+        if not is_record(record):
+            yield record
+            continue
+        collections.add(str(record.get("collection") or "default"))
+        if record.get("deleted") or len(collections) > 1:
+            raise UserError("a table is one collection without deletions")
+        own = {name: record[name] for name in ("id", "decision") if name in record}
+        if clash := own.keys() & record["attributes"].keys():
+            raise UserError(f"rename the attribute {min(clash)!r}")
+        yield record["attributes"] | own
+
+
+def _is_data(table: tables.Table) -> bool:
+    """Whether each cell of the first row is a number, missing, or found again below itself."""
+    header = table.top[table.titles]
+    below = [row for row in table.sample if row != header]
+    if not below or header == [str(place) for place in range(len(header))]:
+        return False
+    return all(
+        cells.tidy(cell) is None
+        or values.is_amount(cell)
+        or values.is_time(cell)
+        or any([cell] == row[place : place + 1] for row in below)
+        for place, cell in enumerate(header)
+    )
+
+
+def _id_column(names: list[str], as_written: Piece, source: Source) -> tuple[str | None, bool]:
+    """Its name, and whether it only numbers the rows."""
+    if (given := source.reading.id) == "":
+        return None, False
+    if name := required(names, given) if given else find(names, ["id"]):
+        return name, False
+    first = next(iter(as_written))
+    if len(names) < 2 or len(as_written[first]) < _FEWEST_ROW_NUMBERS:
+        return None, False
+    if (name := fields.id_column(names)) and fields.are_ids(as_written[name]):
+        source.note(f"{name!r} is the rows' id and no attribute; --id names another column")
+        return name, False
+    numbered = enumerate(as_written[first], cells.tidy(as_written[first][0]) not in (0, "0"))
+    if first in names and all(cells.identity(str(cell)) == f"{n:d}" for n, cell in numbered):
+        source.note(f"{first!r} numbers the rows, so it is their id and no attribute")
+        return first, True
+    return None, False
+
+
+def _dated(column: Column, source: Source) -> Column:
+    if not column.values or not values.are_spreadsheet_days(column.name, column.numbers[1:]):
+        return column
+    source.note(f"took the numbers in {column.name!r} for a spreadsheet's dates")
+    return replace(column, numbers=column.numbers - values.SPREADSHEET_DAYS_IN_1970, is_dates=True)
 
 
 def _doubt(decision: Column, names: Collection[str]) -> str | None:
@@ -94,86 +177,3 @@ def _doubt(decision: Column, names: Collection[str]) -> str | None:
     if len(decision.values) > _USUAL_DECISIONS:
         return f"has {len(decision.values)} different values"
     return None
-
-
-def is_record(record: dict[str, Any]) -> bool:
-    """Whether an object is a rules.records record, and not a plain row."""
-    return isinstance(record.get("attributes"), dict) or record.get("deleted") is True
-
-
-def _coded(
-    pieces: Iterable[Piece], coders: Coders, ignore: Collection[str], id_column: str
-) -> tuple[Coders, dict[str, list[Any]]]:
-    """Also the cells of the columns that may be ids, whose spelling counts."""
-    as_written, ignored = dict[str, list[Any]](), set[str]()
-    for piece in pieces:
-        rows = max(map(len, piece.values()), default=0)
-        for name in (name for name in piece if name not in coders.by_name):
-            if name in ignore:
-                ignored.add(name)
-            elif not as_written or find([name], [id_column]) or fields.id_column([name]):
-                as_written[name] = [None] * coders.size
-        for name, column in as_written.items():
-            written = piece.get(name, [None] * rows)
-            column += (cell.strip() if isinstance(cell, str) else cell for cell in written)
-        coders.add({n: [None] * rows if n in ignored else c for n, c in piece.items()}, rows)
-    return coders, as_written
-
-
-def _object_rows(source: Source) -> Iterator[dict[str, Any]]:
-    collections = set()
-    for line, record in source.objects():
-        if not is_record(record):
-            yield record
-            continue
-        collections.add(str(record.get("collection") or "default"))
-        if record.get("deleted") or len(collections) > 1:
-            raise UserError(
-                f"{source.path}, record {line}: a table is one collection without deletions"
-            )
-        own = {name: record[name] for name in ("id", "decision") if name in record}
-        if clash := own.keys() & record["attributes"].keys():
-            raise UserError(f"{source.path}, record {line}: rename the attribute {min(clash)!r}")
-        yield record["attributes"] | own
-
-
-def _pieces(source: Source, notes: list[str]) -> Iterator[Piece]:
-    table = source.table()
-    check_size(0, len(table.header))
-    has_header = source.format == "arff" or not _is_data(table.header, table.sample)
-    if not has_header:
-        notes.append("The table has no header, so its columns are named by their place")
-    names = table.names(has_header)
-    for some in batches(row for _, row in table.full_rows(has_header)):
-        yield dict(zip(names, zip(*some, strict=False), strict=False))
-
-
-def _is_data(header: list[str], rows: list[list[str]]) -> bool:
-    """Whether each cell of the first row is a number, missing, or found again below itself."""
-    below = [row for row in rows if row != header]
-    if not below or header == [str(place) for place in range(len(header))]:
-        return False
-    return all(
-        (value := cells.tidy(cell)) is None
-        or values.is_number(values.amount(cell)[0])
-        or is_time(value)
-        or any(row[place].strip() == cell for row in below if place < len(row))
-        for place, cell in enumerate(header)
-    )
-
-
-def _id_column(names: list[str], as_written: Piece, notes: list[str]) -> str | None:
-    if named := find(names, ["id"]):
-        return named
-    ids = as_written.get(named := fields.id_column(names) or "", [])
-    if len(names) < 2 or len(set(ids) - {None, ""}) < max(len(ids), _FEWEST_ROW_NUMBERS):
-        return None
-    notes.append(f"{named!r} is the rows' id and no attribute; --id names another column")
-    return named
-
-
-def _numbers_rows(column: Sequence[Any]) -> bool:
-    if len(column) < _FEWEST_ROW_NUMBERS:
-        return False
-    start = 1 if cells.tidy(column[0]) not in (0, "0") else 0
-    return all(cells.identity(str(cell)) == str(n) for n, cell in enumerate(column, start))

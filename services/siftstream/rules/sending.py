@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from siftstream.records import fields
+from siftstream.records import fields, libraries
 from siftstream.records.files import note
 from siftstream.records.options import TableReading
 from siftstream.records.source import Source
@@ -29,9 +29,10 @@ def keyed_records(path: Path, reading: TableReading | None = None) -> Iterator[t
 
 
 def _records(source: Source, reading: TableReading) -> Iterator[dict[str, Any]]:
-    if source.format == "json" and is_record(next(source.objects(), (0, {}))[1]):
-        yield from (record for _, record in source.objects())
-        return
+    with source:
+        if source.format == "json" and is_record(next(libraries.objects(source), {})):
+            yield from libraries.objects(source)
+            return
     whole = table_of(source, reading)
     table, decision = whole.decided()
     # The next file's rows are numbered from 1 too.

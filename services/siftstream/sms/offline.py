@@ -9,8 +9,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from siftstream.errors import UserError
 from siftstream.program.settings import KafkaSettings
-from siftstream.records import files
-from siftstream.records.options import Reading
+from siftstream.records import files, libraries
 from siftstream.records.source import Source
 from siftstream.sms import deployed, policy_state
 from siftstream.sms.engine.compiled import Floats
@@ -61,7 +60,8 @@ def times_of(messages: Sequence[Message], path: Path) -> Floats:
 
 
 def _entries(path: Path, region: str | None) -> list[Entry]:
-    written = [fields for _, fields in Source(path, Reading()).objects()]
+    with Source(path) as source:
+        written = list(libraries.objects(source))
     try:
         drafts = TypeAdapter(list[SmsDraft]).validate_python(written)
         return entries_of(drafts, region, "")

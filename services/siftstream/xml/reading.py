@@ -5,14 +5,15 @@ import json
 import re
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from siftstream.errors import UserError
-from siftstream.records.fields import find
+from siftstream.records import named
+from siftstream.records.fields import Flags
 from siftstream.records.files import files_in, name_of, note_skipped, read_bytes, suffix
 from siftstream.records.options import Reading
-from siftstream.records.source import Numbered, Source
+from siftstream.records.source import Source
+from siftstream.records.tables import Table
 from siftstream.records.times import add_times
 from siftstream.xml.engine.version import Version
 from siftstream.xml.records import keyed_record, parse_version
@@ -23,6 +24,7 @@ _MARKUP = re.compile(rb"[\s\0\xef\xbb\xbf\xfe\xff]*<")
 # These start like XML, and seldom are.
 _OTHER_MARKUP = (".htm", ".html", ".md", ".php", ".jsp", ".vue", ".svelte")
 _OWN_FIELDS = ("id", "xml", "xml_base64", "collection", "version", "deleted", "time", "version_id")
+_ROLES = {name: [name] for name in _OWN_FIELDS}
 
 
 def read_versions(
@@ -39,10 +41,8 @@ def read_versions(
             for file in _xml_files(path):
                 name = name_of(file.relative_to(path) if len(paths) == 1 else file)
                 yield name_of(file), Version(name, read_bytes(file))
-        elif (source := Source(path, reading)).format == "json":
-            yield from _versions(_objects(source), source, timed)
-        elif source.format in ("csv", "xlsx"):
-            yield from _versions(_rows(source), source, timed)
+        elif (source := Source(path, reading)).format in ("json", "csv", "xlsx"):
+            yield from _versions(source, timed)
         else:
             yield name_of(path), Version(name_of(path), source.content)
 
@@ -52,10 +52,8 @@ def keyed_records(path: Path, reading: Reading) -> Iterator[tuple[bytes, bytes]]
     found = list(read_versions([path], reading, timed=True))
     versions = [version for _, version in found]
     if not path.is_dir() and [where for where, _ in found] != [name_of(path)]:
-        return map(
-            keyed_record,
-            with_version_ids(versions, path.stat().st_mtime if path.is_file() else time.time()),
-        )
+        saved = path.stat().st_mtime if path.is_file() else time.time()
+        return map(keyed_record, with_version_ids(versions, saved))
     return map(keyed_record, versions)
 
 
@@ -85,39 +83,32 @@ def _xml_files(folder: Path) -> list[Path]:
     return [file for file in kinds if kinds[file]]
 
 
-def _rows(source: Source) -> Iterator[Numbered]:
-    for line, row in source.table().records():
-        fields = {name: cell for name, cell in row.items() if cell}
-        if deleted := find(fields, ["deleted"]):
-            fields[deleted] = fields[deleted].strip().lower() == "true"
-        yield line, fields
-
-
-def _objects(source: Source) -> Iterator[Numbered]:
-    reading, content = source.reading, source.content
-    # A guessed encoding or a replaced byte would change the bytes of a version.
-    source.reading = replace(reading, encoding=reading.encoding or json.detect_encoding(content))
-    try:
-        content.decode(str(source.reading.encoding))
-    except UnicodeDecodeError as error:
-        line = content.count(b"\n", 0, error.start) + 1
-        raise UserError(f"{source.path}, line {line}: not UTF-8, which JSON must be") from None
-    return source.objects()
-
-
-def _versions(
-    records: Iterable[Numbered], source: Source, timed: bool
-) -> Iterator[tuple[str, Version]]:
-    reading = source.reading
+def _versions(source: Source, timed: bool) -> Iterator[tuple[str, Version]]:
+    flags = source.reading.columns("id", "text", "time")
+    flags = {"xml" if role == "text" else role: name for role, name in flags.items()}
     if timed:
-        records = list(records)
-        add_times([fields for _, fields in records], source.path, reading)
-    given = {"id": reading.id, "xml": reading.text, "time": None if timed else reading.time}
-    for number, fields in records:
-        where = f"{source.path}, record {number}"
+        flags.pop("time", None)
+    with source:
+        found: Iterable[tuple[int, named.Record]]
+        found = ((source.line, fields) for fields in _records(source, flags))
+        if timed:
+            found = list(found)
+            add_times([fields for _, fields in found], source.path, source.reading)
+        for fields in source.following(found):
+            yield source.place, parse_version(fields)
+
+
+def _records(source: Source, flags: Flags) -> Iterator[named.Record]:
+    if source.format == "json":
+        # A guessed encoding or a replaced byte would change the bytes of a version.
+        encoding = source.reading.encoding or json.detect_encoding(source.content)
         try:
-            found = {own: find(fields, [given.get(own) or own]) for own in _OWN_FIELDS}
-            renamed = {own: fields.pop(name) for own, name in found.items() if name in fields}
-            yield where, parse_version(fields | renamed)
-        except UserError as error:
-            raise UserError(f"{where}: {error}") from None
+            source.utf8 = source.content.decode(encoding).encode()
+        except UnicodeError as error:
+            raise UserError(f"JSON must be UTF-8: {error}") from None
+        yield from named.of_objects(source, _ROLES, flags)
+        return
+    for fields in named.of_table(Table.of(source), _ROLES, flags):
+        if "deleted" in fields:
+            fields["deleted"] = fields["deleted"].strip().lower() == "true"
+        yield fields

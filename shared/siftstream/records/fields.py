@@ -3,7 +3,7 @@
 import hashlib
 import re
 import unicodedata
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
 
@@ -11,6 +11,11 @@ import msgspec
 
 from siftstream.errors import UserError
 from siftstream.records.files import note
+
+# The usual names of the field that plays each role.
+Roles = Mapping[str, Sequence[str]]
+# For some roles, the field that the user has named.
+Flags = Mapping[str, str]
 
 _ID_NAME = re.compile(r".+(?:[\s_-][iI][dD]|[a-z]I[dD])")
 # These name someone or something that many records share.
@@ -40,21 +45,21 @@ def _find(names: tuple[str, ...], wanted: tuple[str, ...]) -> str | None:
     return next((found for w in wanted if (found := spelt.get(w) or spelt.get(key(w)))), None)
 
 
-def column(names: Collection[str], given: str | None, usual: Iterable[str] = ()) -> str | None:
-    """The one that the user has named, or else one with a usual name. An empty name means none."""
-    return required(names, given) if given else find(names, usual if given is None else ())
-
-
 def required(names: Collection[str], given: str) -> str:
-    if (found := find(names, [given])) is None:
+    """The one that the user means, by its name or by its place from 1."""
+    places = {str(place): name for place, name in enumerate(names, 1)}
+    if (found := find(names, [given]) or places.get(given)) is None:
         raise UserError(f"there is no {given!r} among {listed(names)}")
     return found
 
 
-def columns(names: Collection[str], given: str) -> list[str]:
-    """Those that the user has named, with commas."""
-    parts = [given] if find(names, [given]) else given.split(",")
-    return [required(names, part.strip()) for part in parts if part.strip()]
+def pick(names: Collection[str], roles: Roles, flags: Flags) -> dict[str, str]:
+    """Each role's field: the one that its flag names, or else a free one with a usual name."""
+    chosen = {role: required(names, given) for role, given in flags.items() if given}
+    for role in (role for role in roles if role not in flags):
+        if name := find((name for name in names if name not in chosen.values()), roles[role]):
+            chosen[role] = name
+    return chosen
 
 
 def listed(names: Iterable[str]) -> str:
@@ -62,12 +67,16 @@ def listed(names: Iterable[str]) -> str:
 
 
 def id_column(names: Iterable[str]) -> str | None:
-    """A name like `ticket_id`. Its column holds the ids if its values all differ."""
+    """A name like `ticket_id`. Its column holds the ids if they all differ."""
     for place, name in enumerate(names):
         is_own = not _FOREIGN_ID.search(key(name)) and (place == 0 or _OWN_ID.match(key(name)))
         if is_own and _ID_NAME.fullmatch(name):
             return name
     return None
+
+
+def are_ids(cells: Sequence[object]) -> bool:
+    return len(set(cells) - {None, ""}) == len(cells)
 
 
 def fingerprint(records: Iterable[object]) -> str:

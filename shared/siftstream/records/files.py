@@ -4,16 +4,16 @@ import bz2
 import codecs
 import gzip
 import io
-import itertools
 import logging
 import lzma
 import os
 import re
 import sys
 import zlib
-from collections import deque
 from collections.abc import Callable, Iterator
-from contextlib import nullcontext, suppress
+from contextlib import nullcontext
+from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import IO, Any, TypeVar
 
@@ -23,7 +23,6 @@ Id = TypeVar("Id")
 
 MAX_FILE_BYTES = 2**31
 _CHUNK_BYTES = 2**20
-_SAMPLE_LINES, _SAMPLE_BYTES = 2000, 200_000
 # Real data packs to a fiftieth at best, and a bomb to a thousandth or less.
 _MAX_EXPANSION, _ALWAYS_UNPACKED_BYTES = 250, 2**26
 _UNPACKERS: dict[bytes, Callable[..., Any]] = {
@@ -43,13 +42,13 @@ def suffix(path: Path) -> str:
 
 
 def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
-    too_large = UserError(f"{path} is larger than the limit of {limit:,} bytes")
+    too_large = UserError(f"it is larger than the limit of {limit:,} bytes")
 
     def read_all(stream: IO[bytes], packed: IO[bytes] | None = None) -> bytes:
         # Neither a pipe nor a packed file has a size, so they are counted as they come.
         content = io.BytesIO()
         while content.write(stream.read(_CHUNK_BYTES)):
-            check_expansion(path, (packed or content).tell(), content.tell())
+            check_expansion((packed or content).tell(), content.tell())
             if content.tell() > limit:
                 raise too_large
         return content.getvalue()
@@ -61,16 +60,13 @@ def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
             raw = read_all(stream)
         unpack = next((each for magic, each in _UNPACKERS.items() if re.match(magic, raw)), None)
         return read_all(unpack(packed := io.BytesIO(raw)), packed) if unpack else raw
-    except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
+    except (OSError, EOFError, UserError, lzma.LZMAError, zlib.error) as error:
         raise UserError(f"cannot read {path}: {getattr(error, 'strerror', '') or error}") from error
 
 
-def check_expansion(path: Path, packed: int, unpacked: int) -> None:
+def check_expansion(packed: int, unpacked: int) -> None:
     if unpacked > max(_ALWAYS_UNPACKED_BYTES, _MAX_EXPANSION * packed):
-        raise UserError(
-            f"{path} unpacks to over {_MAX_EXPANSION} times its size; if that is right, "
-            "unpack it first"
-        )
+        raise UserError(f"it unpacks to over {_MAX_EXPANSION} times its size; unpack it first")
 
 
 def read_text(path: Path) -> str:
@@ -79,50 +75,37 @@ def read_text(path: Path) -> str:
 
 def as_utf8(content: bytes, path: Path, encoding: str | None = None) -> bytes:
     """Text is held in UTF-8, since one emoji makes a `str` four times as large."""
-    encoding = codecs.lookup(encoding or _encoding(content, path)).name
-    if encoding == "utf-8":
-        with suppress(UnicodeDecodeError):
-            chunks = (content[n : n + _CHUNK_BYTES] for n in range(0, len(content), _CHUNK_BYTES))
-            deque(codecs.iterdecode(chunks, encoding), maxlen=0)
-            return content.removeprefix(codecs.BOM_UTF8)
-    text = content.decode(encoding, "replace")
-    if count := text.count("\ufffd"):
-        line = text.count("\n", 0, text.index("\ufffd")) + 1
-        note(f"{path}, line {line}: a byte that is not {encoding} became U+FFFD ({count:,} in all)")
-    return text.removeprefix("\ufeff").encode(errors="replace")
+    found = encoding or _encoding(content)
+    if not (encoding or found.lower().startswith("utf")):
+        note(f"{path} is read as {found}; if its letters look wrong, give --encoding")
+    pieces = codecs.iterdecode(
+        iter(partial(io.BytesIO(content).read, _CHUNK_BYTES), b""), found, "replace"
+    )
+    utf8 = b"".join(piece.encode(errors="replace") for piece in pieces)
+    if (place := utf8.find("\ufffd".encode())) >= 0:
+        line = utf8.count(b"\n", 0, place) + 1
+        note(f"{path}, line {line}: a byte that is not {found} became U+FFFD")
+    return utf8.removeprefix(codecs.BOM_UTF8)
 
 
-def _encoding(content: bytes, path: Path) -> str:
-    sample = content[:_SAMPLE_BYTES]
-    # UTF-16 is full of zero bytes, and cannot be cut into lines.
-    if 5 * sample.count(0) <= len(sample):
-        # Only these lines tell encodings apart, and the first may come late.
-        lines = itertools.filterfalse(bytes.isascii, io.BytesIO(content))
-        telling = b"".join(itertools.islice(lines, _SAMPLE_LINES))[:_SAMPLE_BYTES]
-        if _is_mostly_utf8(telling):
-            return "utf-8"
-        sample = content if sample == content else telling
+def _encoding(content: bytes) -> str:
+    # chardet rules out UTF-8 for one damaged byte, and ASCII for one control character.
+    lines = () if content.isascii() else io.BytesIO(content)
+    sample = b"".join(islice((line for line in lines if not line.isascii()), 2000))[:_CHUNK_BYTES]
+    text = sample.decode(errors="ignore")
+    is_utf8 = len(text) - len(text.encode("ascii", "ignore")) >= len(sample) - len(text.encode())
+    if is_utf8 and b"\0" not in content[:2]:
+        return "utf-8"
     import chardet
 
-    # With a lone £ or é to go by, all candidates score alike, so the commonest gets a head start.
-    encoding = max(
-        chardet.detect_all(sample, ignore_threshold=True, prefer_superset=True),
-        key=lambda each: each["confidence"] * (2 if each["encoding"] == "Windows-1252" else 1),
-    )["encoding"]
-    if encoding is None:
-        raise UserError(f"{path} is not text, nor of a format that can be read")
-    if not encoding.lower().startswith("utf"):
-        note(f"{path} is read as {encoding}; if its letters look wrong, give --encoding")
-    return encoding
+    web = chardet.EncodingEra.MODERN_WEB
+    found = chardet.detect(content, encoding_era=web, max_bytes=len(content), prefer_superset=True)
+    if found["encoding"] is None:
+        raise UserError("this is not text; if it is, give --encoding")
+    return found["encoding"]
 
 
-def _is_mostly_utf8(content: bytes) -> bool:
-    """chardet rules out UTF-8 for one damaged byte, which would garble all the rest."""
-    text = content.decode(errors="ignore")
-    return len(text) - len(text.encode("ascii", "ignore")) >= len(content) - len(text.encode())
-
-
-def lines_of(utf8: bytes) -> Iterator[str]:
+def lines_of(utf8: bytes) -> IO[str]:
     """Lines with their ends. Unlike `splitlines`, a form feed or U+2028 ends no line."""
     return io.TextIOWrapper(io.BytesIO(utf8), "utf-8", newline="")
 

@@ -21,6 +21,8 @@ _OTHER_DATE = re.compile(
 )
 # A count of seconds this large is over three thousand years, so it counts milliseconds.
 _LEAST_MILLISECONDS = 1e11
+_DATE_NAME = re.compile(r"(?i:(?<![a-z])(?:date|datetime|timestamp)(?![a-z])|[ _]at$)|[a-z]Date")
+SPREADSHEET_DAYS_IN_1970 = 25_569
 
 
 def number(value: object, decimal_mark: str = ".") -> float:
@@ -56,11 +58,15 @@ def amount(text: str) -> tuple[str, str]:
     >>> amount("($1,200.50)"), amount("3 kg"), amount("7-"), amount("Apt 7")
     (('-1,200.50', '$'), ('3', 'kg'), ('-7', ''), ('Apt 7', ''))
     """
-    match = _AMOUNT.fullmatch(_plain(text)) if len(text) < 40 else None
+    match = _AMOUNT.fullmatch(_plain(text).strip()) if len(text) < 40 else None
     if not match:
         return text, ""
     before, currency, digits, after, unit = match.groups("")
     return "-" * bool(before or after) + digits.replace("(", "-"), currency.strip() + unit
+
+
+def is_amount(text: str) -> bool:
+    return is_number(amount(text)[0])
 
 
 def date_orders(values: Iterable[object]) -> list[str]:
@@ -97,6 +103,16 @@ def seconds(value: object, order: str = "mdy") -> float:
     if math.isnan(count := number(value)):
         return date_seconds(value, order)
     return count / 1000 if count > _LEAST_MILLISECONDS else count
+
+
+def is_time(value: object) -> bool:
+    """Whether it is a date, or a number that makes a likely one: from 1990 to 2100."""
+    return 631_152_000 < seconds(value) < 4_102_444_800 or not math.isnan(date_seconds(value))
+
+
+def are_spreadsheet_days(name: str, numbers: Iterable[float]) -> bool:
+    """Whether a column called a date counts days since 1900, from 1982 to 2064."""
+    return bool(_DATE_NAME.search(name)) and all(30_000 < each < 60_000 for each in numbers)
 
 
 def iso_date(seconds: float) -> str:

@@ -4,7 +4,6 @@ import base64
 import json
 from collections.abc import Sequence
 from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -14,7 +13,7 @@ from siftstream.app.sources.declaration import REQUIRED, Field, Source, paths_in
 from siftstream.app.sources.paths import FieldPath
 from siftstream.errors import Refused, UserError
 from siftstream.records.libraries import xml_root
-from siftstream.records.texts import joined
+from siftstream.records.named import joined
 from siftstream.runtime import Forwarded, Record, parse_object
 
 _encode = msgspec.json.Encoder(decimal_format="number").encode
@@ -159,7 +158,7 @@ def _parsed(content: bytes) -> Any:
 
 def _element(content: bytes) -> Any:
     try:
-        return xml_root(content, Path("the value"))
+        return xml_root(content)
     except UserError as error:
         raise Refused("invalid_field", str(error)) from None
 

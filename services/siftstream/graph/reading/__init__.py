@@ -10,55 +10,50 @@ import msgspec
 import numpy as np
 
 from siftstream.errors import UserError
-from siftstream.graph.edges import SEPARATOR, WEIGHT, parse_edge
+from siftstream.graph.edges import LABEL_FIELDS, SEPARATOR, WEIGHT, parse_edge
 from siftstream.graph.engine.graph import Graph
 from siftstream.graph.reading.edge_list import read_edge_list
 from siftstream.graph.reading.formats import READERS
-from siftstream.records.fields import column
+from siftstream.records import named
 from siftstream.records.files import portable_id
 from siftstream.records.options import EdgeReading
 from siftstream.records.source import Source
 from siftstream.runtime.records import collection_of
 
-_ENDS = ("source", "target")
-_FIELDS = (*_ENDS, "weight", "collection", "deleted", "time", "source_label", "target_label")
+_ENDS = "source", "target"
+_FLAGS = *_ENDS, "weight", "time"
+_ROLES = {name: [name] for name in (*_FLAGS, *LABEL_FIELDS, "collection", "deleted")}
 
 
 def read_graph(path: str | Path, **flags: Any) -> Graph:
     """`flags` are the fields of `EdgeReading`."""
-    return _graph(Source(path, EdgeReading(**flags)))
+    with Source(path, EdgeReading(**flags)) as source:
+        return _graph(source)
 
 
 def keyed_records(path: Path, reading: EdgeReading) -> Iterator[tuple[bytes, bytes]]:
     """A file as `graph.edges` records, keyed by edge. A node without edges goes as a loop."""
-    source = Source(path, reading)
-    for fields in _records(source) if source.format == "json" else _as_records(_graph(source)):
-        yield parse_edge(fields)[0].encode(), msgspec.json.encode(fields)
+    with Source(path, reading) as source:
+        for fields in _records(source) if source.format == "json" else _as_records(_graph(source)):
+            yield parse_edge(fields)[0].encode(), msgspec.json.encode(fields)
 
 
 def _graph(source: Source) -> Graph:
-    named = source.reading.columns(*_ENDS, "weight", "time")
-    if source.format == "json":
-        return _graph_of_records(source)
-    read = READERS.get(source.format or "") if source.content.strip() else None
-    return read(source) if read else read_edge_list(source, named)
+    flags = source.reading.columns(*_FLAGS)
+    if not source.content.strip():
+        raise UserError("the file is empty")
+    read = {**READERS, "json": _graph_of_records}.get(source.format or "")
+    graph = read(source) if read else read_edge_list(source, flags)
+    if not graph.names:
+        raise UserError("there are no nodes in it")
+    return graph
 
 
 def _records(source: Source) -> Iterator[dict[str, Any]]:
-    named, known = source.reading.columns(*_ENDS, "weight", "time"), None
-    for line, given in source.objects():
-        try:
-            if given.keys() != known:
-                known = given.keys()
-                renamed = {column(given, named.get(own), [own]): own for own in _FIELDS}
-                # `label` may be a gold label, and a field that a flag overrules must not count.
-                dropped = {"label", *named} - renamed.keys()
-            fields = {renamed.get(n, n): portable_id(given[n]) for n in given if n not in dropped}
-            parse_edge(fields)
-            collection_of(fields)
-        except UserError as error:
-            raise UserError(f"{source.path}, line {line}: {error}") from None
-        yield fields
+    for given in named.of_objects(source, _ROLES, source.reading.columns(*_FLAGS)):
+        collection_of(given)
+        # `label` may be a gold label.
+        yield {name: portable_id(value) for name, value in given.items() if name != "label"}
 
 
 def _graph_of_records(source: Source) -> Graph:
@@ -72,7 +67,7 @@ def _graph_of_records(source: Source) -> Graph:
             if label := fields.get(f"{end}_label"):
                 captions[str(fields[end])] = str(label)
     if len(collections) > 1:
-        raise UserError(f"{source.path} holds {len(collections)} collections; give one at a time")
+        raise UserError(f"it holds {len(collections)} collections; give one at a time")
     edges = ((*e.split(SEPARATOR), *WEIGHT.unpack_from(kept)) for e, kept in items.items() if kept)
     return replace(Graph.from_edges(edges), captions=captions)
 

@@ -11,7 +11,6 @@ import numpy as np
 from siftstream.errors import UserError
 from siftstream.graph.engine.graph import Graph, check_size
 from siftstream.graph.engine.weights import MAX_WEIGHT, checked_weight
-from siftstream.records.files import note
 from siftstream.records.libraries import parsing, xml_root
 from siftstream.records.source import Source
 
@@ -20,28 +19,31 @@ MAX_MARKUP_BYTES = 128 * 2**20
 _BARE_EXPONENT = re.compile(r'("[^"]*")|(?<=\s)([-+]?\d+)([eE][-+]?\d+)\b')
 _PAJEK_WORD = re.compile(r'"([^"]*)"|(\S+)')
 
-# Two nodes, the weight as written, and the line.
-_Edge = tuple[Any, Any, Any, int | None]
+# The line if it is known, two nodes, and the weight as written.
+_Edge = tuple[int, tuple[Any, Any, Any]]
 
 
 def _gml(source: Source) -> Graph:
     import networkx
 
     # NetworkX refuses repeated edges without this flag, and reads 1e-05 as 1.
-    text = re.sub(r"(?m)^(\s{0,9}graph\s*\[)", r"\1 multigraph 1 ", _small(source).text(), count=1)
+    text = re.sub(
+        r"(?m)^(\s{0,9}graph\s*\[)", r"\1 multigraph 1 ", _small(source).utf8.decode(), count=1
+    )
     text = _BARE_EXPONENT.sub(lambda match: match[1] or f"{match[2]}.0{match[3]}", text)
-    with parsing(source.path, "GML"):
+    with parsing("GML"):
         graph = networkx.parse_gml(text, label=None)
     edges = []
     for one, other, attributes in graph.edges(data=True):
         given = {name.lower(): value for name, value in attributes.items()}
-        edges.append((one, other, given.get("weight", given.get("value")), None))
+        edges.append((0, (one, other, given.get("weight", given.get("value")))))
     labels = {node: own.get("label", own.get("name")) for node, own in graph.nodes(data=True)}
     return _assembled(source, labels, edges, ids_are_places=True)
 
 
 def _graphml(source: Source) -> Graph:
-    root = xml_root(_small(source).content, source.path, "GraphML")
+    """NetworkX reads neither nested graphs nor a mix of directed and undirected edges."""
+    root = xml_root(_small(source).content, "GraphML")
     keys = {key.get("id"): key for key in root.iter("{*}key")}
     names = {name: key.get("attr.name", name or "").lower() for name, key in keys.items()}
     usual = {names[name]: key.findtext("{*}default") for name, key in keys.items()}
@@ -54,16 +56,14 @@ def _graphml(source: Source) -> Graph:
         node.get("id"): own.get("label") or own.get("name") or node.findtext("*/*/{*}NodeLabel")
         for node, own in nodes.items()
     }
-    edges = (
-        _edge(each, data(each).get("weight", usual.get("weight"))) for each in root.iter("{*}edge")
-    )
+    edges = (_edge(e, (usual | data(e)).get("weight")) for e in root.iter("{*}edge"))
     # igraph numbers the nodes, and keeps what users call them in `name`.
     is_named = all("name" in own and "label" not in own for own in nodes.values())
     return _assembled(source, labels, edges, ids_are_places=is_named)
 
 
 def _gexf(source: Source) -> Graph:
-    root = xml_root(_small(source).content, source.path, "GEXF")
+    root = xml_root(_small(source).content, "GEXF")
     attributes = root.iter("{*}attribute")
     keys = {each.get("id") for each in attributes if each.get("title", "").lower() == "weight"}
 
@@ -79,17 +79,17 @@ def _pajek(source: Source) -> Graph:
     """NetworkX reads neither several relations, nor lists, nor vertices without a line."""
     labels: dict[str, str | None] = {}
     edges, section, row, offset = list[_Edge](), "", 0, 0
-    for number, line in source.lines():
+    for line in source.lines():
         first, *rest = (quoted or bare for quoted, bare in _PAJEK_WORD.findall(line))
         if first.startswith("*"):
             section, row = first.lower(), 0
             if section == "*vertices" and not labels:
-                with parsing(source.path, "Pajek"):
+                with parsing("Pajek"):
                     count, offset = map(int, [*rest, "0"][:2])
                 check_size(0, count)
                 labels = dict.fromkeys(map(str, range(1, count + 1)))
             elif section in ("*partition", "*vector", "*permutation", "*vertices"):
-                note(f"{source.path}, line {number}: skipped all after the network")
+                source.note("skipped all after the network")
                 break
         elif first.startswith(("%", "#", "/*")) or section in ("", "*network"):
             continue
@@ -98,13 +98,13 @@ def _pajek(source: Source) -> Graph:
         elif section == "*matrix":
             row += 1
             cells = enumerate([first, *rest], offset + 1)
-            edges += ((str(row), str(n), cell, number) for n, cell in cells if cell != "0")
+            edges += ((source.line, (str(row), str(n), cell)) for n, cell in cells if cell != "0")
         elif section.endswith("list"):
-            edges += ((first, other, None, number) for other in rest)
+            edges += ((source.line, (first, other, None)) for other in rest)
         else:
             # A relation's number and a colon may come first, and drawing hints last.
             one, other, weight = [*([] if first.endswith(":") else [first]), *rest, *[None] * 3][:3]
-            edges.append((one, other, None if str(weight).isalpha() else weight, number))
+            edges.append((source.line, (one, other, None if str(weight).isalpha() else weight)))
     return _assembled(source, labels, edges, ids_are_places=True)
 
 
@@ -113,15 +113,15 @@ def _matrix_market(source: Source) -> Graph:
     from scipy import sparse
 
     content = source.utf8.rstrip().replace(b"\r\n", b"\n").replace(b"\r", b"\n") + b"\n"
-    with parsing(source.path, "Matrix Market"):
+    with parsing("Matrix Market"):
         height, width, entries, _, field, _ = matrix_io.mminfo(io.BytesIO(content))
         check_size(entries, max(height, width))
         matrix = sparse.coo_array(matrix_io.mmread(io.BytesIO(content)))
     if field == "complex" or not np.all((matrix.data >= 0) & (matrix.data <= MAX_WEIGHT)):
-        raise UserError(f"{source.path} has a weight that is negative, too large or not real")
+        raise UserError("a weight is negative, too large or not real")
     names, offset = [str(n + 1) for n in range(height)], 0
     if height != width:
-        note(f"{source.path}: the matrix is not square, so its rows and its columns are nodes")
+        source.note("the matrix is not square, so its rows and its columns are nodes")
         names = [f"row {name}" for name in names] + [f"column {n + 1}" for n in range(width)]
         offset = height
     weights = np.full(matrix.nnz, np.nan) if field == "pattern" else matrix.data
@@ -139,12 +139,12 @@ READERS: dict[str, Callable[[Source], Graph]] = {
 
 def _small(source: Source) -> Source:
     if len(source.content) > MAX_MARKUP_BYTES:
-        raise UserError(f"{source.path} is over the format's limit of 128 MiB; use an edge list")
+        raise UserError("it is over the format's limit of 128 MiB; use an edge list")
     return source
 
 
 def _edge(element: Any, weight: str | None) -> _Edge:
-    return element.get("source"), element.get("target"), weight, element.sourceline
+    return element.sourceline, (element.get("source"), element.get("target"), weight)
 
 
 def _assembled(
@@ -155,15 +155,14 @@ def _assembled(
     by_label = ids_are_places and len(set(captions.values())) == len(labels)
     names = {node: captions[str(node)] if by_label else str(node) for node in labels}
 
-    def checked() -> Iterator[tuple[str, str, float | None]]:
-        for one, other, weight, line in edges:
+    def checked() -> Iterator[tuple[str, str, Any]]:
+        for one, other, weight in source.following(edges):
+            if None in (one, other) or (ids_are_places and not names.keys() >= {one, other}):
+                raise UserError("an edge needs a source and a target among the nodes")
             try:
-                if None in (one, other) or (ids_are_places and not names.keys() >= {one, other}):
-                    raise UserError("an edge needs a source and a target among the nodes")
                 given = None if weight is None else checked_weight(weight)
             except UserError as error:
-                where = f"line {line}" if line else f"the edge from {one} to {other}"
-                raise UserError(f"{source.path}, {where}: {error}") from None
+                raise UserError(f"the edge from {one} to {other}: {error}") from None
             yield names.get(one) or one, names.get(other) or other, given
 
     graph = Graph.from_edges(checked(), names.values())
