@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import replace
+from functools import lru_cache
 from itertools import repeat
 from typing import Any
 
@@ -57,13 +58,19 @@ def of_table(table: Table, roles: Roles, flags: Flags) -> Iterator[Record]:
 
 def of_objects(source: Source, roles: Roles, flags: Flags) -> Iterator[Record]:
     """An object may lack what a flag names, as a deletion lacks a text, but not all of them."""
-    known, unseen = None, {role: given for role, given in flags.items() if given}
+    unseen = {role: given for role, given in flags.items() if given}
+
+    @lru_cache(maxsize=256)
+    def renamed(written: tuple[str, ...]) -> tuple[list[str] | None, list[str]]:
+        there = {role: ",".join(_parts(written, given)) for role, given in flags.items()}
+        for role in filter(there.get, flags):
+            unseen.pop(role, None)
+        names, parts = _renamed(written, roles, there)
+        return None if tuple(names) == written else names, parts
+
     for record in libraries.objects(source):
-        if (written := list(record)) != known:
-            there = {role: ",".join(_parts(written, given)) for role, given in flags.items()}
-            known, (names, parts) = written, _renamed(written, roles, there)
-            unseen = {role: given for role, given in unseen.items() if not there[role]}
-        if names != known:
+        names, parts = renamed(tuple(record))
+        if names:
             record = dict(zip(names, record.values(), strict=True))
         if parts:
             record["text"] = joined(map(record.pop, parts))
@@ -82,7 +89,7 @@ def _parts(names: Collection[str], given: str) -> list[str]:
     return [name for each in listed if each and (name := find(names, [each]))]
 
 
-def _renamed(names: list[str], roles: Roles, flags: Flags) -> tuple[list[str], list[str]]:
+def _renamed(names: Collection[str], roles: Roles, flags: Flags) -> tuple[list[str], list[str]]:
     """The fields' new names, and those that are joined to make the text, if several are."""
     text = flags.get("text", "")
     parts = [] if find(names, [text]) else [required(names, n) for n in text.split(",") if n]

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice
+from itertools import islice, product, starmap
 
 from siftstream.errors import UserError
 from siftstream.records import libraries
@@ -136,12 +136,17 @@ class Table:
             added = sum(each for each in above if not math.isnan(each))
             return total != 0 and math.isclose(added, total, rel_tol=2e-4)
 
-        return any(is_sum(n, mark) for n in stated for mark in ".,") if stated else len(last) > 2
+        # Each try reads the whole table.
+        tries = islice(product(stated, ".,"), 10)
+        return any(starmap(is_sum, tries)) if stated else len(last) > 2
 
 
 def extent(cells: list[str]) -> int:
     """A row's length without the empty cells at its end."""
-    return max((place for place, cell in enumerate(cells, 1) if cell.strip()), default=0)
+    length = len(cells)
+    while length and not cells[length - 1].strip():
+        length -= 1
+    return length
 
 
 def _titles(rows: list[list[str]]) -> int:
