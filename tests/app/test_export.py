@@ -1,5 +1,7 @@
 import csv
 import io
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from threading import Thread
 
 import pytest
 
@@ -31,6 +33,23 @@ def test_what_was_sent_comes_out_once_with_its_metadata(deployment, tmp_path):
     rows = {row["title"]: row for row in rows_of((tmp_path / "desk.csv").read_bytes())}
     assert (rows["Jam"]["author"], rows["Jam"]["time"]) == ("Ana", "2026-02-02")
     assert rows["VPN"]["author"] == "'=1+1"
+
+
+def test_an_export_waits_while_a_collection_moves():
+    statuses = [200, 503, 503]
+
+    class Moving(BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.send_response(statuses.pop())
+            self.send_header("Retry-After", "0")
+            self.end_headers()
+            self.wfile.write(b'{"members": [{"id": "a"}], "next": null}')
+
+    with HTTPServer(("127.0.0.1", 0), Moving) as server:
+        Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        members = list(Service(f"http://127.0.0.1:{server.server_port}").members("docs"))
+        server.shutdown()
+    assert (members, statuses) == ([{"id": "a"}], [])
 
 
 @pytest.mark.parametrize("name", ["", "campaigns"])

@@ -4,7 +4,7 @@ import itertools
 import time
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from urllib.parse import urlencode
 
 import orjson
@@ -12,7 +12,11 @@ import orjson
 from siftstream.errors import UserError
 from siftstream.program.settings import secret, setting
 
+if TYPE_CHECKING:
+    from urllib.request import Request
+
 _RECORDS_A_POST, _PAGE = 100, 5000
+_PATIENCE_SECONDS = 60
 
 
 @dataclass(frozen=True)
@@ -25,7 +29,7 @@ class Service:
     def request(self, method: str, path: str, /, body: object = None, **query: object) -> bytes:
         """Send `body` as JSON, and the query's values that are not None."""
         from urllib.error import HTTPError
-        from urllib.request import Request, urlopen
+        from urllib.request import Request
 
         if not self.url.startswith(("http://", "https://")):
             raise UserError(f"--url must start with http:// or https://, unlike {self.url!r}")
@@ -39,8 +43,7 @@ class Service:
         if self.token:
             request.add_unredirected_header("Authorization", f"Bearer {self.token}")
         try:
-            with urlopen(request, timeout=90) as response:
-                content: bytes = response.read()
+            return _answer(request)
         except HTTPError as error:
             is_json = error.headers.get_content_type() == "application/json"
             detail = orjson.loads(error.read()).get("detail") if is_json else None
@@ -49,7 +52,6 @@ class Service:
             raise UserError(
                 f"no worker answers at {self.url}: start `siftstream serve`, or pass --url"
             ) from error
-        return content
 
     def get(self, path: str, /, **query: object) -> Any:
         return orjson.loads(self.request("GET", path, **query))
@@ -93,3 +95,23 @@ class Service:
             if status["error"]:
                 raise UserError(f"the run failed: {status['error']}")
         return self.get(f"/v1/{lane}/result", collection=collection)
+
+
+def _answer(request: "Request") -> bytes:
+    """A question is asked again while the service says to, as when a collection changes workers."""
+    from urllib.error import HTTPError
+    from urllib.request import urlopen
+
+    deadline = time.monotonic() + _PATIENCE_SECONDS
+    while True:
+        try:
+            with urlopen(request, timeout=90) as response:
+                content: bytes = response.read()
+                return content
+        except HTTPError as error:
+            wait = error.headers.get("Retry-After", "")
+            is_passing = error.code == 503 and request.method == "GET" and wait.isdecimal()
+            if not is_passing or time.monotonic() + int(wait) > deadline:
+                raise
+            error.close()
+            time.sleep(max(int(wait), 0.1))
