@@ -93,18 +93,23 @@ def test_topics_are_read_once_through_outages_and_left_as_they_are(deployment, t
     assert len(deployment.read("sms.ham", "sms.spam", at_least=502)) == 502
 
 
-@pytest.mark.parametrize(
-    ("topic", "cause"),
-    [("{}typo", "there is no topic named {}typo"), ("{}audit", "siftstream has a topic named")],
-)
-def test_a_wrong_topic_is_named_at_the_start(deployment, tmp_path, topic, cause):
-    topic = topic.format(deployment.prefix)
+def started_with_source(deployment, tmp_path, topic):
     (tmp_path / "sources.toml").write_text(
-        f'[[source]]\ntopic = "{topic}"\ninto = "graph.edges"\n'
+        f'[[source]]\ntopic = "{deployment.prefix}{topic}"\ninto = "graph.edges"\n'
         'fields = {source = "value.a", target = "value.b"}'
     )
     flags = "--lanes", "graph", "--partitions", 1, "--sources", tmp_path / "sources.toml"
-    worker = deployment.start(*flags, ready=False)
+    return deployment.start(*flags, ready=False)
+
+
+def test_one_of_our_own_topics_is_refused_at_the_start(deployment, tmp_path):
+    worker = started_with_source(deployment, tmp_path, "audit")
     assert worker.process.wait(240) == 2
-    assert cause.format(deployment.prefix) in worker.log()
-    assert topic not in deployment.admin.list_topics().topics
+    assert "siftstream has a topic named" in worker.log()
+
+
+def test_a_worker_starts_without_a_missing_topic_and_names_it(deployment, tmp_path):
+    worker = started_with_source(deployment, tmp_path, "later")
+    worker.wait_until_ready()
+    assert f"{deployment.prefix}later" in worker.log()
+    assert f"{deployment.prefix}later" not in deployment.admin.list_topics().topics

@@ -281,11 +281,9 @@ class Runtime:
             await self._session.run(self.address, self._chores, self._end_session)
 
     def _do_without(self, missing: Sequence[str], catalog: Catalog) -> None:
-        """At the start a missing external topic is a mistake. Later it must not stop the rest."""
+        """A missing external topic must not stop the rest. It is read once it is there."""
         for name in missing:
-            if not self._catalog:
-                raise UserError(f"there is no topic named {name}, and a source's is never created")
-            log.error("a source's topic is gone; going on without it", extra={"topic": name})
+            log.error("a source's topic is missing; going on without it", extra={"topic": name})
         for name, lane in self._declared_lanes.items():
             self.lanes[name] = replace(lane, stages=[s for s in lane.stages if s.topic in catalog])
 
