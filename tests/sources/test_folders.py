@@ -141,3 +141,19 @@ def test_neither_a_save_under_way_nor_a_missing_folder_deletes(tmp_path):
     assert [look(), look()[0]["text"]] == [[], "Two!"]
     folder.rename(tmp_path / "away")
     assert [look(), look(), look()] == [[], [], []]
+
+
+def test_two_folders_with_one_file_name_stay_apart_however_often_they_are_sent(
+    deployment, tmp_path
+):
+    for name in "monday", "tuesday":
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "a.txt").write_text(name)
+    for name, *flags in ["monday"], ["tuesday"], ["monday"], ["tuesday", "--same-folder"]:
+        deployment.run("send", "docs.inbound", tmp_path / name, "--partitions", 1, *flags)
+    assert [(r["id"], r["text"]) for r in deployment.read_json("docs.inbound", at_least=4)] == [
+        ("a.txt", "monday"),
+        (str(tmp_path.resolve() / "tuesday" / "a.txt"), "tuesday"),
+        ("a.txt", "monday"),
+        ("a.txt", "tuesday"),
+    ]

@@ -68,9 +68,13 @@ def send(
     collection: Annotated[str | None, typer.Option(help="For records that name none.")] = None,
     watch: Annotated[bool, typer.Option("--watch", help="Keep following the folder.")] = False,
     git: Annotated[bool, typer.Option("--git", help="Send the folder's git history.")] = False,
+    same_folder: Annotated[
+        bool, typer.Option("--same-folder", help="Replace the files of a folder that has moved.")
+    ] = False,
 ) -> None:
     """Put a file's records on a topic, keyed by id and without their labels."""
     from siftstream.app.sending import file_records, git_records, input_topic
+    from siftstream.app.sources.folder_ids import kept_apart
     from siftstream.broker.discovery import with_brokers
     from siftstream.kafka import commands
 
@@ -82,7 +86,7 @@ def send(
         from siftstream.app.sources.folder import Folder
 
         folder, kafka = Folder(chosen, file, reading, collection), with_brokers(kafka)
-        commands.run(kafka, watching.watch(kafka, folder))
+        commands.run(kafka, watching.watch(kafka, folder, same_folder))
         return
     pieces = (
         git_records(chosen, file, "default" if collection is None else collection)
@@ -90,6 +94,8 @@ def send(
         else [file_records(chosen, file, reading, collection)]
     )
     kafka = with_brokers(kafka)
+    if file.is_dir() and not (git or same_folder):
+        pieces = [commands.run(kafka, kept_apart(kafka, chosen, file, collection, *pieces))]
     count = sum(commands.run(kafka, commands.send(kafka, chosen, piece)) for piece in pieces)
     note(f"Sent {count:,} record{'s' * (count != 1)} to {kafka.prefix}{topic}.")
 

@@ -86,7 +86,7 @@ def _documents(path: Path, reading: Reading) -> list[Document]:
     if path.is_dir():
         documents = list(_folder(path, reading))
     elif (source := Source(path, reading)).format in ("pdf", "docx", "html"):
-        documents = [_whole(source, path.parent)]
+        documents = [_whole(source, path.parent)._replace(id=files.name_of(path))]
     else:
         with source:
             records = list(map(_checked, named.of_texts(source, _ROLES, flags)))

@@ -56,10 +56,12 @@ class Folder:
         if not folder.is_dir():
             raise UserError(f"--watch needs a folder, and {folder} is none")
         self.topic, self.path, self._reading = topic, folder.absolute(), reading
-        self._collection = DEFAULT_COLLECTION if collection is None else collection
-        check_collection(topic, self._collection)
-        identity = json_value([topic.name, self._collection, name_of(folder.resolve())])
+        self.collection = DEFAULT_COLLECTION if collection is None else collection
+        check_collection(topic, self.collection)
+        identity = json_value([topic.name, self.collection, name_of(folder.resolve())])
         self.id = hashlib.blake2b(identity, digest_size=10).hexdigest()
+        # What goes before the names of its files, to make their ids.
+        self.prefix = ""
         self.sent: dict[str, Stamp] = {}
         self._seen: dict[str, Stamp] = {}
         self._skipped: dict[str, Stamp] = {}
@@ -92,7 +94,11 @@ class Folder:
             if stamp == before.get(name) and stamp != self.sent.get(name):
                 try:
                     yield Change(
-                        name, stamp, self._read(found[name], max_bytes - len(name.encode()))
+                        name,
+                        stamp,
+                        self._read(
+                            found[name], max_bytes - len(f"{self.prefix * 2}{name}".encode())
+                        ),
                     )
                 except UserError as error:
                     if self._skipped.get(name) != stamp:
@@ -104,7 +110,7 @@ class Folder:
                         yield Change(name, stamp, None)
         for name in sorted(self.sent.keys() - self._seen.keys() - before.keys()):
             if self._is_gone(name):
-                deletion = json_value({"id": name, "collection": self._collection, "deleted": True})
+                deletion = json_value({"id": name, "collection": self.collection, "deleted": True})
                 yield Change(name, None, deletion)
 
     def remember(self, sent: Iterable[Change]) -> None:
@@ -116,7 +122,7 @@ class Folder:
 
     def _read(self, path: Path, max_bytes: int) -> bytes:
         value = _READERS[self.topic](self.path, path, self._reading)
-        if len(value := in_collection(value, self._collection)) > max_bytes:
+        if len(value := in_collection(value, self.collection)) > max_bytes:
             raise UserError(f"{path} is too large for {self.topic.name}")
         return value
 

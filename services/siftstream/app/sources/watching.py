@@ -9,25 +9,27 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 from siftstream.app.sources.folder import Change, Folder, Stamp
+from siftstream.app.sources.folder_ids import SENT, id_prefix, with_prefix
 from siftstream.errors import Unavailable, UserError
 from siftstream.kafka.catalog import Catalog, ensure_topics
 from siftstream.kafka.connection import FENCED, OUTAGES, Producer, open_producer
 from siftstream.kafka.reader import Reader
 from siftstream.kafka.records import KeyValue
-from siftstream.kafka.topics import MIB, shared_topic
+from siftstream.kafka.topics import MIB
 from siftstream.kafka.writer import FRAMING_BYTES, by_key, deliver, encode, transaction
 from siftstream.program.settings import KafkaSettings
 from siftstream.program.terminal import note
 
-SENT = shared_topic("watch")
 _POLL_SECONDS, _RETRY_SECONDS = 1, 2
 _TRANSACTION_FILES, _TRANSACTION_BYTES = 500, 4 * MIB
 
 
-async def watch(kafka: KafkaSettings, folder: Folder) -> None:
+async def watch(kafka: KafkaSettings, folder: Folder, is_same_folder: bool = False) -> None:
     """Until cancelled. Kafka must be there at the start; later outages are waited out."""
     topics = folder.topic, SENT
     catalog, is_waiting = await ensure_topics(kafka, topics), False
+    if not is_same_folder:
+        folder.prefix = await id_prefix(kafka, folder.topic, folder.path, folder.collection)
     while True:
         try:
             async with open_producer(kafka, f"siftstream-watch-{folder.id}") as producer:
@@ -70,7 +72,9 @@ async def _follow(producer: Producer, catalog: Catalog, folder: Folder) -> None:
 async def _commit(
     producer: Producer, catalog: Catalog, folder: Folder, piece: list[Change]
 ) -> None:
-    records: list[KeyValue] = [(name.encode(), value) for name, _, value in piece if value]
+    records: list[KeyValue] = [
+        with_prefix(folder.prefix, each.value) for each in piece if each.value
+    ]
     stamps: list[KeyValue] = [
         (f"{folder.id}/{name}".encode(), stamp and stamp.sealed(folder.device))
         for name, stamp, _ in piece
