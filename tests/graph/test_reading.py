@@ -59,6 +59,7 @@ def read(tmp_path):
         (",source,target\n0,1,2\n1,2,3\n", PLAIN),
         ("from,to,weight_kg,note\na,b,0.5,x\nb,c,2,y\n", WEIGHTED),
         ("#a x\n#b x\n#c x\n", [(tag, "x", 1) for tag in ("#a", "#b", "#c")]),
+        ("caller,callee,start,weight\na,b,9,0.5\nb,c,9,2\n", WEIGHTED),
         ("w,x,3\n", [("w", "x", 3)]),
         ("1\t2\t10-10-2025\n2\t3\t13-10-2025\n", PLAIN),
         ("1 2 1770000000\n2 3 1770000060\n", PLAIN),

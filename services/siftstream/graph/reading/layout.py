@@ -12,6 +12,7 @@ from siftstream.records.source import Source
 from siftstream.records.tables import MAX_TITLES, Table, extent
 from siftstream.records.values import is_number, is_time
 
+_ENDS = "source", "target"
 _KINDS = "node", "vertex", "id", "user", "name", "person", "protein", "gene", "author"
 _ENDINGS = "", "node", "vertex", "id", "name", "nodeid", "nodename", "vertexid"
 
@@ -24,7 +25,7 @@ def _end_names(words: str, marks: str) -> list[str]:
 _ROLES = {
     "source": _end_names("source src from origin start sender head u", "1aiu"),
     "target": _end_names("target dst dest destination to end recipient receiver tail v", "2bjv"),
-    "weight": ("weight", "weights", "edgeweight", "w", "strength", "value", "count", "score"),
+    "weight": ("weight", "weights", "w", "strength", "value", "count", "score"),
     "source_label": ["source_label"],
     "target_label": ["target_label"],
 }
@@ -47,14 +48,14 @@ def table_of(source: Source, flags: Flags) -> Table:
     lone = list(takewhile(lambda row: mentions[row[0]] < 2, top[:MAX_TITLES]))
     for place, row in enumerate(top[: len(lone) + 1]):
         roles = pick(row, _ROLES, {})
-        ends = [mentions[roles[end]] for end in ("source", "target") if end in roles]
+        ends = [mentions[roles[end]] for end in _ENDS if end in roles]
         is_weighted = "weight" in roles and extent(row) > 2 and not any(map(is_number, row))
         if ends == [1, 1] or (is_weighted and (len(ends) == 2 or place <= table.titles)):
             return replace(table, titles=place)
         if len(ends) == 1 and list(map(key, row[1:])) == ["weight"]:
             raise UserError("the header names a weight, but only one of source and target")
     if (header := _above_numbers(top, len(lone))) is not None:
-        has_header = extent(top[header]) == extent(top[-1]) > 1
+        has_header = extent(top[header]) == extent(top[header + 1]) > 1
         return replace(table, titles=header + (not has_header), has_header=has_header)
     titles = takewhile(lambda row: _is_title(row, row is top[0]), lone[: len(top) - 1])
     return replace(table, titles=len(list(titles)), has_header=False)
@@ -65,10 +66,13 @@ def columns_of(table: Table, flags: Flags) -> dict[str, int]:
     names = [*table.names, *(f"column {n}" for n in (1, 2, 3)[len(table.names) :])]
     roles = _ROLES | {"weight": [*(n for n in names if "weight" in key(n)), *_ROLES["weight"]]}
     places = {role: names.index(name) for role, name in pick(names, roles, flags).items()}
+    if len(named := places.keys() & _ENDS) == 1 and not named & flags.keys():
+        # Without an `end`, a `start` is no node.
+        del places[named.pop()]
     # Under a header, a column without a name is an index.
     header = table.top[table.titles] if table.has_header else names
     free = [place for place, name in enumerate(header) if name and place not in places.values()]
-    for end in (end for end in ("source", "target") if end not in places):
+    for end in (end for end in _ENDS if end not in places):
         if not free:
             raise UserError(f"found no {end} among {listed(table.names)}; name it with --{end}")
         places[end] = free.pop(0)
