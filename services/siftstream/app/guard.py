@@ -10,11 +10,12 @@ from functools import lru_cache
 from fastapi import HTTPException, Request, Response
 from fastapi.responses import JSONResponse, PlainTextResponse
 from starlette.datastructures import URL
-from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from siftstream.program.settings import WorkerSettings, is_loopback
 from siftstream.sms.gateways.webhooks.signatures import is_signed
+
+Headers = dict[bytes, bytes]
 
 MAX_BODY_BYTES = 4 * 2**20
 _BODY_SECONDS = 30
@@ -56,38 +57,40 @@ class Guard:
                 message["headers"] = [*own, *_SAFETY_HEADERS, (b"content-security-policy", policy)]
             await send(message)
 
-        request = Request(scope, receive)
+        request, state = Request(scope, receive), scope.setdefault("state", {})
+        # The first of each name. Starlette's `get` is slow for a name that is absent.
+        headers = dict(reversed(scope["headers"]))
         try:
             # A signature covers the body, which must be read before the sender is known.
             has_secret = self._worker.twilio_secret or self._worker.vonage_secret
             if not (may_be_signed := has_secret and scope["path"] == "/v1/sms"):
-                self._admit(request)
-            request.state.body = await _bounded_body(request)
-            if may_be_signed and not is_signed(request, request.state.body, self._worker):
-                self._admit(request)
+                self._admit(request, headers)
+            body = state["body"] = await _bounded_body(headers, receive)
+            if may_be_signed and not is_signed(request, body, self._worker):
+                self._admit(request, headers)
         except HTTPException as refusal:
             await _refusal(request, refusal)(scope, receive, send_safely)
             return
-        unread = [{"type": "http.request", "body": request.state.body}]
+        unread = [{"type": "http.request", "body": body}]
 
         async def receive_again() -> Message:
             return unread.pop() if unread else await receive()
 
         await self._app(scope, receive_again, send_safely)
 
-    def _admit(self, request: Request) -> None:
-        path = request.scope["path"]
-        if _is_from_another_site(request) and (request.method, path) != ("GET", "/"):
+    def _admit(self, request: Request, headers: Headers) -> None:
+        path, state = request.scope["path"], request.scope["state"]
+        if _is_from_another_site(headers) and (request.method, path) != ("GET", "/"):
             raise HTTPException(403, "requests from other web sites are refused")
         if not self._worker.token:
             # Another site can point its own name at this address, and so pass for the console.
-            if not _is_local(request.headers.get("host"), tuple(request.scope.get("server") or ())):
+            if not _is_local(headers.get(b"host"), tuple(request.scope.get("server") or ())):
                 raise HTTPException(403, "without --token, the worker answers only to localhost")
-            request.state.operator, request.state.read_only = _WITHOUT_TOKEN, False
+            state.update(operator=_WITHOUT_TOKEN, read_only=False)
             return
         if path in OPEN_PATHS:
             return
-        scheme, credential = _credential(request)
+        scheme, credential = _credential(headers)
         if (path, credential) == ("/logout", "logout"):
             # A browser forgets a login only when the realm accepts another in its place.
             raise HTTPException(200, "logged out")
@@ -97,10 +100,12 @@ class Guard:
             if _matches(credential, token) and not ambient:
                 if read_only and not only_reads(request):
                     raise HTTPException(403, f"{name}'s token is read-only")
-                request.state.operator, request.state.read_only = name, read_only
+                state.update(operator=name, read_only=read_only)
                 return
         # Vonage puts a JWT of its own in `Authorization`, beside the token in its URL.
-        given = credential, request.query_params.get("token", "")
+        given = [credential]
+        if request.scope["query_string"]:
+            given.append(request.query_params.get("token", ""))
         if any(_matches(each, self._worker.gateway_token) for each in given):
             if path in GATEWAY_PATHS:
                 return
@@ -128,22 +133,22 @@ def only_reads(request: Request) -> bool:
 
 
 @lru_cache(maxsize=16)
-def _is_local(host: str | None, server: tuple[object, ...]) -> bool:
-    headers = [] if host is None else [(b"host", host.encode("latin-1"))]
+def _is_local(host: bytes | None, server: tuple[object, ...]) -> bool:
+    headers = [] if host is None else [(b"host", host)]
     return is_loopback(
         URL(scope={"path": "/", "headers": headers, "server": server or None}).hostname or ""
     )
 
 
-def _is_from_another_site(request: Request) -> bool:
-    if site := request.headers.get("sec-fetch-site"):
-        return site not in ("same-origin", "none")
-    origin = request.headers.get("origin")
-    return origin is not None and origin.partition("://")[2] != request.headers.get("host")
+def _is_from_another_site(headers: Headers) -> bool:
+    if site := headers.get(b"sec-fetch-site"):
+        return site not in (b"same-origin", b"none")
+    origin = headers.get(b"origin")
+    return origin is not None and origin.partition(b"://")[2] != headers.get(b"host")
 
 
-def _credential(request: Request) -> tuple[str, str]:
-    scheme, _, value = request.headers.get("authorization", "").partition(" ")
+def _credential(headers: Headers) -> tuple[str, str]:
+    scheme, _, value = headers.get(b"authorization", b"").decode("latin-1").partition(" ")
     if scheme.lower() == "bearer":
         return "bearer", value.strip()
     if scheme.lower() == "basic":
@@ -156,17 +161,24 @@ def _matches(given: str, token: str) -> bool:
     return bool(token) and hmac.compare_digest(given.encode(errors="replace"), token.encode())
 
 
-async def _bounded_body(request: Request) -> bytes:
-    too_large = HTTPException(413, f"the body is larger than {MAX_BODY_BYTES:,} bytes")
-    if int(request.headers.get("content-length", 0)) > MAX_BODY_BYTES:
-        raise too_large
-    body = bytearray()
-    try:
-        async with asyncio.timeout(_BODY_SECONDS):
-            async for piece in request.stream():
-                body += piece
-                if len(body) > MAX_BODY_BYTES:
-                    raise too_large
-    except (TimeoutError, ClientDisconnect):
-        raise HTTPException(408, "the body did not arrive") from None
-    return bytes(body)
+async def _bounded_body(headers: Headers, receive: Receive) -> bytes:
+    _require_small(int(headers.get(b"content-length", 0)))
+    body, loop = bytearray(), asyncio.get_running_loop()
+    with suppress(TimeoutError):
+        async with asyncio.timeout(None) as limit:
+            # A timer is costly, and most bodies are here before this turn of the loop ends.
+            timing = loop.call_soon(limit.reschedule, loop.time() + _BODY_SECONDS)
+            try:
+                while (message := await receive())["type"] == "http.request":
+                    body += message.get("body", b"")
+                    _require_small(len(body))
+                    if not message.get("more_body"):
+                        return bytes(body)
+            finally:
+                timing.cancel()
+    raise HTTPException(408, "the body did not arrive")
+
+
+def _require_small(size: int) -> None:
+    if size > MAX_BODY_BYTES:
+        raise HTTPException(413, f"the body is larger than {MAX_BODY_BYTES:,} bytes")

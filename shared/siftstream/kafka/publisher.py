@@ -2,8 +2,9 @@
 
 import asyncio
 import logging
-from collections.abc import Mapping
-from typing import NamedTuple
+import time
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, NamedTuple, TypeVar
 
 from siftstream.kafka.catalog import LiveTopic
 from siftstream.kafka.connection import (
@@ -15,18 +16,21 @@ from siftstream.kafka.connection import (
 )
 from siftstream.kafka.deadlines import Deadlines
 from siftstream.kafka.records import Outgoing
-from siftstream.kafka.writer import require_fit, write
+from siftstream.kafka.writer import write
 from siftstream.program.settings import KafkaSettings
 
 log = logging.getLogger(__name__)
 
 # Among this many callers, waiting for more saves a request here and a transaction downstream.
-_CROWD, _LINGER_SECONDS = 4, 0.005
+_CROWD, _LINGER_SECONDS = 4, 0.01
+
+Item = TypeVar("Item")
 
 
 class _Write(NamedTuple):
     topic: LiveTopic
-    records: list[Outgoing]
+    items: list[Any]
+    as_records: Callable[[list[Any]], Iterable[Outgoing]]
     confirmed: asyncio.Future[None]
 
 
@@ -40,17 +44,23 @@ class Publisher:
         self._deadlines = Deadlines()
 
     async def write(
-        self, topic: LiveTopic, records: Mapping[Partition, list[Outgoing]], seconds: float
+        self,
+        topic: LiveTopic,
+        items: Mapping[Partition, list[Item]],
+        as_records: Callable[[list[Item]], Iterable[Outgoing]],
+        seconds: float,
     ) -> None:
-        """Return once Kafka has the records. Giving up withdraws those that are not yet sent."""
-        for outgoing in records.values():
-            require_fit(outgoing, topic)
-        loop = asyncio.get_running_loop()
-        writes = [_Write(topic, outgoing, loop.create_future()) for outgoing in records.values()]
-        for partition, queued in zip(records, writes, strict=True):
+        """Return once Kafka has the items. Giving up withdraws those that are not yet sent.
+
+        `as_records` is given those of many callers at once, so each must be known to fit.
+        """
+        loop, confirmations = asyncio.get_running_loop(), []
+        for partition, its_items in items.items():
+            confirmations.append(confirmed := loop.create_future())
+            queued = _Write(topic, its_items, as_records, confirmed)
             self._queues.setdefault(partition, []).append(queued)
         self._queued.set()
-        await self._deadlines.wait([queued.confirmed for queued in writes], seconds)
+        await self._deadlines.wait(confirmations, seconds)
 
     async def run(self) -> None:
         """Work until cancelled."""
@@ -76,20 +86,21 @@ class Publisher:
 
     async def _drain(self, producer: Producer, partition: Partition) -> None:
         while writes := [it for it in self._queues.pop(partition, ()) if not it.confirmed.done()]:
-            records = [record for queued in writes for record in queued.records]
+            last, items = writes[-1], [item for queued in writes for item in queued.items]
             try:
                 async with asyncio.timeout(REQUEST_SECONDS):
-                    await write(producer, writes[-1].topic, {partition: records})
+                    await write(producer, last.topic, {partition: list(last.as_records(items))})
             except BaseException:
                 _settle(writes, ConnectionError("the write was not confirmed"))
                 raise
             _settle(writes, None)
             if len(writes) >= _CROWD:
-                await asyncio.sleep(_LINGER_SECONDS)
+                # All partitions go on at the same moment, and so share a request.
+                await asyncio.sleep(_LINGER_SECONDS - time.monotonic() % _LINGER_SECONDS)
 
 
 def _settle(writes: list[_Write], failure: Exception | None) -> None:
-    for _, _, confirmed in writes:
+    for *_, confirmed in writes:
         if confirmed.done():
             continue
         if failure:

@@ -92,7 +92,7 @@ def packs_by_partition(
     together: defaultdict[Partition, list[Forwarded]] = defaultdict(list)
     for route, run in groupby(records, _route):
         together[partition_of[route]] += run
-    return {partition: list(_outgoing(members)) for partition, members in together.items()}
+    return {partition: list(as_packs(members)) for partition, members in together.items()}
 
 
 def unpack(record: Record) -> list[Forwarded]:
@@ -104,7 +104,7 @@ def unpack(record: Record) -> list[Forwarded]:
     return [replace(bundle, value=record.value, offset=record.offset)]
 
 
-def _outgoing(records: Sequence[Forwarded]) -> Iterator[Outgoing]:
+def as_packs(records: Sequence[Forwarded]) -> Iterator[Outgoing]:
     for kind, run in groupby(records, type):
         if kind is Bundle:
             for bundle in run:

@@ -12,21 +12,28 @@ from siftstream.runtime.pacing import Pacer
 _PAUSE_SECONDS = 1
 _APART_SECONDS = 0.1
 # How long a thread may keep the interpreter from another. The event loop waits that long for a busy
-# lane at each read and write of a socket, so turns are short, except when only the rate counts.
-_TURN_SECONDS, _TURN_SECONDS_IN_BACKLOG = 0.0001, 0.002
+# lane at each read and write of a socket, so turns are short. But each change of turn costs, which
+# counts for more in a backlog, and when the loop itself is what keeps a core busy.
+_SHORT_TURN_SECONDS, _LONG_TURN_SECONDS = 0.0001, 0.002
+_BUSY_SHARE = 0.5
 
 
 class Precedence:
     def __init__(self) -> None:
         self._last_backlog = -math.inf
+        self._clocks = time.monotonic(), time.thread_time()
         self._samplers = Pacer(_APART_SECONDS)
 
     def note_backlog(self) -> None:
         self._last_backlog = time.monotonic()
 
     async def set_turns(self) -> None:
-        in_backlog = time.monotonic() < self._last_backlog + _PAUSE_SECONDS
-        sys.setswitchinterval(_TURN_SECONDS_IN_BACKLOG if in_backlog else _TURN_SECONDS)
+        """Call it now and then, on the event loop."""
+        before, worked_before = self._clocks
+        self._clocks = now, worked = time.monotonic(), time.thread_time()
+        is_busy = worked - worked_before > _BUSY_SHARE * (now - before)
+        in_backlog = now < self._last_backlog + _PAUSE_SECONDS
+        sys.setswitchinterval(_LONG_TURN_SECONDS if is_busy or in_backlog else _SHORT_TURN_SECONDS)
 
     async def give_way(self, is_stopping: Callable[[], bool], most_pauses: int) -> None:
         """Waits out a burst of input, but not a lasting flood, which must be sampled too."""

@@ -7,6 +7,7 @@ from collections.abc import AsyncIterator, Callable, Iterable, Mapping, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 from typing import Any
 
 import faust
@@ -28,10 +29,11 @@ from siftstream.kafka.connection import (
     track_topics,
 )
 from siftstream.kafka.groups import Member, committed_lag, committed_offset, members
+from siftstream.kafka.publisher import Item
 from siftstream.kafka.reader import LATEST, Reader, list_offsets
 from siftstream.kafka.records import KeyValue, Outgoing
 from siftstream.kafka.topics import AUDIT, Topic
-from siftstream.kafka.writer import by_key
+from siftstream.kafka.writer import by_key, require_fit
 from siftstream.program.logs import warn_sparingly
 from siftstream.program.settings import KafkaSettings, WorkerSettings
 from siftstream.runtime import metrics
@@ -41,7 +43,7 @@ from siftstream.runtime.dead_letters import DEAD_LETTERS
 from siftstream.runtime.layout import LAYOUT, check_layout
 from siftstream.runtime.ledger import LEDGER, Ledger, Settled
 from siftstream.runtime.owner import LaneContext
-from siftstream.runtime.packs import packs_by_partition
+from siftstream.runtime.packs import as_packs
 from siftstream.runtime.precedence import Precedence
 from siftstream.runtime.records import CAUSES, Forwarded
 from siftstream.runtime.replay import replay_stage
@@ -191,7 +193,9 @@ class Runtime:
     async def publish(self, topic: Topic, records: Iterable[KeyValue]) -> None:
         """Return only once Kafka has the records."""
         live = self._writable(topic)
-        await self._write(live, by_key(live, records), _WRITE_SECONDS)
+        placed = by_key(live, records)
+        require_fit(chain.from_iterable(placed.values()), live)
+        await self._write(live, placed, iter, _WRITE_SECONDS)
 
     async def forward(
         self,
@@ -200,10 +204,14 @@ class Runtime:
         seconds: float = _WRITE_SECONDS,
     ) -> None:
         """Like `publish`, for a work topic: each record is a route, a key and a value."""
-        now = int(time.time() * 1000)
-        forwarded = [Forwarded(*record, [], now, work.name, 0, 0) for record in records]
-        live = self._writable(work)
-        await self._write(live, packs_by_partition(forwarded, live), seconds)
+        live, now = self._writable(work), int(time.time() * 1000)
+        placed: dict[Partition, list[Forwarded]] = {}
+        for route, key, value in records:
+            forwarded = Forwarded(route, key, value, [], now, work.name, 0, 0)
+            if 4 * len(route) + len(key or b"") + len(value) > live.max_bytes // 2:
+                require_fit(as_packs([forwarded]), live)
+            placed.setdefault(live.partition_of(route), []).append(forwarded)
+        await self._write(live, placed, as_packs, seconds)
 
     async def ends(self, topic: Topic, which: int = LATEST) -> list[int]:
         """By partition, what `list_offsets` finds: the `LATEST`, the `EARLIEST` or a time's."""
@@ -241,10 +249,14 @@ class Runtime:
         return Reader(session.client, session.catalog[topic].partition(partition), offset, wanted)
 
     async def _write(
-        self, topic: LiveTopic, records: Mapping[Partition, list[Outgoing]], seconds: float
+        self,
+        topic: LiveTopic,
+        items: Mapping[Partition, list[Item]],
+        as_records: Callable[[list[Item]], Iterable[Outgoing]],
+        seconds: float,
     ) -> None:
         try:
-            await self._live().publisher.write(topic, records, seconds)
+            await self._live().publisher.write(topic, items, as_records, seconds)
         except OUTAGES as error:
             _report_unconfirmed_write()
             raise Unavailable("Kafka did not confirm the write") from error

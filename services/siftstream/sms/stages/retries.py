@@ -21,6 +21,7 @@ SUBMITTED, SEEN = work_topic("sms-gateways"), state_topic("sms-gateways")
 _PAGE = Format("sms-seen", 1)
 _PAGE_BYTES = 64 * DIGEST_BYTES
 _IDENTITY = ("gateway", "sender", "recipient", "text", "part")
+_encode = json.JSONEncoder(sort_keys=True).encode
 
 
 def submission(fields: Mapping[str, Any], value: bytes) -> tuple[str, bytes | None, bytes]:
@@ -31,13 +32,19 @@ def submission(fields: Mapping[str, Any], value: bytes) -> tuple[str, bytes | No
         given = dict(members(value.decode()))["id"].partition(":")[2].strip()
     key = None if given in (None, "") else str(given).encode(errors="backslashreplace")
     ends = fields.get("sender"), fields.get("recipient")
-    return (json.dumps(ends) if any(ends) else digest(key or b"", fields).hex()), key, value
+    return (_listed(ends) if any(ends) else digest(key or b"", fields).hex()), key, value
 
 
 def digest(key: bytes, fields: Mapping[str, Any]) -> bytes:
     """A different message under an id that was used before is no retry, and must not be lost."""
-    identity = json.dumps([key.hex(), *map(fields.get, _IDENTITY)], sort_keys=True)
+    identity = _listed([key.hex(), *map(fields.get, _IDENTITY)])
     return hashlib.blake2b(identity.encode(), digest_size=DIGEST_BYTES).digest()
+
+
+def _listed(values: Sequence[object]) -> str:
+    """As `json.dumps` spells a list, which stored digests rely on; that is slow to set up."""
+    spelt = ", ".join(["null" if value is None else _encode(value) for value in values])
+    return f"[{spelt}]"
 
 
 class Retries(Processor):

@@ -90,19 +90,22 @@ def add_routes(routes: APIRouter, inline: Inline, runtime: Runtime) -> None:
     async def submit(request: Request) -> Response:
         """Take our JSON, or a call from Twilio, Vonage, Jasmin or Kannel, once Kafka has it."""
         body = request.state.body
-        call = await _sized(body, lambda: _read(request, body))
-        records = await _sized(body, lambda: [submission(m.fields, m.value) for m in call.messages])
-        if not call.gateway:
+        gateway, records = await _sized(body, lambda: _submissions(_read(request, body)))
+        if not gateway:
             await runtime.forward(SUBMITTED, records)
             return Response(b'{"accepted":%d}' % len(records), media_type=_JSON)
         if records:
             await runtime.forward(SUBMITTED, records, _WEBHOOK_SECONDS)
-        content, kind = _ACKNOWLEDGEMENTS[call.gateway]
+        content, kind = _ACKNOWLEDGEMENTS[gateway]
         return Response(content, media_type=kind)
 
 
 async def _sized(body: bytes, work: Callable[[], Result]) -> Result:
     return work() if len(body) <= _INLINE_BYTES else await asyncio.to_thread(work)
+
+
+def _submissions(call: _Call) -> tuple[str | None, list[tuple[str, bytes | None, bytes]]]:
+    return call.gateway, list(itertools.starmap(submission, call.messages))
 
 
 def _classify(call: _Call, inline: Inline) -> bytes:
@@ -123,8 +126,7 @@ def _read(request: Request, body: bytes) -> _Call:
     start = body.lstrip()[:1]
     if not is_kannel and start == b"[":
         return _Call(_from_list(body), is_list=True)
-    says_json = body and "json" in request.headers.get("content-type", "")
-    if not is_kannel and (start == b"{" or says_json):
+    if not is_kannel and (start == b"{" or (body and _says_json(request))):
         return _from_json(body)
     _require_small(body)
     form = forms.parse_form(request.scope["query_string"])
@@ -133,6 +135,10 @@ def _read(request: Request, body: bytes) -> _Call:
         # Vonage checks a URL in this way before it accepts it.
         return _Call([], gateway="vonage")
     return _from_notice(forms.from_form(form))
+
+
+def _says_json(request: Request) -> bool:
+    return "json" in request.headers.get("content-type", "")
 
 
 def _from_list(body: bytes) -> list[_Message]:
