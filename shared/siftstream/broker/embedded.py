@@ -30,9 +30,11 @@ appender.out.layout.type=PatternLayout
 appender.out.layout.pattern=%d %p %m%n
 """
 # Few and short collections, which otherwise set the p99, and the quick compiler alone, since the
-# optimising one competes with the worker for minutes.
+# optimising one competes with the worker for minutes. A heap that has to grow takes long ones.
 _JVM_FLAGS = (
+    "-Xms1g",
     "-Xmx1g",
+    "-XX:MetaspaceSize=128m",
     "-XX:+UseParallelGC",
     "-Xmn384m",
     "-XX:MaxTenuringThreshold=1",

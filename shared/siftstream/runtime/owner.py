@@ -200,7 +200,8 @@ class Owner:
             elif self.stage.reads_input and feed.reader.has_backlog and not feed.has_more:
                 self._lane.precedence.note_backlog()
             elif had_input and not behind:
-                await asyncio.sleep(self._pacer.pause(time.monotonic()))
+                busy = self._lane.precedence.loop_is_busy
+                await asyncio.sleep(self._pacer.pause(time.monotonic(), busy))
             async with self._lane.buffers if behind else nullcontext():
                 patience = _QUIET_SECONDS if self._unsynced(feed) else LONG_POLL_SECONDS
                 if not feed.has_more:

@@ -4,6 +4,7 @@ import math
 
 # With more busy partitions than this, their delay counts for more than the processor's time.
 _MOST_WAITING = 12
+_BUSY_STRETCH = 2.5
 
 
 class Pacer:
@@ -17,13 +18,15 @@ class Pacer:
     [0, 2, 3, 0]
     >>> max(pacer.pause(60) for _ in range(48))
     24
+    >>> [pacer.pause(100, busy=True) for _ in range(2)]
+    [0, 5.0]
     """
 
     def __init__(self, seconds: float) -> None:
         self._seconds, self._next_turn = seconds, -math.inf
 
-    def pause(self, now: float) -> float:
-        """Take a turn, and say how long it is until then."""
+    def pause(self, now: float, busy: bool = False) -> float:
+        """Take a turn, and say how long it is until then. A `busy` worker leaves wider gaps."""
         pause = min(max(0, self._next_turn - now), _MOST_WAITING * self._seconds)
-        self._next_turn = now + pause + self._seconds
+        self._next_turn = now + pause + self._seconds * (_BUSY_STRETCH if busy else 1)
         return pause

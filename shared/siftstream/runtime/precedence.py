@@ -20,6 +20,7 @@ _BUSY_SHARE = 0.5
 
 class Precedence:
     def __init__(self) -> None:
+        self.loop_is_busy = False
         self._last_backlog = -math.inf
         self._clocks = time.monotonic(), time.thread_time()
         self._samplers = Pacer(_APART_SECONDS)
@@ -31,9 +32,10 @@ class Precedence:
         """Call it now and then, on the event loop."""
         before, worked_before = self._clocks
         self._clocks = now, worked = time.monotonic(), time.thread_time()
-        is_busy = worked - worked_before > _BUSY_SHARE * (now - before)
+        self.loop_is_busy = worked - worked_before > _BUSY_SHARE * (now - before)
         in_backlog = now < self._last_backlog + _PAUSE_SECONDS
-        sys.setswitchinterval(_LONG_TURN_SECONDS if is_busy or in_backlog else _SHORT_TURN_SECONDS)
+        is_long = self.loop_is_busy or in_backlog
+        sys.setswitchinterval(_LONG_TURN_SECONDS if is_long else _SHORT_TURN_SECONDS)
 
     async def give_way(self, is_stopping: Callable[[], bool], most_pauses: int) -> None:
         """Waits out a burst of input, but not a lasting flood, which must be sampled too."""
