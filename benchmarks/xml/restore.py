@@ -1,35 +1,47 @@
-"""How long a worker takes to make 50,000 stored documents ready, Kafka's reading aside."""
+"""How much later a worker answers when it has 50,000 stored documents to read from Kafka."""
 
 import time
+from statistics import median
 
-from benchmarks.report import table
+import orjson
+
+from benchmarks.report import releases, table
 from benchmarks.xml.corpus import histories
 from benchmarks.xml.scale import Population
-from siftstream.xml.topology import warm_up
-from tests.xml.partition import Partition
-from tests.xml.samples import record
+from tests.support.deployment import eventually
 
-DOCUMENTS, BATCH = 50_000, 500
-
-
-def run(corpus):
-    warm_up()
-    partition = filled(corpus, DOCUMENTS)
-    rows = [{"documents": DOCUMENTS, "CPU seconds": restore_seconds(partition)}]
-    table("XML: restoring full-size documents, nearly all unlike in structure", rows)
+DOCUMENTS, STARTS = 50_000, 3
+_SENT_AT_ONCE = 2000
 
 
-def filled(corpus, documents):
-    population, partition = Population(list(histories(corpus).values())), Partition()
-    for first in range(0, documents, BATCH):
-        names = [f"document {number}" for number in range(first, first + BATCH)]
-        partition.send(*(record(name, population.fresh(name).decode()) for name in names))
-    return partition
+def run(corpus, deployment):
+    rows = []
+    for release, command in releases().items():
+        with deployment() as site:
+            serve = (*command, "serve")
+            fill(site, serve, corpus, 1)
+            bare = median(seconds_to_answer(site, serve) for _ in range(STARTS))
+            fill(site, serve, corpus, DOCUMENTS)
+            full = median(seconds_to_answer(site, serve) for _ in range(STARTS))
+        rows.append({"": release, "one document": bare, "all": full, "restoring": full - bare})
+    table(f"XML: seconds from starting a worker to its clusters, of {DOCUMENTS:,} documents", rows)
 
 
-def restore_seconds(partition):
-    partition.keeper.close()
-    partition.keeper = None
-    started = time.process_time()
-    partition.restart()
-    return time.process_time() - started
+def fill(site, serve, corpus, documents):
+    worker = site.start("--lanes", "xml", command=serve)
+    population = Population(list(histories(corpus).values()))
+    for first in range(0, documents, _SENT_AT_ONCE):
+        names = range(first, min(first + _SENT_AT_ONCE, documents))
+        records = ({"id": name, "xml": population.fresh(name).decode()} for name in names)
+        site.send("xml.versions", map(orjson.dumps, records))
+    eventually(lambda: worker.metric("siftstream_xml_documents") == documents, 600)
+    worker.stop()
+
+
+def seconds_to_answer(site, serve):
+    started = time.perf_counter()
+    worker = site.start("--lanes", "xml", command=serve)
+    worker.http.get("/v1/xml/clusters").raise_for_status()
+    seconds = time.perf_counter() - started
+    worker.stop()
+    return seconds

@@ -46,7 +46,7 @@ def skim(value: bytes | None) -> dict[str, Any]:
         with suppress(ValueError, RecursionError, Refused):
             fields = _raw_fields(value)
             for name in fields.keys() & _CONTENT_FIELDS:
-                if memoryview(fields[name])[:1] == b'"':
+                if memoryview(fields[name])[0] == ord('"'):
                     fields[name] = msgspec.Raw(b'""')
             return parse_object(msgspec.json.encode(fields))
     return parse_object(value)
