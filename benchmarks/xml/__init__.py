@@ -9,7 +9,8 @@ from benchmarks.xml.corpus import read_corpus
 
 def run(data: Path) -> None:
     corpus = read_corpus(data_file(data, "xml", "versions.jsonl.xz"))
-    for part in accuracy, speed, storage, scenarios, scale, restore:
+    for part in accuracy, speed, storage, scenarios, scale:
         part.run(corpus)
     with kafka() as deployment:
         stream.run(corpus, deployment)
+        restore.run(corpus, deployment)

@@ -1,22 +1,25 @@
 """How much later a worker answers when it has 50,000 stored documents to read from Kafka."""
 
+import os
 import time
 from statistics import median
 
 import orjson
 
-from benchmarks.report import releases, table
+from benchmarks.report import table
 from benchmarks.xml.corpus import histories
 from benchmarks.xml.scale import Population
-from tests.support.deployment import eventually
+from tests.support.deployment import SIFTSTREAM, eventually
 
 DOCUMENTS, STARTS = 50_000, 3
 _SENT_AT_ONCE = 2000
 
 
 def run(corpus, deployment):
-    rows = []
-    for release, command in releases().items():
+    rows, commands = [], {"this release": SIFTSTREAM}
+    if last := os.environ.get("SIFTSTREAM_RELEASE"):
+        commands["last release"] = [last]
+    for release, command in commands.items():
         with deployment() as site:
             serve = (*command, "serve")
             fill(site, serve, corpus, 1)

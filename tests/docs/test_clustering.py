@@ -1,6 +1,7 @@
 import os
 import random
 from pathlib import Path
+from unittest.mock import Mock
 from xml.etree import ElementTree
 
 import numpy as np
@@ -110,11 +111,26 @@ def test_the_number_asked_for_is_given(count):
 
 
 def test_a_large_collection_is_fitted_on_a_sample_and_the_rest_placed(monkeypatch):
-    monkeypatch.setattr(clustering, "FITTED_DOCUMENTS", 100)
+    monkeypatch.setattr("siftstream.docs.engine.sample.FITTED_DOCUMENTS", 100)
     texts, labels = columns(documents(sport=300, money=300, food=300))
     found = docs.cluster(texts)
     assert agree(labels, found.labels)
     assert [cluster.size for cluster in found.clusters] == [300] * 3
+
+
+def test_a_pilot_stands_only_if_its_topics_are_clear(monkeypatch):
+    chance = random.Random(0)
+    words = [f"w{letter}{other}" for letter in "abcdefgh" for other in "stuvxyz"]
+    vague = [" ".join(chance.choices(words, k=30)) for _ in range(500)]
+    texts, labels = columns(documents(sport=170, money=170, food=170))
+    without_pilot = docs.cluster(vague)
+    monkeypatch.setattr("siftstream.docs.engine.sample._PILOT_BYTES", 12_000)
+    assert docs.cluster(vague).clusters == without_pilot.clusters
+
+    monkeypatch.setattr(clustering, "label_documents", Mock(wraps=clustering.label_documents))
+    assert agree(labels, docs.cluster(texts).labels)
+    [call] = clustering.label_documents.call_args_list
+    assert call.args[0].shape[0] < len(texts) / 4
 
 
 def test_typography_changes_nothing_even_where_the_clusters_are_arbitrary():

@@ -6,7 +6,6 @@ import pytest
 from siftstream import docs
 from siftstream.collections.job import Job
 from siftstream.docs import job
-from siftstream.docs.engine import clustering
 from siftstream.docs.settings import Settings
 from tests.support.deployment import json_lines, siftstream
 
@@ -48,7 +47,7 @@ def new_members(found):
 def test_a_small_new_topic_gets_a_cluster_and_the_others_keep_their_ids(
     before, monkeypatch, fitted
 ):
-    monkeypatch.setattr(clustering, "FITTED_DOCUMENTS", fitted)
+    monkeypatch.setattr("siftstream.docs.engine.sample.FITTED_DOCUMENTS", fitted)
     found = docs.cluster([*OLD, *texts(1, food=15), *more(2, 15)], after=before)
     assert found.labels[:600] == before.labels
     assert new_members(found) == list(range(600, 615))

@@ -1,11 +1,8 @@
 """Clusters a collection: fits on a sample of it, and places the rest."""
 
-import string
-import zlib
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -21,18 +18,17 @@ from siftstream.docs.engine.history import History
 from siftstream.docs.engine.kmeans import centres_of
 from siftstream.docs.engine.methods import label_documents
 from siftstream.docs.engine.model import Model, encoded
-from siftstream.docs.engine.options import MAX_CLUSTERS, Options
+from siftstream.docs.engine.options import Options
+from siftstream.docs.engine.partition import silhouette
 from siftstream.docs.engine.refinement import term_evidence
+from siftstream.docs.engine.sample import favoured_texts, fitted_sample, pilot_sample
 from siftstream.docs.engine.trends import Trends
 from siftstream.errors import UserError
 from siftstream.records.frames import Library, texts_of, to_frame
 
-FITTED_DOCUMENTS, FITTED_BYTES = 20_000, 2**26
-# More text than this teaches nothing more about a cluster.
-_BYTES_A_CLUSTER, _LEAST_BYTES = 2**21, 12 * 2**20
+# Clusters with such a silhouette are no better for more text.
+_CLEAR_SILHOUETTE = 0.7
 _LARGE_ENOUGH_TO_DROP_PAIRS = 1000
-# The bytes of what an editor may retype: spaces, quotes, dashes and the ellipsis.
-_TYPOGRAPHY = (string.whitespace + string.punctuation + "\xa0‘’“”–—…").encode()
 
 
 @dataclass(frozen=True)
@@ -117,12 +113,15 @@ def cluster(
     contents = list(map(encoded, texts))
     earlier = after.history if isinstance(after, Clustering) else after or History.empty()
     past = earlier.of(contents)
-    sample = fitted_sample(contents, chosen, _favoured(past))
-    fitted = [contents[place] for place in sample]
-    corpus = Corpus.of(fitted, chosen.language, whole=False)
+    sample = fitted_sample(contents, chosen, favoured_texts(past))
+    pilot = pilot_sample(contents, sample) if after is None and clusters is None else None
     # BLAS threads gain nothing at these sizes, and their number would change the rounding.
     with threadpool_limits(1):
-        cut, model, centres, leftover = _fit(corpus, chosen, past[sample])
+        fit = None if pilot is None else _fit(contents, pilot, chosen, past)
+        if fit is None or not fit.is_clear:
+            fit = _fit(contents, sample, chosen, past)
+    sample, corpus, cut, model, centres, leftover, _ = fit
+    fitted = [contents[place] for place in sample]
     known = dict(zip(fitted, cut.labels.tolist(), strict=True))
     others = [text for text in contents if text not in known]
     known.update(zip(others, (each.nearest for each in model.placements(others)), strict=True))
@@ -143,32 +142,6 @@ def cluster(
     return result.renumbered(stable_ids(labels, before, int(earlier.clusters.max(initial=-1)) + 1))
 
 
-def _favoured(past: History) -> Array:
-    """A small topic shows only if all its texts are fitted."""
-    runs = [run for run, count in past.recent_runs() if count <= FITTED_DOCUMENTS // 4]
-    favoured: Array = past.arrivals >= min(runs, default=np.inf)
-    if past.in_emerged.sum() <= FITTED_DOCUMENTS // 4:
-        favoured |= past.in_emerged
-    return favoured
-
-
-def fitted_sample(texts: Sequence[bytes], options: Options, favoured: Array | None = None) -> Array:
-    """Ordered by a hash of the words. So the order of arrival changes nothing, and a growing
-    collection keeps most of its sample."""
-    copies, keys = Counter[int](), [0] * len(texts)
-    for place in sorted(range(len(texts)), key=texts.__getitem__):
-        checksum = zlib.crc32(texts[place].translate(None, _TYPOGRAPHY))
-        copies[checksum] += 1
-        keys[place] = hash((checksum, copies[checksum], options.seed))
-    order = np.argsort(np.array(keys, np.int64), kind="stable")
-    taken = order if favoured is None else order[np.argsort(~favoured[order], kind="stable")]
-    taken = taken[:FITTED_DOCUMENTS]
-    enough = max(_LEAST_BYTES, _BYTES_A_CLUSTER * (options.clusters or MAX_CLUSTERS))
-    taken = taken[np.cumsum([len(texts[place]) for place in taken]) <= min(enough, FITTED_BYTES)]
-    sample: Array = order[np.isin(order, taken)]
-    return sample
-
-
 def selected_counts(corpus: Corpus, options: Options) -> tuple[Array, sparse.csr_array]:
     """The terms between the cut-offs, and their counts."""
     counts = corpus.after_lower_cutoff() if options.uses_lower_cutoff else corpus.counts
@@ -183,9 +156,19 @@ def selected_counts(corpus: Corpus, options: Options) -> tuple[Array, sparse.csr
     return terms, selected
 
 
-def _fit(
-    corpus: Corpus, options: Options, past: History
-) -> tuple[Emergence, Model, Array, int | None]:
+class _Fit(NamedTuple):
+    sample: Array
+    corpus: Corpus
+    cut: Emergence
+    model: Model
+    centres: Array
+    leftover: int | None
+    is_clear: bool
+
+
+def _fit(texts: Sequence[bytes], sample: Array, options: Options, history: History) -> _Fit:
+    corpus = Corpus.of([texts[place] for place in sample], options.language, whole=False)
+    past = history[sample]
     terms, counts = selected_counts(corpus, options)
     usable = np.diff(counts.indptr) > 0
     counts, rarity = counts[usable], rarities(counts)
@@ -210,4 +193,6 @@ def _fit(
         Centres.of(totals, weights, allowance, found),
     )
     centres = centres_of(points, found, count + needs_own)
-    return replace(cut, labels=labels), model, centres, count if needs_own else None
+    is_clear = count > 1 and silhouette(points, found) >= _CLEAR_SILHOUETTE
+    leftover = count if needs_own else None
+    return _Fit(sample, corpus, replace(cut, labels=labels), model, centres, leftover, is_clear)

@@ -61,17 +61,16 @@ class Chain:
         first = (
             random.integers(topics, size=len(tokens.terms))
             if start is None
-            else start[tokens.terms]
+            else start.astype(np.uint32).take(tokens.terms)
         )
-        self.assigned = first.astype(np.uint32)
+        self.assigned = first.astype(np.uint32, copy=False)
         self._width = width = -(-topics // WIDTH) * WIDTH
         self._by_document = self._tally(tokens.documents, tokens.counts.shape[0])
         self._by_term = self._tally(tokens.terms, tokens.counts.shape[1])
         # Topics that only fill the last vector are infinitely large, so their odds are 0.
         self._sizes = np.full(width, np.inf)
-        self._sizes[:topics] = (
-            np.bincount(self.assigned, minlength=topics) + BETA * tokens.counts.shape[1]
-        )
+        sizes = self._rows(self._by_document).sum(0, np.float64)
+        self._sizes[:topics] = sizes + BETA * tokens.counts.shape[1]
 
     def run(self, sweeps: int, fuzzy: bool = False) -> Array:
         """Sweep, and return each document's tokens per topic, averaged over these sweeps."""
@@ -96,7 +95,7 @@ class Chain:
 
     def _tally(self, rows: Array, count: int) -> Array:
         tally = _aligned_zeros(count * self._width)
-        np.add.at(tally, rows * np.int64(self._width) + self.assigned, _ONE)
+        _add_up(rows, self.assigned, self._width, tally)
         return tally
 
 
@@ -104,6 +103,12 @@ def _aligned_zeros(size: int) -> Array:
     """A vector that straddles two cache lines takes twice as long to load."""
     spare = np.zeros(size + WIDTH, np.float32)
     return spare[-spare.ctypes.data // spare.itemsize % WIDTH :][:size]
+
+
+@kernel(_nrt=False)
+def _add_up(rows: Array, topics: Array, width: int, tally: Array) -> None:
+    for token in range(len(rows)):
+        tally[np.uint64(rows[token] * width + topics[token])] += _ONE
 
 
 @kernel(error_model="numpy", _nrt=False)

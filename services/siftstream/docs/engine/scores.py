@@ -6,9 +6,10 @@ import numpy as np
 from scipy import sparse
 
 from siftstream.docs.engine.arrays import Array, row_of_each_entry, with_values
-from siftstream.docs.engine.clustering import Clustering, fitted_sample, selected_counts
+from siftstream.docs.engine.clustering import Clustering, selected_counts
 from siftstream.docs.engine.corpus import Corpus
 from siftstream.docs.engine.model import encoded
+from siftstream.docs.engine.sample import fitted_sample
 from siftstream.docs.engine.sampler import ALPHA, BETA, Chain, Tokens, term_frequency_start
 from siftstream.errors import UserError
 from siftstream.records.frames import texts_of

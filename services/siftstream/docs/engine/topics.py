@@ -40,15 +40,15 @@ class TopicModels:
         self, counts: sparse.csr_array, weights: sparse.csr_array, options: Options
     ) -> None:
         self._options = options
-        # A word that a document repeats is little new evidence of its topic.
-        self._damped = Tokens(with_values(counts, np.floor(1 + np.log2(counts.data))))
-        self._chains = _affordable_chains(self._damped.counts)
-        self._sweeps = int(np.clip(_DRAWS / len(self._damped.terms), _LEAST_SWEEPS, _MOST_SWEEPS))
         dimensions = max(_LEAST_LATENT_DIMENSIONS, min(2 * (options.clusters or 0), _SCALES[-1]))
         with ThreadPoolExecutor(options.threads) as pool:
             neighbours = pool.submit(nearest_neighbours, weights)
             latent = pool.submit(latent_coordinates, weights, dimensions, self._random(0))
+            # A word that a document repeats is little new evidence of its topic.
+            self._damped = Tokens(with_values(counts, np.floor(1 + np.log2(counts.data))))
         self._neighbours, self._latent = neighbours.result(), latent.result()
+        self._chains = _affordable_chains(self._damped.counts)
+        self._sweeps = int(np.clip(_DRAWS / len(self._damped.terms), _LEAST_SWEEPS, _MOST_SWEEPS))
         self._mixtures: dict[int, Array] = {}
 
     def seeded_chains(self, tokens: Tokens, topics: int) -> Iterator[Chain]:
