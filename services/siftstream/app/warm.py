@@ -23,8 +23,7 @@ def compile_kernels() -> None:
     for lane in lanes:
         for stage in lane.stages:
             step.probe(stage)
-    for declared in LANES.values():
-        declared.streaming().warm_up()
+        lane.warm_up()
     rehearsal = _Rehearsal(lanes)
     for _ in range(_ROUNDS):
         for source in sources:

@@ -1,11 +1,9 @@
 """Keeps each collection's index up, on a thread of its own so that the lane never waits."""
 
-import functools
 import weakref
 from concurrent.futures import ThreadPoolExecutor
 
 from siftstream.collections.collection import Collection
-from siftstream.collections.job import Item
 from siftstream.collections.settings import WindowSettings
 from siftstream.docs.collection_settings import DocsSettings
 from siftstream.docs.engine.index import Index
@@ -20,7 +18,6 @@ def keep_index(collection: Collection, settings: WindowSettings) -> None:
     # Campaigns have none, since it would find what their texts mask.
     if not isinstance(settings, DocsSettings):
         return
-    _warm_up()
     index = collection.items.index
     if not isinstance(index, Index) or index.language_setting != settings.language:
         index = collection.items.index = Index(collection.items.values(), settings.language)
@@ -39,15 +36,3 @@ def _advance(reference: "weakref.ref[Index]") -> None:
         index.advance()
         _queued.discard(index)
         _queue(index)
-
-
-@functools.cache
-def _warm_up() -> None:
-    """Compile or load the kernels before a search has to wait for them."""
-
-    def ask() -> None:
-        with Index([Item("probe", b"Rain is expected", b"", None, 0, 0, 0)]).searcher() as searcher:
-            searcher.search("rain")
-            searcher.duplicate_groups(slice(1))
-
-    _indexer.submit(ask)

@@ -1,19 +1,21 @@
 """The document lane on Kafka: collections of documents, and campaigns among recent spam."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from siftstream.collections.collection import Collection
+from siftstream.collections.job import Item
 from siftstream.collections.method import Method
 from siftstream.collections.metrics import EVENTS
 from siftstream.collections.topology import PeriodicTopology, periodic_topology
 from siftstream.docs import job
 from siftstream.docs.campaigns import topology as campaigns
 from siftstream.docs.collection_settings import DocsSettings
+from siftstream.docs.engine.index import Index
 from siftstream.docs.engine.languages import Language
 from siftstream.docs.engine.model import Model
-from siftstream.docs.engine.words import warm_up
 from siftstream.docs.indexing import keep_index
 from siftstream.docs.records import FIELDS, parse, redact
 from siftstream.docs.settings import Settings
@@ -55,7 +57,7 @@ def build(settings: Settings) -> PeriodicTopology:
     )
     for event in job.NEW, job.SURGING:
         EVENTS.labels(method.lane, event)
-    return periodic_topology(method, campaigns.derived(settings))
+    return replace(periodic_topology(method, campaigns.derived(settings)), warm_up=_warm_up)
 
 
 def place(collection: Collection, payloads: Sequence[bytes]) -> list[dict[str, Any]]:
@@ -64,7 +66,13 @@ def place(collection: Collection, payloads: Sequence[bytes]) -> list[dict[str, A
         return [{"cluster": campaign} for campaign in campaigns.place(collection, payloads)]
     stored = collection.attachments.get(job.MODEL)
     if stored is None:
-        warm_up()
         return [{"cluster": None}] * len(payloads)
     model = collection.cache = collection.cache or Model.from_bytes(stored)
     return [placement._asdict() for placement in model.placements(payloads)]
+
+
+def _warm_up() -> None:
+    """Searching takes the kernel that splits words too, which placing needs."""
+    with Index([Item("probe", b"Rain is expected", b"", None, 0, 0, 0)]).searcher() as searcher:
+        searcher.search("rain")
+        searcher.duplicate_groups(slice(1))

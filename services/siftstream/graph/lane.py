@@ -12,9 +12,7 @@ from siftstream.runtime.lane import Lane, Streaming
 def _streaming() -> Streaming[Settings, Any]:
     from siftstream.graph import demo, routes, topology
 
-    return Streaming(
-        topology=topology.build, routes=routes.router, demo=demo.traffic, warm_up=topology.warm_up
-    )
+    return Streaming(topology=topology.build, routes=routes.router, demo=demo.traffic)
 
 
 LANE = Lane(

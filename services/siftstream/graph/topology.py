@@ -1,5 +1,6 @@
 """The graph lane: collections of edges, re-clustered on a schedule."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -46,10 +47,10 @@ def build(settings: Settings) -> PeriodicTopology:
         timeout_seconds=settings.graph_timeout,
     )
     derived = [Derived(RINGS, SpamEdges(settings.graph_rings_rate))] if rings else []
-    return periodic_topology(method, derived)
+    return replace(periodic_topology(method, derived), warm_up=_warm_up)
 
 
-def warm_up() -> None:
+def _warm_up() -> None:
     """Only a graph whose clusters blend needs this kernel."""
     edge = Network(np.arange(3, dtype=np.int32), np.array([1, 0], np.int32), np.ones(2))
     shared_neighbours(edge, 1)

@@ -1,6 +1,6 @@
 """`xml.versions` in, `xml.changes` out. The first stage only brings each collection together."""
 
-from functools import cache, partial
+from functools import partial
 
 from siftstream.collections.routing import CollectionTopology, Router, checking
 from siftstream.kafka.topics import DOCUMENT_BYTES, MIB
@@ -28,10 +28,6 @@ def build(settings: Settings) -> CollectionTopology:
     keepers: set[Keeper] = set()
     listings = Latest()
 
-    def keeper() -> Keeper:
-        warm_up()
-        return Keeper(settings, keepers)
-
     def total(field: str) -> int:
         trackers = (each for held in list(keepers) for each in list(held.collections.values()))
         return sum(tracker.summary()[field] for tracker in trackers)
@@ -48,10 +44,17 @@ def build(settings: Settings) -> CollectionTopology:
                 max_record_bytes=DOCUMENT_BYTES,
                 fetch_bytes=_FETCH_BYTES,
             ),
-            Stage(WORK, keeper, _PROBE, state=STATE, fetch_bytes=_FETCH_BYTES),
+            Stage(
+                WORK,
+                partial(Keeper, settings, keepers),
+                _PROBE,
+                state=STATE,
+                fetch_bytes=_FETCH_BYTES,
+            ),
         ],
         outputs=[XML_CHANGES, HISTORY],
         followed=[Followed(COLLECTIONS, listings.apply)],
+        warm_up=warm_up,
         input=XML_VERSIONS,
         work=WORK,
         listings=listings,
@@ -59,7 +62,6 @@ def build(settings: Settings) -> CollectionTopology:
     )
 
 
-@cache
 def warm_up() -> None:
     """Load the kernels that one record does not reach: such as of a split or of an old version."""
     collection = Collection()

@@ -34,8 +34,6 @@ class Streaming(Generic[Settings, Built]):
     routes: Callable[[Built, "Runtime"], "APIRouter"]
     # Sample traffic, from a seed.
     demo: Callable[[int], Traffic]
-    # Calls the kernels that the demo's traffic does not reach, for `siftstream compile`.
-    warm_up: Callable[[], object] = lambda: None
     # Runs on the event loop while the brokers can be reached, and anew after each outage.
     background: Callable[[Built, "Runtime"], Coroutine[Any, Any, None]] | None = None
     # Entered when the worker starts, with or without Kafka. It drains on leaving, before the lanes.

@@ -87,6 +87,7 @@ class LaneRunner:
                 self._problem = "warming up"
                 for stage in self._lane.stages:
                     await self._context.agent.run(partial(step.probe, stage))
+                await self._context.agent.run(self._lane.warm_up)
                 self._problem = "joining its group"
                 kafka = self._context.kafka
                 group = group_of(self._lane.name)

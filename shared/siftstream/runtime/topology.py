@@ -105,6 +105,8 @@ class Topology:
     stages: Sequence[Stage]
     outputs: Sequence[Topic]
     followed: Sequence[Followed] = ()
+    # Calls the kernels that no probe reaches, before a worker is ready and in `siftstream compile`.
+    warm_up: Callable[[], object] = lambda: None
 
     def topics(self) -> list[Topic]:
         return [

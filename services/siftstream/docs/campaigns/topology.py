@@ -9,7 +9,6 @@ from siftstream.collections.topology import Derived
 from siftstream.docs.campaigns.job import TEMPLATES
 from siftstream.docs.campaigns.records import spam_records, text_of, users_record
 from siftstream.docs.engine.templates import Templates
-from siftstream.docs.engine.words import warm_up
 from siftstream.docs.settings import Settings
 from siftstream.docs.topics import CAMPAIGNS
 
@@ -28,7 +27,6 @@ def derived(settings: Settings) -> list[Derived]:
 def place(collection: Collection, payloads: Sequence[bytes]) -> Sequence[int | None]:
     stored = collection.attachments.get(TEMPLATES)
     if stored is None:
-        warm_up()
         return [None] * len(payloads)
     templates: Templates = collection.cache or Templates.from_bytes(stored)
     collection.cache = templates

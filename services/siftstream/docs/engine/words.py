@@ -61,12 +61,6 @@ def split_words(texts: Sequence[bytes]) -> Words:
 
 
 @functools.cache
-def warm_up() -> None:
-    """Compile or load the kernel before a document has to wait for it."""
-    split_words([])
-
-
-@functools.cache
 def _kinds() -> Array:
     """The kind of each code point. The last entry stands for all above: nearly all are Han."""
     categories = "".join(map(unicodedata.category, map(chr, range(0x20001)))).encode()
