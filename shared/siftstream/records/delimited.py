@@ -38,7 +38,7 @@ class Delimited:
     def __iter__(self) -> Iterator[Row]:
         reader, line = self._reader(lines_of(self._utf8)), 1
         for cells in reader:
-            if "".join(cells).strip():
+            if cells and (cells[0].strip() or "".join(cells).strip()):
                 yield line, cells
             line = reader.line_num + 1
 
