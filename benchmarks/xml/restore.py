@@ -1,6 +1,5 @@
 """How much later a worker answers when it has 50,000 stored documents to read from Kafka."""
 
-import os
 import time
 from statistics import median
 
@@ -8,20 +7,18 @@ import orjson
 
 from benchmarks.report import table
 from benchmarks.xml.corpus import histories
+from benchmarks.xml.releases import releases
 from benchmarks.xml.scale import Population
-from tests.support.deployment import SIFTSTREAM, eventually
+from tests.support.deployment import eventually
 
 DOCUMENTS, STARTS = 50_000, 3
 _SENT_AT_ONCE = 2000
 
 
 def run(corpus, deployment):
-    rows, commands = [], {"this release": SIFTSTREAM}
-    if last := os.environ.get("SIFTSTREAM_RELEASE"):
-        commands["last release"] = [last]
-    for release, command in commands.items():
+    rows = []
+    for release, serve in releases().items():
         with deployment() as site:
-            serve = (*command, "serve")
             fill(site, serve, corpus, 1)
             bare = median(seconds_to_answer(site, serve) for _ in range(STARTS))
             fill(site, serve, corpus, DOCUMENTS)

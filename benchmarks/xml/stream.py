@@ -1,5 +1,6 @@
 """From Kafka to Kafka, and what large diffs do to SMS in the same worker."""
 
+import random
 import threading
 import time
 
@@ -9,14 +10,16 @@ import orjson
 from benchmarks.report import table
 from benchmarks.stream.measure import latencies
 from benchmarks.xml.corpus import large_pair
+from benchmarks.xml.releases import releases
 
-ROUNDS, SMS_RATE, SMS_SECONDS = 4, 200, 10
+SMS_RATE, SMS_SECONDS = 200, 10
 SMS_TEXTS = ["Running late, see you at the station around six", "Claim your prize at win.example"]
 
 
 def run(corpus, deployment):
+    backlogs(corpus, deployment)
     with deployment() as site:
-        throughput(corpus, site)
+        routes(corpus, site)
     with deployment() as site:
         beside_sms(corpus, site)
 
@@ -35,16 +38,45 @@ def _wait_for_events(consumer, count):
     return times
 
 
-def throughput(corpus, site):
-    site.start("--lanes", "xml").stop()
-    for number in range(ROUNDS):
-        site.send("xml.versions", (_record(row.id, row.xml, f"copy {number}") for row in corpus))
-    consumer, total = site.consumer("xml.changes"), ROUNDS * len(corpus)
-    worker = site.start("--lanes", "xml", ready=False)
-    times = _wait_for_events(consumer, total)
-    consumer.close()
-    row = {"versions": total, "a second": (total - times.count(times[0])) / (times[-1] - times[0])}
+def backlogs(corpus, deployment):
+    pair, chance = large_pair(corpus), random.Random(0)
+    feeds = {
+        "the corpus, with its histories": [(row.id, row.xml) for row in corpus],
+        "small orders, four versions each": [(n % 5000, _order(chance)) for n in range(20_000)],
+        "5 MB, four versions each": [(n % 3, pair[n // 3 % 2]) for n in range(12)],
+    }
+    rows = {name: {"": name, "versions": len(feed)} for name, feed in feeds.items()}
+    for release, serve in releases().items():
+        with deployment() as site:
+            site.start("--lanes", "xml", command=serve)
+            consumer, producer = site.consumer("xml.changes"), site.producer()
+            for name, feed in [
+                ("warming", feeds["the corpus, with its histories"][:500]),
+                *feeds.items(),
+            ]:
+                values = [_record(document, xml, name) for document, xml in feed]
+                started = time.monotonic()
+                for value in values:
+                    producer.produce(f"{site.prefix}xml.versions", value, partition=0)
+                seconds = _wait_for_events(consumer, len(values))[-1] - started
+                rows.get(name, {})[release] = seconds
+            consumer.close()
+    table("XML: seconds from the first record sent to the last event read", list(rows.values()))
 
+
+def _order(chance):
+    lines = "".join(
+        f'<line sku="S{n}"><count>{chance.randrange(3)}</count><price>{n}.50</price></line>'
+        for n in range(4)
+    )
+    return f'<order number="{chance.randrange(10**9)}"><state>open</state>{lines}</order>'.encode()
+
+
+def routes(corpus, site):
+    worker, consumer, row = site.start("--lanes", "xml"), site.consumer("xml.changes"), {}
+    site.send("xml.versions", (_record(each.id, each.xml) for each in corpus))
+    _wait_for_events(consumer, len(corpus))
+    consumer.close()
     name = max({row.id for row in corpus}, key=[row.id for row in corpus].count)
     for route, query in [
         ("clusters", {}),
@@ -53,11 +85,11 @@ def throughput(corpus, site):
         ("diff", {}),
         ("version", {"version": 1}),
     ]:
-        query |= {"collection": "copy 0", "id": name}
+        query |= {"id": name}
         answers = [worker.http.get(f"/v1/xml/{route}", params=query) for _ in range(21)]
         taken = [answer.raise_for_status().elapsed.total_seconds() for answer in answers]
         row[f"{route}, ms"] = 1000 * float(np.median(taken))
-    table("XML: a backlog from Kafka to Kafka, then HTTP", [row])
+    table("XML: the routes", [row])
 
 
 def beside_sms(corpus, site):

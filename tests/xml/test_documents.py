@@ -167,6 +167,6 @@ def test_a_document_is_judged_as_lxml_judges_its_whole_text():
 
 def test_lxml_is_spared_the_plain_nodes():
     plain = "<b n:c=\"&lt;\" d='é'>x &amp; y<![CDATA[<]]><e /><!-- - --></b >"
-    text = f'<a xmlns:n="urn:n">{plain}<b>{plain}&#65;</b>{plain}</a>'
+    text = f'<a xmlns:n="urn:n" k="1">{plain}<b>{plain}&#65;</b>{plain}</a>'
     shown = outline(checked(text).tree).tobytes()
-    assert shown == b'<a xmlns:n="urn:n"><!----><b><!---->&#65;</b><!----></a>'
+    assert shown == b'<a xmlns:n="urn:n" k=""><!----><b><!---->&#65;</b><!----></a>'

@@ -13,7 +13,7 @@ from siftstream.xml.engine.version import Version
 from siftstream.xml.records import parse_version
 
 # The keeper waits for a batch's first run, and the threads take turns at each.
-_RUN = 32
+_RUN = 16
 _reader = ThreadPoolExecutor(1, "xml-reader")
 
 

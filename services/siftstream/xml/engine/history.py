@@ -22,6 +22,8 @@ WHOLE_EVERY = 64
 
 _SCRIPT, _SQUEEZED_SCRIPT, _WHOLE, _ORDER = range(4)
 _WORTH_SQUEEZING_BYTES, _WORTH_ORDERING_MOVES = 96, 16
+# Indexing the text as a dictionary takes longer than compressing a script.
+_LEVEL, _LONG_LEVEL, _LONG_TEXT_BYTES = 6, 3, 2**17
 _SHOWN = ("time", "bytes", "cluster", "inserts", "deletes", "updates", "moves", "size")
 
 
@@ -61,7 +63,9 @@ def add_way_back(
     else:
         entry.way_back = script = comparison.backward()
         if len(script) > _WORTH_SQUEEZING_BYTES:
-            squeezed = squeeze(script, text, level=6)
+            squeezed = squeeze(
+                script, text, _LEVEL if len(text) <= _LONG_TEXT_BYTES else _LONG_LEVEL
+            )
             if len(squeezed) < len(script):
                 entry.packing, entry.way_back = _SQUEEZED_SCRIPT, squeezed
         if entry.moves >= _WORTH_ORDERING_MOVES:

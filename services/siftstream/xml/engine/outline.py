@@ -50,7 +50,8 @@ from siftstream.xml.engine.tree import (
     span_of,
 )
 
-_STAND_IN, _CDATA, _XML = view(b"<!---->"), view(b"<![CDATA["), view(b"xml")
+_STAND_IN, _NO_VALUE = view(b"<!---->"), view(b'""')
+_CDATA, _XML = view(b"<![CDATA["), view(b"xml")
 _REFERENCES = view(b"&amp;&lt;&gt;&quot;&apos;")
 _AMPERSAND, _SEMICOLON, _TAB, _LINE_FEED, _CARRIAGE_RETURN = b"&;\t\n\r"
 _STARTS_NAME = np.isin(np.arange(256), list(f"{string.ascii_letters}_".encode()))
@@ -94,10 +95,14 @@ def _write(text: Bytes, pieces: Ints, doubts: Ints, out: Bytes) -> int:
     while piece < len(pieces) - 1:
         kind, after = pieces[piece, KIND], wide(pieces[piece, AFTER])
         may_go = kind == COMMENT or (depth > 0 and (kind <= EMPTY or kind == TEXT))
-        if may_go and doubts[after] == doubts[piece]:
+        is_plain = doubts[after] == doubts[piece]
+        if may_go and is_plain:
             if piece != stood_in_until:
                 at = copy_bytes(_STAND_IN, wide(0), out, at, len(_STAND_IN))
             piece = stood_in_until = after
+        elif kind == VALUE and pieces[piece - 1, KIND] == ATTRIBUTE and is_plain:
+            at = copy_bytes(_NO_VALUE, wide(0), out, at, len(_NO_VALUE))
+            piece += 1
         else:
             start = wide(pieces[piece, OFFSET])
             at = copy_bytes(text, start, out, at, pieces[piece + 1, OFFSET] - start)
