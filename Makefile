@@ -61,7 +61,7 @@ upgrade: install .venv/release/installed
 
 # Unoptimised, since compiling takes longer than these tests.
 short-fuzz: install
-	NUMBA_BOUNDSCHECK=1 NUMBA_OPT=0 $(BIN)/pytest --numprocesses 2 --dist loadfile tests/fuzz
+	NUMBA_BOUNDSCHECK=1 NUMBA_OPT=0 $(BIN)/pytest tests/fuzz
 
 fuzz: install
 	NUMBA_BOUNDSCHECK=1 SIFTSTREAM_FUZZ_SCALE=30 \

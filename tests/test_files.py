@@ -11,9 +11,9 @@ from siftstream.records.source import Source
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 def test_text_reads_the_same_however_it_was_saved(tmp_path, encoding):
     path = tmp_path / "prices.CSV.gz"
-    path.write_bytes(gzip.compress("Un café très fort\r\n".encode(encoding)))
-    assert (files.read_text(path), files.suffix(path)) == ("Un café très fort\r\n", ".csv")
-    assert list(files.numbered_lines(files.read_text(path))) == [(1, "Un café très fort")]
+    path.write_bytes(gzip.compress("café £5\r\n".encode(encoding)))
+    assert (files.read_text(path), files.suffix(path)) == ("café £5\r\n", ".csv")
+    assert list(files.numbered_lines(files.read_text(path))) == [(1, "café £5")]
 
 
 def test_a_file_is_refused_as_soon_as_it_unpacks_beyond_the_limit(tmp_path):
@@ -31,11 +31,13 @@ def test_a_file_is_refused_as_soon_as_it_unpacks_beyond_the_limit(tmp_path):
         ("gbk", "球员和球队的冠军"),
         ("shift_jis", "今日は天気がいい"),
         ("cp1250", "Zażółć gęślą jaźń"),
+        ("cp1252", "Win £100 now"),
         ("cp1252", "Grüße aus Köln für 5 €"),
     ],
 )
-def test_a_legacy_encoding_is_found_and_named(tmp_path, caplog, encoding, text):
-    content = f"1,{text}\n"
+@pytest.mark.parametrize("before", [0, 100_000])
+def test_a_legacy_encoding_is_found_and_named(tmp_path, caplog, encoding, text, before):
+    content = "ok\n" * before + f"1,{text}\n"
     (tmp_path / "a").write_bytes(content.encode(encoding))
     assert files.read_text(tmp_path / "a") == content
     assert "--encoding" in caplog.text

@@ -11,10 +11,13 @@ from siftstream.kafka.records import Outgoing
 from siftstream.kafka.topics import Topic
 from siftstream.program.terminal import note
 from siftstream.runtime import Forwarded, Output, Topology, step
+from siftstream.sms.engine.corpus import written_messages
+from siftstream.sms.engine.training import train
 
 _SECONDS_OF_TRAFFIC = 10
 # A second run starts from the first one's result, which takes other kernels.
 _ROUNDS = 2
+_EVERY_NTH_MESSAGE = 20
 
 
 def compile_kernels() -> None:
@@ -24,6 +27,7 @@ def compile_kernels() -> None:
         for stage in lane.stages:
             step.probe(stage)
         lane.warm_up()
+    _train()
     rehearsal = _Rehearsal(lanes)
     for _ in range(_ROUNDS):
         for source in sources:
@@ -34,6 +38,13 @@ def compile_kernels() -> None:
         rehearsal.drain()
         rehearsal.run_periodic_jobs()
     note("The kernels of all lanes are compiled.")
+
+
+def _train() -> None:
+    """No worker trains a filter, but commands do: from nothing, and on top of another."""
+    written = written_messages()[::_EVERY_NTH_MESSAGE]
+    texts, labels = [each.text for each in written], [each.label for each in written]
+    train(texts, labels, base=train(texts, labels))
 
 
 class _Rehearsal:

@@ -80,6 +80,7 @@ def build(settings: Settings) -> SmsTopology:
         ],
         outputs=[SMS_HAM, SMS_SPAM, SMS_INLINE, SMS_SAMPLE],
         followed=[*firewall.followed(), *replica.followed(), incidents.followed()],
+        warm_up=replica.get_ready,
         firewall=firewall,
         incidents=incidents,
         inline=Inline(firewall),

@@ -13,7 +13,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import nullcontext
 from functools import partial
-from itertools import islice
+from itertools import filterfalse, islice
 from pathlib import Path
 from typing import IO, Any, TypeVar
 
@@ -23,6 +23,7 @@ Id = TypeVar("Id")
 
 MAX_FILE_BYTES = 2**31
 _CHUNK_BYTES = 2**20
+_SAMPLE_BYTES, _SAMPLE_LINES = 200_000, 2000
 # Real data packs to a fiftieth at best, and a bomb to a thousandth or less.
 _MAX_EXPANSION, _ALWAYS_UNPACKED_BYTES = 250, 2**26
 _UNPACKERS: dict[bytes, Callable[..., Any]] = {
@@ -89,20 +90,32 @@ def as_utf8(content: bytes, path: Path, encoding: str | None = None) -> bytes:
 
 
 def _encoding(content: bytes) -> str:
-    # chardet rules out UTF-8 for one damaged byte, and ASCII for one control character.
-    lines = () if content.isascii() else io.BytesIO(content)
-    sample = b"".join(islice((line for line in lines if not line.isascii()), 2000))[:_CHUNK_BYTES]
-    text = sample.decode(errors="ignore")
-    is_utf8 = len(text) - len(text.encode("ascii", "ignore")) >= len(sample) - len(text.encode())
-    if is_utf8 and b"\0" not in content[:2]:
-        return "utf-8"
+    sample = content[:_SAMPLE_BYTES]
+    # UTF-16 is full of zero bytes, and cannot be cut into lines.
+    if 5 * sample.count(0) <= len(sample):
+        # Only these lines tell encodings apart, and the first may come late.
+        lines = () if content.isascii() else filterfalse(bytes.isascii, io.BytesIO(content))
+        telling = b"".join(islice(lines, _SAMPLE_LINES))[:_SAMPLE_BYTES]
+        if _is_mostly_utf8(telling):
+            return "utf-8"
+        sample = content if sample == content else telling
     import chardet
 
     web = chardet.EncodingEra.MODERN_WEB
-    found = chardet.detect(content, encoding_era=web, max_bytes=len(content), prefer_superset=True)
-    if found["encoding"] is None:
+    found = chardet.detect_all(
+        sample, ignore_threshold=True, encoding_era=web, prefer_superset=True
+    )
+    # With a lone £ or é to go by, all candidates score alike, so the commonest gets a head start.
+    best = max(found, key=lambda it: it["confidence"] * (1 + (it["encoding"] == "Windows-1252")))
+    if best["encoding"] is None:
         raise UserError("this is not text; if it is, give --encoding")
-    return found["encoding"]
+    return best["encoding"]
+
+
+def _is_mostly_utf8(content: bytes) -> bool:
+    """chardet rules out UTF-8 for one damaged byte, which would garble all the rest."""
+    text = content.decode(errors="ignore")
+    return len(text) - len(text.encode("ascii", "ignore")) >= len(content) - len(text.encode())
 
 
 def lines_of(utf8: bytes) -> IO[str]:

@@ -19,7 +19,6 @@ from siftstream.sms.stages.verdicts import deliver
 
 class Filter(Processor):
     def __init__(self, firewall: Firewall) -> None:
-        firewall.replica.get_ready()
         self._firewall = firewall
 
     def process(self, records: Sequence[Record], out: Output) -> None:
