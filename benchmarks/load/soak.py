@@ -1,7 +1,8 @@
-"""Twenty minutes of steady SMS traffic, watching memory and lag."""
+"""Steady SMS traffic for SIFTSTREAM_MINUTES, by default twenty, watching memory and lag."""
 
 import asyncio
 import itertools
+import os
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -17,13 +18,14 @@ from siftstream.program.settings import KafkaSettings
 from tests.support.deployment import eventually
 
 PARTITIONS, PERIODS = 4, 5
+MINUTES = float(os.environ.get("SIFTSTREAM_MINUTES", "20"))
 _DISTINCT, _BATCH = 2_000_000, 2000
 # The traffic would otherwise fill 60 GB.
 _SHORT_RETENTION = {"retention_bytes": 2**29, "segment_bytes": 2**26}
 _QUICK_DELETION = {"log.retention.check.interval.ms": 5000, "log.segment.delete.delay.ms": 1000}
 
 
-def report(texts, rate, minutes=20):
+def report(texts, rate, minutes=MINUTES):
     values = [message(texts, number) for number in range(_DISTINCT)]
     with kafka(_QUICK_DELETION) as deployment, deployment() as site, ThreadPoolExecutor() as pool:
         for topic in ("sms.inbound", *VERDICT_TOPICS):
