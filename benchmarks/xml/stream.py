@@ -78,14 +78,12 @@ def routes(corpus, site):
     _wait_for_events(consumer, len(corpus))
     consumer.close()
     name = max({row.id for row in corpus}, key=[row.id for row in corpus].count)
+    about = {"id": name}
     for route, query in [
         ("clusters", {}),
-        ("nearest", {}),
-        ("history", {}),
-        ("diff", {}),
-        ("version", {"version": 1}),
+        *((route, about) for route in ("nearest", "history", "diff")),
+        ("version", about | {"version": 1}),
     ]:
-        query |= {"id": name}
         answers = [worker.http.get(f"/v1/xml/{route}", params=query) for _ in range(21)]
         taken = [answer.raise_for_status().elapsed.total_seconds() for answer in answers]
         row[f"{route}, ms"] = 1000 * float(np.median(taken))
