@@ -1,7 +1,10 @@
+import asyncio
+
 import pytest
 from fastapi import FastAPI, Request
 from fastapi.testclient import TestClient
 
+from siftstream.app import guard
 from siftstream.app.guard import MAX_BODY_BYTES, Guard
 from siftstream.program.settings import WorkerSettings
 from tests.support.deployment import siftstream
@@ -79,6 +82,17 @@ def test_bodies_are_bounded_with_or_without_a_length():
     assert client().post("/", content=iter([bytes(MAX_BODY_BYTES), b"x"])).status_code == 413
 
 
+@pytest.mark.parametrize("then", [None, {"type": "http.disconnect"}])
+def test_a_body_that_stalls_or_breaks_off_is_not_passed_on(monkeypatch, then):
+    monkeypatch.setattr(guard, "_BODY_SECONDS", 0.01)
+    messages, sent = asyncio.Queue(), asyncio.Queue()
+    for message in filter(None, [{"type": "http.request", "body": b"{", "more_body": True}, then]):
+        messages.put_nowait(message)
+    scope = {"type": "http", "method": "POST", "path": "/", "headers": [(b"host", b"localhost")]}
+    asyncio.run(Guard(None, WorkerSettings())(scope, messages.get, sent.put))
+    assert sent.get_nowait()["status"] == 408
+
+
 @pytest.mark.parametrize(
     ("flags", "cause"),
     [
@@ -87,6 +101,7 @@ def test_bodies_are_bounded_with_or_without_a_length():
         (["--token", "t", "--reader-tokens", "a=b,c=d"], "NAME=TOKEN"),
         (["--kafka-tls"], "need --brokers"),
         (["--lanes", "sms,mms"], "no lane named 'mms'"),
+        (["--lanes", "rules", "--retention-days", "3,sms.ham=1,rules.record=1"], "rules.record "),
         (["--port", "high"], "--port"),
     ],
 )

@@ -23,3 +23,18 @@ def test_sampling_waits_out_a_burst_but_no_flood(monkeypatch, backlog_seconds, s
     monkeypatch.setattr(precedence, "time", SimpleNamespace(monotonic=itertools.count().__next__))
     asyncio.run(order.give_way(lambda: stopping, 10))
     assert sum(pauses) == waited
+
+
+@pytest.mark.parametrize(
+    ("worked", "backlog", "turn"), [(0.1, False, 0.0001), (0.9, False, 0.002), (0.1, True, 0.002)]
+)
+def test_turns_are_short_unless_only_the_rate_counts(monkeypatch, worked, backlog, turn):
+    clock, turns = SimpleNamespace(monotonic=lambda: 0, thread_time=lambda: 0), []
+    monkeypatch.setattr(precedence, "time", clock)
+    monkeypatch.setattr(precedence, "sys", SimpleNamespace(setswitchinterval=turns.append))
+    order = precedence.Precedence()
+    clock.monotonic, clock.thread_time = lambda: 1, lambda: worked
+    if backlog:
+        order.note_backlog()
+    asyncio.run(order.set_turns())
+    assert turns == [turn]

@@ -16,7 +16,7 @@ from typing import Any
 import platformdirs
 import uvloop
 
-from siftstream.app.lanes import chosen_lanes
+from siftstream.app.lanes import LANES, chosen_lanes
 from siftstream.app.peers import watch_peers
 from siftstream.app.sources.settings import SourceSettings
 from siftstream.app.sources.stages import with_sources
@@ -26,10 +26,12 @@ from siftstream.broker.embedded import EmbeddedKafka
 from siftstream.broker.ports import require_free
 from siftstream.broker.supervision import supervise
 from siftstream.collections.budget import BUDGET
-from siftstream.kafka.topics import MIB
+from siftstream.errors import UserError
+from siftstream.kafka.topics import AUDIT, MIB
 from siftstream.program.logs import configure_logging
 from siftstream.program.settings import KafkaSettings, WorkerSettings
 from siftstream.runtime import Topology
+from siftstream.runtime.dead_letters import DEAD_LETTERS
 from siftstream.runtime.lane import Streaming
 from siftstream.runtime.runtime import Runtime
 
@@ -51,6 +53,7 @@ def serve(
     chosen = {lane.name: lane.streaming() for lane in chosen_lanes(worker.lanes)}
     require_free(worker.host, worker.port, "--port")
     topologies = [parts.topology(lane_settings[name]) for name, parts in chosen.items()]
+    _check_retentions(kafka, topologies)
     lanes = list(zip(chosen.values(), with_sources(topologies, sources, kafka.prefix), strict=True))
     watches: list[Watch] = []
     with ExitStack() as cleanup:
@@ -65,6 +68,16 @@ def serve(
             kafka = replace(kafka, brokers=broker.address)
             watches.append(partial(supervise, broker))
         run_worker(kafka, worker, lanes, watches)
+
+
+def _check_retentions(kafka: KafkaSettings, topologies: Sequence[Topology]) -> None:
+    """Topics of other lanes pass, so that all workers can share one setting."""
+    topics = [AUDIT, DEAD_LETTERS, *(topic for lane in topologies for topic in lane.topics())]
+    expiring = {topic.name for topic in topics if not topic.compacted}
+    unchecked = {"", "siftstream", *LANES} - {lane.name for lane in topologies}
+    for name in kafka.retentions.keys() - expiring:
+        if name.partition(".")[0] not in unchecked:
+            raise UserError(f"--retention-days: no topic named {name} has records that expire")
 
 
 def run_worker(

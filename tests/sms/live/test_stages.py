@@ -1,5 +1,6 @@
 """The stateful stages as plain functions, restored from their state at any point."""
 
+import hashlib
 import json
 import math
 import random
@@ -19,7 +20,7 @@ from siftstream.sms.releases import DEFAULT, KEPT, Releases
 from siftstream.sms.replica import Replica, Table
 from siftstream.sms.stages import joining
 from siftstream.sms.stages.joining import Joiner, progress_marker
-from siftstream.sms.stages.retries import Retries, submission
+from siftstream.sms.stages.retries import Retries, digest, submission
 from siftstream.sms.topics import SMS_INBOUND
 from tests.sms.live.samples import HALVES
 
@@ -113,6 +114,13 @@ def test_waiting_parts_take_bounded_memory_and_none_is_lost(monkeypatch):
     partition = joiner()
     early = partition.feed([part(1, ref=n) for n in range(1000)], now=0)
     assert 0 < len(partition.state) == 1000 - len(early) < 100
+
+
+@pytest.mark.parametrize("sender", ['Zoë "\ud83d', 7, 1.5, None, {"b": [None], "a": True}])
+def test_a_digest_is_spelt_as_those_that_are_stored(sender):
+    fields = {"sender": sender, "text": "£5", "part": {"total": 2, "index": 1}}
+    spelt = json.dumps(["6b", None, sender, None, "£5", fields["part"]], sort_keys=True)
+    assert digest(b"k", fields) == hashlib.blake2b(spelt.encode(), digest_size=16).digest()
 
 
 def test_each_id_passes_once_through_restarts_and_is_forgotten_after_a_day(monkeypatch):
