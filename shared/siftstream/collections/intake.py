@@ -1,9 +1,8 @@
 """What a batch of records does to the items of a scheduled collection."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cache, partial
-from itertools import count
+from itertools import repeat
 from operator import attrgetter
 
 import msgspec
@@ -15,6 +14,7 @@ from siftstream.collections.collection import Collection
 from siftstream.collections.job import Item
 from siftstream.collections.metadata import metadata_fields
 from siftstream.collections.method import Method
+from siftstream.collections.routing import Columns
 from siftstream.collections.settings import WindowSettings
 from siftstream.collections.tombstones import Stamp
 from siftstream.errors import Refused
@@ -24,9 +24,6 @@ from siftstream.runtime.packs import Bundle, singles
 
 # Goes before a reserved name, for what users stored under that name while they could.
 _MOVED_PREFIX = "user."
-# A record's place in its bundle, what `Method.read` gives, its timestamp and its offset.
-_Arrival = tuple[int, str | None, bytes | None, bytes, float | None, int, int]
-_decode = msgspec.msgpack.Decoder().decode
 _content = attrgetter("payload", "metadata", "own_time")
 
 
@@ -51,7 +48,7 @@ def take_in(
     intake = _Intake(keeper, method, collection, out)
     for record in records:
         intake.take(record)
-    collection.items.extend(list(intake.added.values()))
+    collection.items.extend(intake.added)
     return intake.change
 
 
@@ -71,48 +68,59 @@ class _Intake:
 
     def take(self, record: Forwarded) -> None:
         """A single record, or a bundle."""
-        items, added, changed = self._items, self.added, self.change.ids
-        now, partition = int(self._out.now * 1000), record.origin_partition
-        may_be_refused = record.replayed or BUDGET.is_full or self._name in self._method.reserved
-        originals = cache(partial(singles, [record]))
         try:
-            arrivals = _arrivals(self._method, record)
+            parsed, timestamps, offsets = _columns(self._method, record)
         except Refused as refusal:
             self._out.reject(record, refusal)
             return
-        for place, item_id, payload, metadata, own_time, timestamp, offset in arrivals:
-            if item_id is None:
-                item_id = f"{record.origin_topic}/{partition}/{offset}"
-            held = added.get(item_id) or items.get(item_id)
-            if may_be_refused:
-                try:
-                    self._check(record, item_id, held, is_deletion=payload is None)
-                except Refused as refusal:
-                    self._out.reject(originals()[place], refusal)
-                    continue
-            if payload is None:
-                self._delete(item_id, held, Stamp(timestamp, partition, offset))
-                continue
-            # A producer's clock that runs ahead must not hold the window open.
-            timestamp = timestamp if 0 <= timestamp < now else now
-            item = Item(item_id, payload, metadata, own_time, timestamp, partition, offset)
-            if held is None:
-                added[item_id] = item
-                changed.append(item_id)
-            else:
-                self._replace(held, item)
-
-    def _check(self, record: Forwarded, item_id: str, held: Item | None, is_deletion: bool) -> None:
-        if record.replayed:
-            stamp = Stamp(held.timestamp, held.partition, held.offset) if held else None
-            self._keeper.check_replay(record, item_id, stamp)
-        if is_deletion:
+        topic, partition = record.origin_topic, record.origin_partition
+        ids, payloads, *rest = parsed
+        if None in ids:
+            ids = [id_ or f"{topic}/{partition}/{at}" for id_, at in zip(ids, offsets, strict=True)]
+        times = _no_later_than(int(self._out.now * 1000), timestamps)
+        arrivals = list(map(Item, ids, payloads, *rest, times, repeat(partition), offsets))
+        may_be_refused = record.replayed or BUDGET.is_full or self._name in self._method.reserved
+        if not may_be_refused and all(payloads) and self._add_if_all_new(ids, arrivals):
             return
-        size = len(self._items) + len(self.added)
+        originals = singles([record]) if may_be_refused else []
+        for place, item in enumerate(arrivals):
+            held = self.added.get(item.id) or self._items.get(item.id)
+            is_deletion = payloads[place] is None
+            if may_be_refused and not self._admits(originals[place], item.id, held, is_deletion):
+                continue
+            if is_deletion:
+                self._delete(item.id, held, Stamp(timestamps[place], partition, item.offset))
+            else:
+                self._put(item, held)
+
+    def _add_if_all_new(self, ids: Sequence[str], arrivals: list[Item]) -> bool:
+        """So a bulk load needs no look at each item."""
+        new = dict(zip(ids, arrivals, strict=True))
+        if len(new) < len(ids) or new.keys() & self.added.keys() or new.keys() & self._items.keys():
+            return False
+        self.added |= new
+        self.change.ids += ids
+        return True
+
+    def _admits(
+        self, record: Forwarded, item_id: str, held: Item | None, is_deletion: bool
+    ) -> bool:
+        try:
+            if record.replayed:
+                stamp = Stamp(held.timestamp, held.partition, held.offset) if held else None
+                self._keeper.check_replay(record, item_id, stamp)
+            if not is_deletion:
+                self._check_addition(record, is_new=held is None)
+        except Refused as refusal:
+            self._out.reject(record, refusal)
+            return False
+        return True
+
+    def _check_addition(self, record: Forwarded, is_new: bool) -> None:
         if self._name in self._method.reserved:
             if record.origin_topic == self._method.input.name:
                 self._method.check_open(self._name)
-        elif held is None and not 0 < self._window.window_items <= size:
+        elif is_new and not 0 < self._window.window_items <= len(self._items) + len(self.added):
             self._keeper.check_room(record)
 
     def _delete(self, item_id: str, held: Item | None, stamp: Stamp) -> None:
@@ -123,15 +131,18 @@ class _Intake:
             self.change.ids.append(item_id)
             self.change.withdrawn.append(held)
 
-    def _replace(self, held: Item, item: Item) -> None:
-        if _content(held) != _content(item):
+    def _put(self, item: Item, held: Item | None) -> None:
+        if held is None:
+            self.change.ids.append(item.id)
+        elif _content(held) != _content(item):
             self.change.ids.append(item.id)
             self.change.withdrawn += [held] if held.payload != item.payload else []
+            self._remove(held)
         elif item.own_time is None and (self._window.window_seconds or self._window.window_items):
             self.change.renewed = True
+            self._remove(held)
         else:
             return
-        self._remove(held)
         self.added[item.id] = item
 
     def _remove(self, held: Item) -> None:
@@ -139,13 +150,17 @@ class _Intake:
             self._items.remove(held)
 
 
-def _arrivals(method: Method, record: Forwarded) -> Iterable[_Arrival]:
+def _columns(method: Method, record: Forwarded) -> tuple[Columns, Sequence[int], Sequence[int]]:
+    """What `Method.read` gives, the timestamps and the offsets."""
     if isinstance(record, Bundle):
-        parsed, stamps = _decode(record.parsed), (record.timestamps, record.origin_offsets)
-    else:
-        parsed = method.read([orjson.loads(record.value or b"")])
-        stamps = [record.timestamp], [record.origin_offset]
-    return zip(count(), *parsed, *stamps)
+        return msgspec.msgpack.decode(record.parsed), record.timestamps, record.origin_offsets
+    parsed = method.read([orjson.loads(record.value or b"")])
+    return parsed, [record.timestamp], [record.origin_offset]
+
+
+def _no_later_than(now: int, timestamps: Sequence[int]) -> Sequence[int]:
+    """A producer's clock that runs ahead must not hold a window open."""
+    return [timestamp if 0 <= timestamp < now else now for timestamp in timestamps]
 
 
 def move_users_items(method: Method, reserved: Collection, out: Output) -> Change:

@@ -56,9 +56,10 @@ class Items(dict[str, Item]):
         if page != LOOSE:
             self._pages[page], self._open_page = items, page
 
-    def extend(self, items: list[Item]) -> None:
-        """Their ids must not be in use."""
-        sizes = _content_sizes(items)
+    def extend(self, by_id: dict[str, Item]) -> None:
+        """The ids must not be in use."""
+        self.update(by_id)
+        sizes = _content_sizes(items := list(by_id.values()))
         self._content_bytes += sum(sizes)
         ends = list(itertools.accumulate([size + _STORED_ITEM_BYTES for size in sizes], initial=0))
         start = 0
@@ -69,7 +70,7 @@ class Items(dict[str, Item]):
             end, page = bisect_left(ends, ends[start] + self._room, hi=len(items)), self._open_page
             self._pages[page] += (some := items[start:end])
             for item in some:
-                item.page, self[item.id] = page, item
+                item.page = page
             self._unsaved.add(page)
             self._room, start = self._room - (ends[end] - ends[start]), end
         if self.index:

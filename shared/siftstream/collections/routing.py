@@ -1,9 +1,8 @@
 """Brings each collection's records to one partition of a work topic, where its keeper is."""
 
-from collections import Counter
-from collections.abc import Callable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain
 from typing import Any
 
 from siftstream.collections.settings import CollectionSettings
@@ -47,28 +46,19 @@ class Router(Processor):
     parse: Callable[[bytes | None], Fields] = parse_object
 
     def process(self, records: Sequence[Record], out: Output) -> None:
-        parts = [
-            part
-            for start in range(0, len(records), _READ_AT_ONCE)
-            for part in self._sift(records[start : start + _READ_AT_ONCE], out)
-        ]
-        if not parts:
-            return
-        names, *columns = (list(chain(*pieces)) for pieces in zip(*parts, strict=True))
-        sizes = Counter(names)
-        if len(sizes) > 1:
-            order = sorted(range(len(names)), key=names.__getitem__)
-            columns = [[column[place] for place in order] for column in columns]
-        start = 0
-        for name, size in sorted(sizes.items()):
-            accepted, *parsed = (column[start : start + size] for column in columns)
+        columns: list[list[Any]] = []
+        for start in range(0, len(records), _READ_AT_ONCE):
+            for part in self._sift(records[start : start + _READ_AT_ONCE], out):
+                columns = columns or [[] for _ in part]
+                for column, more in zip(columns, part, strict=True):
+                    column += more
+        for name, (accepted, *parsed) in _grouped(*columns) if columns else ():
             out.forwarded[self.work] += bundled(out.with_origins(name, accepted), parsed)
-            start += size
 
     def _sift(self, records: Sequence[Record], out: Output) -> list[Columns]:
         """The usable records after their collections' names, and what `read` makes of them."""
         try:
-            objects = [self.parse(record.value) for record in records]
+            objects = list(map(self.parse, [record.value for record in records]))
             parsed = self.read(objects)
             return [(collections_of(objects), records, *parsed)]
         except Refused as refusal:
@@ -77,6 +67,17 @@ class Router(Processor):
                 return []
         middle = len(records) // 2
         return self._sift(records[:middle], out) + self._sift(records[middle:], out)
+
+
+def _grouped(names: list[str], *columns: list[Any]) -> Iterator[tuple[str, Columns]]:
+    if len(set(names)) == 1:
+        yield names[0], columns
+        return
+    places = defaultdict(list)
+    for place, name in enumerate(names):
+        places[name].append(place)
+    for name, own in places.items():
+        yield name, [[column[place] for place in own] for column in columns]
 
 
 def checking(check: Callable[[Fields], object]) -> Callable[[list[Fields]], Columns]:

@@ -23,6 +23,7 @@ from siftstream.runtime import (
 )
 from siftstream.verdicts.sample import SMS_SAMPLE, Sampled, read_sample
 
+_UNHURRIED_SECONDS = 0.025
 _SMS_PROBE = b'{"text":"Claim at prize.example","sender":"+15555550100","verdict":"spam"}'
 
 
@@ -50,15 +51,17 @@ def periodic_topology(method: Method, derived: Sequence[Derived] = ()) -> Period
 
     router = partial(Router, work, method.read)
     keeper = partial(Keeper, method, launcher, keepers, summaries)
+    # Unless items are placed at once, nobody waits for a single one.
+    paced = Stage if method.place else partial(Stage, pace_seconds=_UNHURRIED_SECONDS)
     return PeriodicTopology(
         name=method.lane,
         stages=[
-            Stage(method.input, router, method.probe, max_record_bytes=method.max_record_bytes),
+            paced(method.input, router, method.probe, max_record_bytes=method.max_record_bytes),
             *(
                 Stage(SMS_SAMPLE, partial(_Deriver, each, method, work), _SMS_PROBE, sampled=True)
                 for each in derived
             ),
-            Stage(
+            paced(
                 work, keeper, method.probe, state=state_topic(method.lane), new_state=BoundedState
             ),
         ],

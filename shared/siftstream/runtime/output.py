@@ -3,7 +3,7 @@
 import time
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from msgspec.structs import replace
 
@@ -69,13 +69,12 @@ class Output:
         self.commit_hooks.append(hook)
 
     def with_origins(self, route: str, records: Sequence[Record]) -> list[Forwarded]:
-        """Copies as a work topic carries them."""
+        """Copies of records of one kind, as a work topic carries them."""
+        if records and isinstance(records[0], Forwarded):
+            passed = cast(Sequence[Forwarded], records)
+            return [replace(record, route=route, offset=0, place=0) for record in passed]
         topic, partition = self.topic, self.partition
         return [
-            replace(r, route=route, offset=0, place=0)
-            if isinstance(r, Forwarded)
-            else Forwarded(
-                route, r.key, r.value, r.headers, r.timestamp, topic, partition, r.offset
-            )
+            Forwarded(route, r.key, r.value, r.headers, r.timestamp, topic, partition, r.offset)
             for r in records
         ]
