@@ -2,13 +2,16 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import compress
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import orjson
 
-from siftstream.collections.collection import Collection
 from siftstream.collections.job import Job
 from siftstream.graph.edges import LABEL_FIELDS, SEPARATOR
+
+# The process of a run starts sooner without it.
+if TYPE_CHECKING:
+    from siftstream.collections.collection import Collection
 
 LABELS = "labels"
 _LABEL_CHARACTERS = 200
@@ -27,14 +30,14 @@ def gather_labels(job: Job) -> dict[str, str]:
     return labels
 
 
-def labels_of(collection: Collection) -> dict[str, str]:
+def labels_of(collection: "Collection") -> dict[str, str]:
     if collection.cache is None:
         collection.cache = orjson.loads(collection.attachments.get(LABELS, b"{}"))
     labels: dict[str, str] = collection.cache
     return labels
 
 
-def describe(collection: Collection, nodes: Sequence[str]) -> Iterator[dict[str, Any]]:
+def describe(collection: "Collection", nodes: Sequence[str]) -> Iterator[dict[str, Any]]:
     labels = labels_of(collection)
     for node in nodes:
         metadata = {"label": labels[node]} if node in labels else {}

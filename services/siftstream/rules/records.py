@@ -17,6 +17,8 @@ from siftstream.verdicts.topics import SMS_HAM, SMS_SPAM
 PROBE = b'{"attributes":{"size":1,"colour":null},"decision":"yes"}'
 FIELDS = COMMON_FIELDS | {"id", "attributes", "decision", "sample"}
 _PLAIN = {str, int, float, bool, type(None)}
+_NOT_PLAIN = "`attributes` must be an object of strings, numbers, booleans or null"
+_OPENING = len(b'{"attributes":')
 
 
 def parse(fields: dict[str, Any]) -> tuple[str | None, bytes | None]:
@@ -24,7 +26,7 @@ def parse(fields: dict[str, Any]) -> tuple[str | None, bytes | None]:
     if is_deletion(fields):
         return identifier(fields), None
     row_id = None if fields.get("id") is None else identifier(fields)
-    attributes, decision = _plain_attributes(fields), fields.get("decision")
+    attributes, decision = _given_attributes(fields), fields.get("decision")
     if type(decision) not in _PLAIN or len(str(decision)) > MAX_NAME_LENGTH:
         raise Refused("invalid_field", "`decision` must be a short string, a number or a boolean")
     if cells.tidy(decision) is None:
@@ -36,28 +38,16 @@ def parse(fields: dict[str, Any]) -> tuple[str | None, bytes | None]:
         payload = json_value(row)
     except orjson.JSONEncodeError as error:
         raise Refused("invalid_field", str(error)) from None
-    if len(payload) > MAX_NAME_LENGTH:
-        _check_size(attributes)
+    # A short payload with no brackets but its own two has nothing wrong in its attributes.
+    if len(payload) > MAX_NAME_LENGTH or payload.rfind(b"{") > _OPENING or b"[" in payload:
+        attributes_of(fields)
     return row_id, payload
 
 
 def attributes_of(fields: dict[str, Any]) -> dict[str, Any]:
-    _check_size(attributes := _plain_attributes(fields))
-    return attributes
-
-
-def _plain_attributes(fields: dict[str, Any]) -> dict[str, Any]:
-    attributes = fields.get("attributes")
-    if attributes is None:
-        raise Refused("missing_field", "`attributes` is missing")
-    if type(attributes) is not dict or not _PLAIN.issuperset(map(type, attributes.values())):
-        raise Refused(
-            "invalid_field", "`attributes` must be an object of strings, numbers, booleans or null"
-        )
-    return attributes
-
-
-def _check_size(attributes: dict[str, Any]) -> None:
+    attributes = _given_attributes(fields)
+    if not _PLAIN.issuperset(map(type, attributes.values())):
+        raise Refused("invalid_field", _NOT_PLAIN)
     texts = [*attributes, *(value for value in attributes.values() if type(value) is str)]
     if len(attributes) > MAX_ATTRIBUTES or max(map(len, texts), default=0) > MAX_NAME_LENGTH:
         raise Refused(
@@ -65,6 +55,16 @@ def _check_size(attributes: dict[str, Any]) -> None:
             f"a row takes {MAX_ATTRIBUTES:,} attributes, and a name or value "
             f"{MAX_NAME_LENGTH:,} characters",
         )
+    return attributes
+
+
+def _given_attributes(fields: dict[str, Any]) -> dict[str, Any]:
+    attributes = fields.get("attributes")
+    if attributes is None:
+        raise Refused("missing_field", "`attributes` is missing")
+    if type(attributes) is not dict:
+        raise Refused("invalid_field", _NOT_PLAIN)
+    return attributes
 
 
 def users_record(row: Item) -> dict[str, Any] | None:
