@@ -8,7 +8,7 @@ from siftstream.graph.engine.moves import SIZE
 from siftstream.graph.engine.network import Labels, Points
 from siftstream.graph.engine.options import OptimiserName
 from siftstream.graph.engine.quality import Partition
-from siftstream.graph.engine.refinement import Refiner
+from siftstream.graph.engine.refinement import SMALL_EDGES, Refiner
 
 _SAMPLE = 2000
 # Refinement splits clusters, so it reaches any higher number from here.
@@ -17,12 +17,12 @@ _MOST_CENTRES = 256
 _LEAST_OF_EVEN = 0.4
 # The last partition stands unless a new one beats it by this share, so that ids stay put.
 INERTIA = 0.005
-# Above this many edges, blocks of nodes are searched first.
-SMALL_EDGES = 20_000
-# Below this many, every cut of the nodes is worth refining.
+# Below this many edges, a further climb costs little.
 CHEAP_EDGES = 100_000
 _BLOCK_RESOLUTION, _BLOCK_SWEEPS, _MOST_BLOCK_CENTRES = 2, 30, 32
-_PLAIN_SHARE, _CLEAR_EVIDENCE_PER_EDGE = 0.8, 0.4
+_PLAIN_SHARE, _CLEAR_EVIDENCE_PER_EDGE, _CLEAR_EVIDENCE_PER_NODE = 0.8, 0.4, 10
+# In heavy noise, a layout of 40 sweeps has lost clusters that one of 80 shows.
+_MOST_SWEEPS_OF_LARGE = 100
 _FINALISTS = 3
 # Below this many nats, a split must also reach this share of the best modularity.
 DECISIVE_EVIDENCE = 20
@@ -63,8 +63,9 @@ def find_communities(
 def _search_nodes(
     refiner: Refiner, points: Points, search: Search, random: np.random.Generator
 ) -> list[Partition]:
-    layout.relax(refiner.network, points, layout.sweeps_for(refiner.network), random)
-    cheap = refiner.network.edges <= CHEAP_EDGES
+    cheap, sweeps = refiner.network.edges <= SMALL_EDGES, layout.sweeps_for(refiner.network)
+    sweeps = sweeps if cheap else min(sweeps, _MOST_SWEEPS_OF_LARGE)
+    layout.relax(refiner.network, points, sweeps, random)
     cuts: list[Partition] = []
     for clusters in _ladder(len(points) / 3):
         cut = refiner.partition(search.cut(points, clusters, _LEAST_OF_EVEN / clusters, random))
@@ -84,8 +85,8 @@ def _search_blocks(
 ) -> list[Partition]:
     """Lay out and cut blocks of closely tied nodes, which are far fewer than the nodes.
 
-    Blocks can mix communities that a layout of nodes would part. So unless the clusters are plain,
-    this gives nothing where that layout is cheap, or where noise is heavy.
+    Blocks can mix communities that a layout of nodes would part. So this gives nothing where
+    noise is heavy.
     """
     blocks = refiner.gather(_BLOCK_RESOLUTION)
     coarse = refiner.contracted(blocks)
@@ -100,11 +101,11 @@ def _search_blocks(
     best = max(map(coarse.raise_evidence, finalists), key=_merit)
     # A cluster that is mostly one block is not worth taking apart again.
     settled = (np.bincount(blocks) > best.totals[best.labels, SIZE] / 2)[blocks]
-    edges = refiner.network.edges
-    is_worth_mending = edges > CHEAP_EDGES and best.evidence > _CLEAR_EVIDENCE_PER_EDGE * edges
-    if settled.mean() < _PLAIN_SHARE and not is_worth_mending:
+    network = refiner.network
+    clear = min(_CLEAR_EVIDENCE_PER_EDGE * network.edges, _CLEAR_EVIDENCE_PER_NODE * network.size)
+    if settled.mean() < _PLAIN_SHARE and best.evidence <= clear:
         return []
-    points[:] = layout.among_neighbours(refiner.network, blocks, spots)
+    points[:] = layout.among_neighbours(network, blocks, spots)
     return [refiner.raise_evidence(Partition(best.labels[blocks], best.totals), settled)]
 
 

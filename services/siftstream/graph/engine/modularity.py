@@ -14,9 +14,12 @@ from siftstream.graph.engine.refinement import Refiner
 
 _MOST_RESTARTS, _FALLBACK_RESTARTS = 10, 3
 _FAINT_EVIDENCE_PER_NODE, _FAINT_MODULARITY = 0.3, 0.15
-# Clusters blend if merging them takes in this share of the weight between clusters, and if the
-# ends of those edges share this many neighbours for each that the ends of an inner edge do.
-_BLENDING_SHARE, _BLENDING_OVERLAP = 0.12, 0.22
+# Clusters blend if merging them takes in over a share of the weight between clusters, and if the
+# ends of those edges share over so many neighbours for each that the ends of an inner edge do.
+# The pairs are for full matrices, for the usual graphs, and for those of very few neighbours.
+_BLENDING = (0, 0.85), (0.12, 0.22), (0.5, 0.1)
+# Only where each node is tied to this share of all can an outer edge be so like an inner one.
+_DENSE = 0.1
 # Shared neighbours are counted for a sample of nodes, along about this many paths of two edges.
 _MOST_PATHS = 20_000_000
 # In a nearest-neighbour graph nearly every node has this share of the median degree.
@@ -39,7 +42,7 @@ def reconsider(
     component's `share` of all weight, its modularity is the whole graph's.
     """
     network = refiner.network
-    restarts = min(_FALLBACK_RESTARTS, CHEAP_EDGES // network.edges)
+    restarts = min(_FALLBACK_RESTARTS, CHEAP_EDGES // network.edges + 1)
     if is_main and found.count > 1 and _is_faint(found):
         climbed = _best_climb(refiner, found.labels, earlier, share, restarts)
         # Modularity goes on to cut up two plain halves, for little gain.
@@ -69,9 +72,12 @@ def _blends(refiner: Refiner, found: Partition, resolution: float) -> bool:
     clusters = refiner.contracted(found.labels)
     merged = clusters.raise_modularity(clusters.singletons(), resolution).labels
     ties = clusters.network
-    if ties.within(merged).weights.sum() <= _BLENDING_SHARE * ties.weights.sum():
+    network, between = refiner.network, ties.weights.sum()
+    share = ties.within(merged).weights.sum() / between
+    is_dense = 2 * network.edges > _DENSE * network.size**2
+    overlaps = [overlap for least, overlap in _BLENDING if share > least and (least or is_dense)]
+    if not overlaps:
         return False
-    network = refiner.network
     step = int(np.square(np.diff(network.starts), dtype=float).sum() / _MOST_PATHS) + 1
     owners = network.owners()
     sampled = owners % step == 0
@@ -81,7 +87,7 @@ def _blends(refiner: Refiner, found: Partition, resolution: float) -> bool:
         shared[ones == others],
         shared[(ones != others) & (merged[ones] == merged[others])],
     )
-    return bool(taken_in.sum() * len(inner) > _BLENDING_OVERLAP * inner.sum() * len(taken_in))
+    return bool(taken_in.sum() * len(inner) > min(overlaps) * inner.sum() * len(taken_in))
 
 
 def _best_climb(

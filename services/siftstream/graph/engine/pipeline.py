@@ -8,14 +8,14 @@ import numpy as np
 from siftstream.collections.identities import stable_ids
 from siftstream.graph.engine import layout, modularity
 from siftstream.graph.engine.clustering import Clustering
-from siftstream.graph.engine.communities import SMALL_EDGES, find_communities, refine_alone
+from siftstream.graph.engine.communities import find_communities, refine_alone
 from siftstream.graph.engine.davies_bouldin import davies_bouldin
 from siftstream.graph.engine.graph import Graph
 from siftstream.graph.engine.network import Labels, Network, by_size, compact
 from siftstream.graph.engine.options import Options
 from siftstream.graph.engine.paper import cluster_flat
 from siftstream.graph.engine.quality import Partition, node_totals
-from siftstream.graph.engine.refinement import Refiner
+from siftstream.graph.engine.refinement import SMALL_EDGES, Refiner
 from siftstream.graph.engine.start import Start, dimensions_of
 from siftstream.records.frames import is_frame
 

@@ -11,9 +11,11 @@ from siftstream.graph.engine.moves import VOLUME, Goal
 from siftstream.graph.engine.network import Floats, Labels, Mask, Network, compact
 from siftstream.graph.engine.quality import Partition, node_totals
 
+# A network of more edges is searched in less detail.
+SMALL_EDGES = 20_000
 _MOST_ROUNDS = 20
 # A round that gains less than this share is the last.
-_CONVERGED = 2e-4
+_CONVERGED, _CONVERGED_IF_LARGE = 2e-4, 3e-3
 # More nodes than this are visited in turn, since a random order misses the processor's cache.
 _MOST_SHUFFLED = 30_000
 
@@ -52,12 +54,13 @@ class Refiner:
         Nodes that are `settled` may move singly or with their whole cluster, which is far cheaper
         than trying its parts.
         """
+        least = _CONVERGED if self.network.edges <= SMALL_EDGES else _CONVERGED_IF_LARGE
         for _ in range(_MOST_ROUNDS):
             found = self._round(best.labels, best.planted_goal(), settled)
             gain = found.evidence - best.evidence
             if gain > 0 and found.count > 1:
                 best = found
-            if best is not found or gain < _CONVERGED * abs(best.evidence):
+            if best is not found or gain < least * abs(best.evidence):
                 break
         return best
 
