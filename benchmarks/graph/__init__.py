@@ -9,4 +9,5 @@ def run(data):
     similarity.neighbours(data)
     quality.paper(data)
     scale.large_graph()
+    scale.noisy_graphs()
     stream.ingestion()

@@ -22,6 +22,15 @@ def lfr(nodes, *, mixing=0.3, degrees=(11, 100), sizes=(50, 1000), seed=0):
     return simple(edges), communities
 
 
+def even_groups(nodes, groups, mixing, seed=0):
+    """Without hubs: ten edges for each node, of which `mixing` lead to any node at all."""
+    random, communities = np.random.default_rng(seed), np.arange(nodes) % groups
+    sources, targets = random.integers(nodes, size=(2, 10 * nodes))
+    inside = targets - communities[targets] + communities[sources]
+    targets = np.where(random.random(len(sources)) < mixing, targets, inside)
+    return simple(np.column_stack([sources, targets])), communities
+
+
 def rewired(edges, share, seed=0):
     """With this share of the edges replaced by edges between random nodes."""
     random, changed = np.random.default_rng(seed), edges.copy()

@@ -9,12 +9,12 @@ import numpy as np
 
 
 def leiden(graph, seed, iterations=-1):
-    """Labels, modularity and both kinds of seconds. By default it runs until nothing changes."""
+    """Labels, modularity and seconds. By default it runs until nothing changes."""
     sources, targets, weights = graph.network.pairs()
     peer = igraph.Graph(len(graph.names), np.column_stack([sources, targets]))
     random.seed(seed)
     given = weights.tolist() if np.ptp(weights) else None
-    found, *seconds = timed(peer.community_leiden, "modularity", given, n_iterations=iterations)
+    found, seconds = timed(peer.community_leiden, "modularity", given, n_iterations=iterations)
     return np.array(found.membership), found.modularity, seconds
 
 
@@ -24,12 +24,11 @@ def plm(graph, seed):
     peer = networkit.Graph(len(graph.names))
     peer.addEdges(ends)
     networkit.setSeed(seed, False)
-    found, *seconds = timed(networkit.community.PLM(peer).run)
+    found, seconds = timed(networkit.community.PLM(peer).run)
     return np.array(found.getPartition().getVector()), seconds
 
 
 def timed(function, *arguments, **options):
-    """The result, and the seconds that it took by the clock and of this process's threads."""
-    clock, processor = time.perf_counter(), time.process_time()
-    result = function(*arguments, **options)
-    return result, time.perf_counter() - clock, time.process_time() - processor
+    """The result, and the seconds that it took."""
+    started = time.perf_counter()
+    return function(*arguments, **options), time.perf_counter() - started

@@ -207,3 +207,11 @@ def test_repeats_loops_and_lone_nodes():
 def test_mistakes_are_named(edges, options, cause):
     with pytest.raises(UserError, match=cause):
         cluster(edges, **options)
+
+
+def test_a_graph_of_three_nearest_neighbours_is_not_cut_finer_than_modularity_cuts_it():
+    random = np.random.default_rng(5)
+    points = random.normal(size=(1200, 4)) + 4 * random.normal(size=(8, 4)).repeat(150, axis=0)
+    nearest = np.linalg.norm(points[:, None] - points, axis=2).argsort()[:, 1:4]
+    edges = [(node, other) for node, others in enumerate(nearest.tolist()) for other in others]
+    assert cluster(edges).modularity > cluster(edges, objective="modularity").modularity - 0.01

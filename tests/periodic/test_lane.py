@@ -47,6 +47,13 @@ def test_results_ids_and_attachments_survive_a_restart(deployment):
     eventually(lambda: worker.http.get("/v1/parity/result").json() == summary)
     assert worker.http.get("/v1/parity/status", params={"collection": "x"}).status_code == 404
 
+    post(worker, [{"id": 2, "n": "hang"}])
+    deployment.read("parity.assignments", at_least=14)
+    worker.http.post("/v1/parity/run")
+    [child] = eventually(psutil.Process(worker.process.pid).children)
+    worker.stop(signal.SIGKILL)
+    eventually(lambda: is_gone(child))
+
 
 def test_a_crash_or_a_failed_or_overlong_run_leaves_all_else(deployment):
     worker = deployment.start(command=PARITY)
@@ -70,10 +77,7 @@ def test_a_crash_or_a_failed_or_overlong_run_leaves_all_else(deployment):
 
     deployment.send("parity.in", [{"id": 2, "n": "hang"}])
     deployment.read("parity.assignments", at_least=6)
-    worker.http.post("/v1/parity/run")
-    [child] = eventually(psutil.Process(worker.process.pid).children)
-    worker.stop(signal.SIGKILL)
-    eventually(lambda: is_gone(child))
+    worker.stop()
 
     worker = deployment.start("--timeout", "1", command=PARITY)
     assert "took over 1 s" in run_now(worker)["error"]

@@ -9,6 +9,7 @@ from siftstream.collections.method import Method, Reserved
 from siftstream.collections.settings import WindowSettings
 from siftstream.collections.topology import Derived, PeriodicTopology, periodic_topology
 from siftstream.graph.edges import FIELDS, edge_metadata, parse_edge, users_record
+from siftstream.graph.engine import layout
 from siftstream.graph.engine.kinds import RINGS
 from siftstream.graph.engine.network import Network, shared_neighbours
 from siftstream.graph.engine.options import Options
@@ -51,6 +52,8 @@ def build(settings: Settings) -> PeriodicTopology:
 
 
 def _warm_up() -> None:
-    """Only a graph whose clusters blend needs this kernel."""
+    """Only large graphs, and those whose clusters blend, need these kernels."""
     edge = Network(np.arange(3, dtype=np.int32), np.array([1, 0], np.int32), np.ones(2))
     shared_neighbours(edge, 1)
+    spots = layout.scatter(2, 2, np.random.default_rng(0))
+    layout.place_among_neighbours(edge, edge.neighbours, spots, spots.copy())

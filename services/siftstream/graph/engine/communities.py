@@ -24,6 +24,8 @@ _PLAIN_SHARE, _CLEAR_EVIDENCE_PER_EDGE, _CLEAR_EVIDENCE_PER_NODE = 0.8, 0.4, 10
 # In heavy noise, a layout of 40 sweeps has lost clusters that one of 80 shows.
 _MOST_SWEEPS_OF_LARGE = 100
 _FINALISTS = 3
+# A cut of the blocks with less of the evidence that they reach alone is not refined.
+_PROMISING_SHARE = 0.3
 # Below this many nats, a split must also reach this share of the best modularity.
 DECISIVE_EVIDENCE = 20
 SHARE_OF_MODULARITY = 0.8
@@ -67,7 +69,7 @@ def _search_nodes(
     sweeps = sweeps if cheap else min(sweeps, _MOST_SWEEPS_OF_LARGE)
     layout.relax(refiner.network, points, sweeps, random)
     cuts: list[Partition] = []
-    for clusters in _ladder(len(points) / 3):
+    for clusters in _ladder(len(points) / 3)[:: 1 if cheap else 2]:
         cut = refiner.partition(search.cut(points, clusters, _LEAST_OF_EVEN / clusters, random))
         nudged = refiner.nudge(cut) if cheap else cut
         cuts.append(nudged if nudged.count > 1 else cut)
@@ -97,15 +99,17 @@ def _search_blocks(
         for clusters in _ladder(min(len(spots) / 3, _MOST_BLOCK_CENTRES))[::2]
     ]
     # Where communities are plain, the blocks are nearly the answer.
-    finalists = [*sorted(cuts, key=_merit)[-1:], coarse.singletons()]
-    best = max(map(coarse.raise_evidence, finalists), key=_merit)
+    best = coarse.raise_evidence(coarse.singletons())
+    for cut in sorted(cuts, key=_merit)[-1:]:
+        if _merit(best) <= 0 or _merit(cut) > _PROMISING_SHARE * best.evidence:
+            best = max(coarse.raise_evidence(cut), best, key=_merit)
     # A cluster that is mostly one block is not worth taking apart again.
     settled = (np.bincount(blocks) > best.totals[best.labels, SIZE] / 2)[blocks]
     network = refiner.network
     clear = min(_CLEAR_EVIDENCE_PER_EDGE * network.edges, _CLEAR_EVIDENCE_PER_NODE * network.size)
     if settled.mean() < _PLAIN_SHARE and best.evidence <= clear:
         return []
-    points[:] = layout.among_neighbours(network, blocks, spots)
+    layout.place_among_neighbours(network, blocks, spots, points)
     return [refiner.raise_evidence(Partition(best.labels[blocks], best.totals), settled)]
 
 

@@ -6,7 +6,6 @@ strengths over their distance, and each sweep estimates that push from a few sam
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
 from siftstream.graph.engine.network import Labels, Network, Points
 from siftstream.graph.engine.vectors import DIMENSIONS, add_offset, aligned, squared_distance
@@ -33,14 +32,20 @@ def sweeps_for(network: Network, most: int = 200) -> int:
     return int(np.clip(most * 500_000 / (network.edges + 4 * network.size + 1), most / 4, most))
 
 
-def among_neighbours(network: Network, blocks: Labels, spots: Points) -> Points:
+@kernel(fastmath=True, error_model="numpy")
+def place_among_neighbours(network: Network, blocks: Labels, spots: Points, points: Points) -> None:
     """Each node at the weighted mean of the spots of its neighbours' blocks."""
     starts, neighbours, weights = network
-    shape = network.size, len(spots)
-    ties = sparse.csr_array((weights.astype(np.float32), blocks.take(neighbours), starts), shape)
-    points: Points = ties @ spots
-    points /= network.strengths().astype(np.float32)[:, None]
-    return points
+    for node, own in enumerate(blocks):
+        entries, point = range(np.uint32(starts[node]), np.uint32(starts[node + 1])), points[node]
+        strength = 0.0
+        for entry in entries:
+            strength += weights[entry]
+        for axis in range(DIMENSIONS):
+            point[axis] = spots[own, axis]
+        for entry in entries:
+            other = blocks[np.uint32(neighbours[entry])]
+            add_offset(point, np.float32(weights[entry] / strength), spots, own, other)
 
 
 def relax(

@@ -14,12 +14,13 @@ from siftstream.graph.engine.refinement import Refiner
 
 _MOST_RESTARTS, _FALLBACK_RESTARTS = 10, 3
 _FAINT_EVIDENCE_PER_NODE, _FAINT_MODULARITY = 0.3, 0.15
-# Clusters blend if merging them takes in over a share of the weight between clusters, and if the
-# ends of those edges share over so many neighbours for each that the ends of an inner edge do.
-# The pairs are for full matrices, for the usual graphs, and for those of very few neighbours.
-_BLENDING = (0, 0.85), (0.12, 0.22), (0.5, 0.1)
-# Only where each node is tied to this share of all can an outer edge be so like an inner one.
-_DENSE = 0.1
+# Clusters blend if merging them takes in this share of the weight between clusters, and if the
+# ends of those edges share this many neighbours for each that the ends of an inner edge do.
+_BLENDING_SHARE, _BLENDING_OVERLAP = 0.12, 0.22
+# Where nodes have at most this many neighbours on average, they share few in any case.
+_FEW_NEIGHBOURS, _SHARE_IF_FEW, _OVERLAP_IF_FEW = 5, 0.5, 0.1
+# Where this share of all pairs is tied, the weight between clusters is mostly background.
+_DENSE, _OVERLAP_IF_DENSE = 0.1, 0.85
 # Shared neighbours are counted for a sample of nodes, along about this many paths of two edges.
 _MOST_PATHS = 20_000_000
 # In a nearest-neighbour graph nearly every node has this share of the median degree.
@@ -72,11 +73,9 @@ def _blends(refiner: Refiner, found: Partition, resolution: float) -> bool:
     clusters = refiner.contracted(found.labels)
     merged = clusters.raise_modularity(clusters.singletons(), resolution).labels
     ties = clusters.network
-    network, between = refiner.network, ties.weights.sum()
-    share = ties.within(merged).weights.sum() / between
-    is_dense = 2 * network.edges > _DENSE * network.size**2
-    overlaps = [overlap for least, overlap in _BLENDING if share > least and (least or is_dense)]
-    if not overlaps:
+    network = refiner.network
+    overlap = _least_overlap(network, ties.within(merged).weights.sum() / ties.weights.sum())
+    if overlap is None:
         return False
     step = int(np.square(np.diff(network.starts), dtype=float).sum() / _MOST_PATHS) + 1
     owners = network.owners()
@@ -87,7 +86,17 @@ def _blends(refiner: Refiner, found: Partition, resolution: float) -> bool:
         shared[ones == others],
         shared[(ones != others) & (merged[ones] == merged[others])],
     )
-    return bool(taken_in.sum() * len(inner) > min(overlaps) * inner.sum() * len(taken_in))
+    return bool(taken_in.sum() * len(inner) > overlap * inner.sum() * len(taken_in))
+
+
+def _least_overlap(network: Network, share: float) -> float | None:
+    """None if merges that take in this share of the weight are no sign of blending."""
+    degree = 2 * network.edges / network.size
+    if degree <= _FEW_NEIGHBOURS and share > _SHARE_IF_FEW:
+        return _OVERLAP_IF_FEW
+    if share > _BLENDING_SHARE:
+        return _BLENDING_OVERLAP
+    return _OVERLAP_IF_DENSE if share and degree > _DENSE * network.size else None
 
 
 def _best_climb(

@@ -84,12 +84,16 @@ def move_nodes(
     while head < min(tail, _MOST_VISITS * size):
         node = queue[head % size]
         head += 1
+        upcoming = starts[queue[(head + 3) % size]]
+        prefetch(neighbours, upcoming)
+        prefetch(weights, upcoming)
         resting[node] = 1
         nearby[0], nearby_count, strongest = unused[unused_count - 1], 1, 0.0
         # Unsigned indices spare Numba's test for negative ones.
         entries = range(np.uint32(starts[node]), np.uint32(starts[node + 1]))
         for entry in entries:
             cluster = np.uint32(labels[np.uint32(neighbours[entry])])
+            prefetch(clusters, 3 * cluster)
             nearby[nearby_count] = cluster
             nearby_count += links[cluster] == 0
             links[cluster] += weights[entry]
@@ -195,23 +199,31 @@ def add_up(network: Network, totals: Floats, labels: Labels, rows: int) -> Float
 
 
 @kernel
-def contract(network: Network, labels: Labels, order: NDArray[np.intp], count: int) -> Network:
-    """The network of the clusters. `order` lists the nodes by cluster."""
+def contract(
+    network: Network, totals: Floats, labels: Labels, order: NDArray[np.intp], count: int
+) -> tuple[Network, Floats]:
+    """The network of the clusters, and their totals. `order` lists the nodes by cluster."""
     starts, places = np.zeros(count + 1, np.int32), np.zeros(count, np.int32)
     neighbours = np.empty(len(network.neighbours), np.int32)
     weights = np.zeros(len(network.neighbours))
-    used = 0
+    clusters, used = np.zeros((count, 3)), 0
     for place, node in enumerate(order):
         own, upcoming = labels[node], network.starts[order[min(place + 4, len(order) - 1)]]
         prefetch(network.neighbours, upcoming)
         prefetch(network.weights, upcoming)
+        inner = 0.0
         for entry in range(np.uint32(network.starts[node]), np.uint32(network.starts[node + 1])):
             other = np.uint32(labels[np.uint32(network.neighbours[entry])])
-            if other != own:
+            if other == own:
+                inner += network.weights[entry]
+            else:
                 # A place counts from 1, and one at or before this row's start is an earlier row's.
                 if places[other] <= starts[own]:
                     neighbours[used] = other
                     places[other] = used = used + 1
                 weights[places[other] - 1] += network.weights[entry]
         starts[own + 1] = used
-    return Network(starts, neighbours[:used], weights[:used])
+        clusters[own, INNER] += inner / 2
+        for column in range(3):
+            clusters[own, column] += totals[node, column]
+    return Network(starts, neighbours[:used], weights[:used]), clusters

@@ -3,8 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from siftstream.graph.engine import layout, moves
+from siftstream.graph.engine import layout
 from siftstream.graph.engine.network import Floats, Labels, Network, Points, by_size
+from siftstream.graph.engine.refinement import Refiner
 
 Places = NDArray[np.complex128]
 
@@ -25,7 +26,7 @@ def positions(network: Network, labels: Labels, points: Points) -> Floats:
         return np.asarray(flat * np.sqrt(network.size) / (flat.std() or 1))
     network, labels, random = network.normalised(), by_size(labels), np.random.default_rng(0)
     sizes = np.bincount(labels)
-    clusters = moves.contract(network, labels, np.argsort(labels, kind="stable"), len(sizes))
+    clusters = Refiner(network, random).contracted(labels).network
     means = np.column_stack([np.bincount(labels, points[:, axis]) / sizes for axis in (0, 1)])
     centres = _pack(_flat_layout(clusters, means, None, random), np.sqrt(sizes) + _GAP)
     inside = _flat_layout(network.within(labels), points[:, :2] - means[labels], labels, random)

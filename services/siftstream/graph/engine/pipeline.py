@@ -76,16 +76,17 @@ def run(
     judged = np.arange(network.size) if flat else np.flatnonzero(components == 0)
     is_split = len(np.unique(labels[judged])) > 1
     ids, next_id = _lasting_ids(graph, labels, previous)
+    whole = Partition.of(network, node_totals(network), labels)
     return Clustering(
         graph,
         ids,
         points,
         start.drift,
-        modularity=Partition.of(network, node_totals(network), labels).modularity(),
+        modularity=whole.modularity(),
         davies_bouldin=davies_bouldin(points[judged], compact(labels[judged]))
         if is_split
         else None,
-        significant=_is_significant(network, components, labels),
+        significant=_is_significant(network, components, whole),
         components=int(components.max(initial=-1)) + 1,
         next_id=next_id,
         objective=options.objective,
@@ -150,10 +151,12 @@ def _adopt_strays(network: Network, labels: Labels) -> Labels:
     return labels
 
 
-def _is_significant(network: Network, components: Labels, labels: Labels) -> bool:
+def _is_significant(network: Network, components: Labels, whole: Partition) -> bool:
     for nodes, part in network.parts(components, _LEAST_NODES_TO_SPLIT):
-        part = part.normalised()
-        return Partition.of(part, node_totals(part), compact(labels[nodes])).evidence > 0
+        if part is not network:
+            part = part.normalised()
+            return Partition.of(part, node_totals(part), compact(whole.labels[nodes])).evidence > 0
+        return whole.evidence > 0
     return False
 
 

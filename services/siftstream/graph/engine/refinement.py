@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from siftstream.graph.engine import moves
-from siftstream.graph.engine.moves import VOLUME, Goal
+from siftstream.graph.engine.moves import SIZE, VOLUME, Goal
 from siftstream.graph.engine.network import Floats, Labels, Mask, Network, compact
 from siftstream.graph.engine.quality import Partition, node_totals
 
@@ -30,8 +30,8 @@ class Refiner:
     def contracted(self, blocks: Labels) -> "Refiner":
         """Its nodes are these blocks, and it scores a partition of them as one of their nodes."""
         count = int(blocks.max()) + 1
-        totals = moves.add_up(self.network, self._totals, blocks, count)
-        network = moves.contract(self.network, blocks, np.argsort(blocks, kind="stable"), count)
+        order = np.argsort(blocks, kind="stable")
+        network, totals = moves.contract(self.network, self._totals, blocks, order, count)
         return Refiner(network, self._random, totals)
 
     def singletons(self) -> Partition:
@@ -39,14 +39,14 @@ class Refiner:
 
     def gather(self, resolution: float) -> Labels:
         """Groups of nodes, from single ones by the moves that raise modularity."""
-        return self._move(self.singletons().labels, self._modularity(resolution))
+        return self._move(self.singletons(), self._modularity(resolution)).labels
 
     def partition(self, labels: Labels) -> Partition:
         return Partition.of(self.network, self._totals, compact(labels))
 
     def nudge(self, start: Partition) -> Partition:
         """Raise the evidence by moving single nodes."""
-        return self.partition(self._move(start.labels, start.planted_goal()))
+        return self._move(start, start.planted_goal())
 
     def raise_evidence(self, best: Partition, settled: Mask | None = None) -> Partition:
         """Never merges everything into one cluster: the caller decides whether to split at all.
@@ -56,7 +56,7 @@ class Refiner:
         """
         least = _CONVERGED if self.network.edges <= SMALL_EDGES else _CONVERGED_IF_LARGE
         for _ in range(_MOST_ROUNDS):
-            found = self._round(best.labels, best.planted_goal(), settled)
+            found = self._round(best, best.planted_goal(), settled)
             gain = found.evidence - best.evidence
             if gain > 0 and found.count > 1:
                 best = found
@@ -69,7 +69,7 @@ class Refiner:
     ) -> Partition:
         goal = self._modularity(resolution)
         for _ in range(rounds):
-            earlier, best = best, self._round(best.labels, goal)
+            earlier, best = best, self._round(best, goal)
             if best.modularity(resolution) - earlier.modularity(resolution) < _CONVERGED / 10:
                 break
         return best
@@ -77,17 +77,17 @@ class Refiner:
     def _modularity(self, resolution: float) -> Goal:
         return Goal(False, float(resolution), float(self._totals[:, VOLUME].sum()))
 
-    def _round(self, labels: Labels, goal: Goal, settled: Mask | None = None) -> Partition:
+    def _round(self, found: Partition, goal: Goal, settled: Mask | None = None) -> Partition:
         level, places = self, np.arange(self.network.size, dtype=np.int32)
         while True:
-            labels = level._move(labels, goal)
-            if labels.max() + 1 == level.network.size:
-                return Partition(labels[places], level.partition(labels).totals)
-            blocks = level._blocks(labels, goal, settled)
+            found = level._move(found, goal)
+            if found.count == level.network.size:
+                return Partition(found.labels[places], found.totals)
+            blocks = level._blocks(found.labels, goal, settled)
             level = level.contracted(blocks)
             lifted = np.empty(level.network.size, np.int32)
-            lifted[blocks] = labels
-            labels, places, settled = lifted, blocks[places], None
+            lifted[blocks] = found.labels
+            found, places, settled = Partition(lifted, found.totals), blocks[places], None
 
     def _order(self) -> NDArray[np.intp]:
         size = self.network.size
@@ -95,11 +95,11 @@ class Refiner:
             return np.roll(np.arange(size), self._random.integers(size))
         return self._random.permutation(size)
 
-    def _move(self, labels: Labels, goal: Goal) -> Labels:
-        labels = labels.copy()
-        clusters = moves.add_up(self.network, self._totals, labels, self.network.size + 1)
+    def _move(self, start: Partition, goal: Goal) -> Partition:
+        labels, clusters = start.labels.copy(), np.zeros((self.network.size + 1, 3))
+        clusters[: start.count] = start.totals
         moves.move_nodes(self.network, self._totals, labels, clusters, self._order(), goal)
-        return compact(labels)
+        return Partition(compact(labels), clusters[clusters[:, SIZE] > 0])
 
     def _blocks(self, labels: Labels, goal: Goal, settled: Mask | None) -> Labels:
         """Fewer blocks than nodes, none of which spans two clusters."""
