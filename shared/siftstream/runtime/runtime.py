@@ -56,6 +56,8 @@ log = logging.getLogger(__name__)
 UNREACHABLE = "Kafka is unreachable"
 # Twilio waits 15 s for an answer.
 _WRITE_SECONDS = 8
+# A write of this many is part of a bulk load, for which only the rate counts.
+_BULK_RECORDS = 1000
 _RECONNECTING = "reconnecting to Kafka"
 
 
@@ -195,6 +197,8 @@ class Runtime:
         live = self._writable(topic)
         placed = by_key(live, records)
         require_fit(chain.from_iterable(placed.values()), live)
+        if sum(map(len, placed.values())) >= _BULK_RECORDS:
+            self._precedence.note_backlog()
         await self._write(live, placed, iter, _WRITE_SECONDS)
 
     async def forward(
