@@ -93,7 +93,7 @@ def move_nodes(
         entries = range(np.uint32(starts[node]), np.uint32(starts[node + 1]))
         for entry in entries:
             cluster = np.uint32(labels[np.uint32(neighbours[entry])])
-            prefetch(clusters, 3 * cluster)
+            prefetch(clusters, 3 * int(cluster))
             nearby[nearby_count] = cluster
             nearby_count += links[cluster] == 0
             links[cluster] += weights[entry]
