@@ -11,6 +11,7 @@ from siftstream.collections.collection import Collection
 from siftstream.collections.method import Method, Reserved
 from siftstream.collections.settings import WindowSettings
 from siftstream.collections.topology import Derived, PeriodicTopology, periodic_topology
+from siftstream.kafka.topics import MIB
 from siftstream.rules import job, records, why_spam
 from siftstream.rules.engine.rule_list import RuleList
 from siftstream.rules.settings import Settings, listed
@@ -47,6 +48,7 @@ def build(settings: Settings) -> RulesTopology:
         reserved=reserved,
         interval_seconds=settings.rules_interval,
         timeout_seconds=settings.rules_timeout,
+        fetch_bytes=4 * MIB,
     )
     return RulesTopology(**vars(periodic_topology(method, derived)), settings=settings)
 

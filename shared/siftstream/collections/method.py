@@ -10,6 +10,7 @@ from siftstream.collections.metadata import metadata_of, own_time
 from siftstream.collections.settings import WindowSettings
 from siftstream.errors import Refused
 from siftstream.kafka.topics import Topic
+from siftstream.runtime import Stage
 
 Fields = dict[str, Any]
 
@@ -71,6 +72,7 @@ class Method:
     # Sorting a million items takes seconds; a run whose result ignores their order can skip it.
     sorts_items: bool = True
     max_record_bytes: int = 2**20
+    fetch_bytes: int = Stage.fetch_bytes
 
     @property
     def items_are_members(self) -> bool:

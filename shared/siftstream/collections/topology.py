@@ -52,7 +52,8 @@ def periodic_topology(method: Method, derived: Sequence[Derived] = ()) -> Period
     router = partial(Router, work, method.read)
     keeper = partial(Keeper, method, launcher, keepers, summaries)
     # Unless items are placed at once, nobody waits for a single one.
-    paced = Stage if method.place else partial(Stage, pace_seconds=_UNHURRIED_SECONDS)
+    pace = Stage.pace_seconds if method.place else _UNHURRIED_SECONDS
+    paced = partial(Stage, pace_seconds=pace, fetch_bytes=method.fetch_bytes)
     return PeriodicTopology(
         name=method.lane,
         stages=[

@@ -18,9 +18,9 @@ _FAINT_EVIDENCE_PER_NODE, _FAINT_MODULARITY = 0.3, 0.15
 # ends of those edges share this many neighbours for each that the ends of an inner edge do.
 _BLENDING_SHARE, _BLENDING_OVERLAP = 0.12, 0.22
 # Where nodes have at most this many neighbours on average, they share few in any case.
-_FEW_NEIGHBOURS, _SHARE_IF_FEW, _OVERLAP_IF_FEW = 5, 0.5, 0.1
-# Where this share of all pairs is tied, the weight between clusters is mostly background.
-_DENSE, _OVERLAP_IF_DENSE = 0.1, 0.85
+_FEW_NEIGHBOURS, _SHARE_IF_FEW, _OVERLAP_IF_FEW = 5, 0.5, 0.03
+# A graph that ties this share of all pairs is a matrix of similarities, unless it is tiny.
+_FULL_SHARE, _LEAST_FULL_DEGREE = 0.5, 30
 # Shared neighbours are counted for a sample of nodes, along about this many paths of two edges.
 _MOST_PATHS = 20_000_000
 # In a nearest-neighbour graph nearly every node has this share of the median degree.
@@ -70,13 +70,18 @@ def _has_even_degrees(network: Network) -> bool:
 
 def _blends(refiner: Refiner, found: Partition, resolution: float) -> bool:
     """Whether modularity would merge the clusters, along edges that are like those inside them."""
+    network = refiner.network
+    degree = 2 * network.edges / network.size
+    if degree > max(_FULL_SHARE * network.size, _LEAST_FULL_DEGREE):
+        return True
     clusters = refiner.contracted(found.labels)
     merged = clusters.raise_modularity(clusters.singletons(), resolution).labels
     ties = clusters.network
-    network = refiner.network
-    overlap = _least_overlap(network, ties.within(merged).weights.sum() / ties.weights.sum())
-    if overlap is None:
+    share = ties.within(merged).weights.sum() / ties.weights.sum()
+    if share <= _BLENDING_SHARE:
         return False
+    has_few = degree <= _FEW_NEIGHBOURS and share > _SHARE_IF_FEW
+    overlap = _OVERLAP_IF_FEW if has_few else _BLENDING_OVERLAP
     step = int(np.square(np.diff(network.starts), dtype=float).sum() / _MOST_PATHS) + 1
     owners = network.owners()
     sampled = owners % step == 0
@@ -87,16 +92,6 @@ def _blends(refiner: Refiner, found: Partition, resolution: float) -> bool:
         shared[(ones != others) & (merged[ones] == merged[others])],
     )
     return bool(taken_in.sum() * len(inner) > overlap * inner.sum() * len(taken_in))
-
-
-def _least_overlap(network: Network, share: float) -> float | None:
-    """None if merges that take in this share of the weight are no sign of blending."""
-    degree = 2 * network.edges / network.size
-    if degree <= _FEW_NEIGHBOURS and share > _SHARE_IF_FEW:
-        return _OVERLAP_IF_FEW
-    if share > _BLENDING_SHARE:
-        return _BLENDING_OVERLAP
-    return _OVERLAP_IF_DENSE if share and degree > _DENSE * network.size else None
 
 
 def _best_climb(
