@@ -54,7 +54,7 @@ def test_clusters_and_distances_equal_those_from_scratch(
     monkeypatch.setattr(distances, "_KEPT_OVERLAPS", kept)
     chance, collection, bags, known = random.Random(2), xml.Collection(profile, level), {}, {}
     seen = Counter()
-    for _ in range(450):
+    for step in range(450):
         name, before = f"d{chance.randrange(documents)}", collection.clusters()
         if name in bags and chance.random() < 0.2:
             event = collection.delete(name)
@@ -70,7 +70,11 @@ def test_clusters_and_distances_equal_those_from_scratch(
         linked = reference.components(bags, lambda a, b: known[a, b] < level - 1e-9)
         assert reference.partition(after) == linked
         for probe in chance.sample(list(bags), min(2, len(bags))):
-            found = {row["id"]: row["distance"] for row in collection.nearest(probe, documents)}
+            found = dict(collection._tracker.clusters.nearest(probe, documents))
+            # The public method also compares contents, which takes far longer.
+            if step % 15 == 0:
+                rows = collection.nearest(probe, documents)
+                assert {row["id"]: row["distance"] for row in rows} == found
             assert found == pytest.approx({o: float(known[probe, o]) for o in bags if o != probe})
         if event:
             assert_event_tells(event, before, after)
