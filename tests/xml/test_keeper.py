@@ -131,3 +131,12 @@ def test_a_skimmed_record_is_routed_or_refused_like_a_parsed_one(value):
             return refusal.cause, str(refusal)
 
     assert outcome(skim) == outcome(parse_object)
+
+
+def test_a_version_that_is_over_the_limit_only_as_utf8_outlasts_a_restart(monkeypatch):
+    monkeypatch.setattr("siftstream.xml.engine.source.MAX_BYTES", 150)
+    text = f'<?xml version="1.0" encoding="ISO-8859-1"?><a>{"é" * 90}</a>'
+    partition = Partition()
+    partition.send(record("d", text.encode("latin-1")))
+    partition.restart(xml_profile="content")
+    assert partition.version("default", "d", 1) == text

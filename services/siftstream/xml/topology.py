@@ -68,6 +68,7 @@ def warm_up() -> None:
     for name, xml in ("a", "<a/>"), ("b", "<b/>"), ("link", "<a><b/></a>"), ("link", "<c/>"):
         collection.put(name, xml)
     collection.diff("link", 1, 2).changes()
+    collection.nearest("a")
     changed_words("a b", "a c")
     key_table("a=@b")
     cluster(["<a/>"])

@@ -21,7 +21,8 @@ class Candidate(NamedTuple):
     document: Document
     # As it was sent.
     size: int
-    bag: Bag
+    # None if the document declares entities: expanded, a batch of them might not fit in memory.
+    bag: Bag | None
     sketch: bytes
     # As a first version, which inserts all that it has.
     tally: Tally
@@ -57,14 +58,13 @@ def _candidate(
     if isinstance(source, BadXml):
         return source
     arrays, root, shown, features, sketch, (inserts, nodes) = found
-    document, bag = Document(source, Tree(view(source.text), *arrays), *root), Bag(*features)
+    document = Document(source, Tree(view(source.text), *arrays), *root)
     try:
         if not is_well_formed(shown):
             document = checked(xml)
-        if document.declares_entities():
-            bag = document.bag(by_content)
     except BadXml as error:
         return error.with_traceback(None)
+    bag = None if document.declares_entities() else Bag(*features)
     size = len(source.text if isinstance(xml, str) else xml)
     return Candidate(document, size, bag, sketch.tobytes(), Tally(inserts, 0, 0, nodes))
 

@@ -63,9 +63,8 @@ def add_way_back(
     else:
         entry.way_back = script = comparison.backward()
         if len(script) > _WORTH_SQUEEZING_BYTES:
-            squeezed = squeeze(
-                script, text, _LEVEL if len(text) <= _LONG_TEXT_BYTES else _LONG_LEVEL
-            )
+            level = _LEVEL if len(text) <= _LONG_TEXT_BYTES else _LONG_LEVEL
+            squeezed = squeeze(script, text, level)
             if len(squeezed) < len(script):
                 entry.packing, entry.way_back = _SQUEEZED_SCRIPT, squeezed
         if entry.moves >= _WORTH_ORDERING_MOVES:

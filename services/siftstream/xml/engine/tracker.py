@@ -11,11 +11,11 @@ import numpy as np
 
 from siftstream.collections.metadata import metadata_fields
 from siftstream.xml.engine import events, history, neighbours
-from siftstream.xml.engine.candidate import Candidate, candidate_of
+from siftstream.xml.engine.candidate import Candidate
 from siftstream.xml.engine.charsets import UTF8
 from siftstream.xml.engine.clusters import Clusters
 from siftstream.xml.engine.comparison import compare
-from siftstream.xml.engine.document import coded
+from siftstream.xml.engine.document import Document, coded
 from siftstream.xml.engine.features import Bag
 from siftstream.xml.engine.given_keys import key_table
 from siftstream.xml.engine.history import NotFound
@@ -73,7 +73,7 @@ class Tracker:
         self.clusters = Clusters(level, self._shelved_bags(), known)
 
     def put(self, name: str, new: Candidate, time: int, metadata: bytes = b"") -> Accepted | None:
-        """None for a repeat of the current version."""
+        """None for a repeat of the current version. `BadXml` leaves everything as it was."""
         (source, tree, *_), size = new.document, new.size
         head, previous, comparison = self.heads.get(name), None, None
         if head:
@@ -82,7 +82,8 @@ class Tracker:
                 return None
             old = self._shelf.tree(head.serial) or read_tree(previous.text)
             comparison = compare(old, tree, self._key_table)
-        move = self.clusters.move(name, new.bag)
+        bag = new.bag or new.document.bag(self.by_content)
+        move = self.clusters.move(name, bag)
         if head and comparison:
             self._shelf.replace(head.serial, source.text, tree, comparison.forward())
         else:
@@ -91,7 +92,7 @@ class Tracker:
         self._versions, self._bytes = self._versions + 1, self._bytes + size - head.bytes
         head.version, head.encoding, head.bytes = head.version + 1, source.encoding, size
         head.time, head.metadata = time, metadata
-        self._note(head, new)
+        self._note(head, new.document, bag, new.sketch)
         tally = comparison.tally if comparison else new.tally
         entry = history.Entry(
             time, size, move.cluster or 0, tally.inserts, tally.deletes, tally.updates, tally.size,
@@ -185,18 +186,19 @@ class Tracker:
             raise NotFound("there is no such cluster")
         return self.clusters.members(cluster)
 
-    def _note(self, head: Head, version: Candidate) -> None:
-        head.root, head.sketch = version.document.root(), version.sketch
-        head.names = b"" if self.by_content else version.bag.packed()
+    def _note(self, head: Head, document: Document, bag: Bag, sketch: bytes) -> None:
+        head.root, head.sketch = document.root(), sketch
+        head.names = b"" if self.by_content else bag.packed()
 
     def _shelved_bags(self) -> Iterator[tuple[str, Bag]]:
         for name, head in self.heads.items():
             if head.names and not self.by_content:
                 yield name, Bag.unpacked(head.names)
             else:
-                version = candidate_of(self.current(name).text.decode(), self.by_content)
-                self._note(head, version)
-                yield name, version.bag
+                document = coded(self.current(name))
+                sketch = neighbours.least_hashes(document.tree.entries).tobytes()
+                self._note(head, document, bag := document.bag(self.by_content), sketch)
+                yield name, bag
 
     def _similar(self, name: str, size: int) -> Iterator[int]:
         for names in self.clusters.beside(name, _BASES_TRIED):
