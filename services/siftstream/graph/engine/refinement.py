@@ -46,7 +46,7 @@ class Refiner:
 
     def nudge(self, start: Partition) -> Partition:
         """Raise the evidence by moving single nodes."""
-        return self._move(start, start.planted_goal())
+        return self.partition(self._move(start, start.planted_goal()).labels)
 
     def raise_evidence(self, best: Partition, settled: Mask | None = None) -> Partition:
         """Never merges everything into one cluster: the caller decides whether to split at all.
@@ -82,7 +82,8 @@ class Refiner:
         while True:
             found = level._move(found, goal)
             if found.count == level.network.size:
-                return Partition(found.labels[places], found.totals)
+                # Added up afresh, since running totals can round a light cluster's away.
+                return Partition(found.labels[places], level.partition(found.labels).totals)
             blocks = level._blocks(found.labels, goal, settled)
             level = level.contracted(blocks)
             lifted = np.empty(level.network.size, np.int32)
