@@ -16,7 +16,7 @@ from benchmarks.stream.messages import labelled_texts
 
 BACKLOG = int(os.environ.get("SIFTSTREAM_BACKLOG", "5_000_000"))
 ROUNDS = int(os.environ.get("SIFTSTREAM_ROUNDS", "3"))
-LATENCY_ROUNDS = {20_000: 10 if ROUNDS > 1 else 5, 20: ROUNDS}
+LATENCY_ROUNDS = {20_000: 10, 20: ROUNDS}
 
 
 def run(data: Path) -> None:
