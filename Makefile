@@ -59,9 +59,9 @@ faults: install
 upgrade: install .venv/release/installed
 	SIFTSTREAM_RELEASE=.venv/release/bin/siftstream $(BIN)/pytest tests/upgrade/trial.py
 
-# Unoptimised, since compiling takes longer than these tests.
+# Unoptimised, since compiling takes longer than these tests. Numba warns that it cannot cache that.
 short-fuzz: install
-	NUMBA_BOUNDSCHECK=1 NUMBA_OPT=0 $(BIN)/pytest tests/fuzz
+	NUMBA_BOUNDSCHECK=1 NUMBA_OPT=0 $(BIN)/pytest --disable-warnings tests/fuzz
 
 fuzz: install
 	NUMBA_BOUNDSCHECK=1 SIFTSTREAM_FUZZ_SCALE=30 \

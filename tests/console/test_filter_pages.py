@@ -160,6 +160,7 @@ def test_a_message_is_found_and_released_on_the_record(site, page):
     expect(visit(page, "Audit")).to_contain_text("admin POST /v1/sms/release")
 
     visit(page, "Customers").get_by_role("link", name="acme").click()
+    expect(card(page, "Terms").get_by_label("Customer")).to_have_value("acme")
     page.get_by_label("Mode").select_option("shadow")
     press(page, "Save")
     expect(page.get_by_role("row", name="acme")).to_contain_text("shadow")

@@ -1,9 +1,11 @@
 import random
 
+import numpy as np
 import pytest
 
 from siftstream.runtime import Output
 from siftstream.sms.incident_state import Decision, dismissal_key
+from siftstream.sms.live.incidents import farms
 from tests.sms.incidents import traffic
 from tests.sms.incidents.traffic import FARMS, HARMLESS, PUMPING, START, Stage, mixed
 
@@ -37,6 +39,15 @@ def test_pumping_is_one_incident_whose_entry_covers_it(name):
 def test_ordinary_traffic_raises_nothing_alone_or_among_other_traffic(name):
     messages = HARMLESS[name](random.Random(1))
     assert Stage().feed(messages, 20) == Stage().feed(mixed(messages, 2), 20) == []
+
+
+def test_numbers_that_each_keep_writing_to_one_other_are_no_farm(monkeypatch):
+    # As small as heavy traffic makes it.
+    monkeypatch.setattr(farms, "new_cache", lambda: np.zeros(2, np.int32))
+    broadcast = traffic.broadcast(random.Random(1), 300, 1)
+    assert Stage().feed(broadcast)
+    alarms = [message | {"recipient": message["sender"] + "1"} for message in broadcast]
+    assert Stage().feed(alarms) == []
 
 
 def test_a_restart_keeps_the_counts_and_the_incident():

@@ -51,8 +51,14 @@ SENDER = np.dtype(
 
 
 @lean_kernel
-def count_strangers(senders: Table, pairs: Cells, rows: NDArray[Any], marks: Flags) -> None:
-    """Marks the messages that broadcasters sent to strangers."""
+def count_strangers(
+    senders: Table, pairs: Cells, last_pairs: Ints, rows: NDArray[Any], marks: Flags
+) -> None:
+    """Marks the messages that broadcasters sent to strangers.
+
+    Under heavy traffic `pairs` soon forgets, so each slot's last is kept too: an alarm that keeps
+    writing to its owner is no broadcaster.
+    """
     for place in range(len(rows)):
         row, later = rows[place], rows[min(place + AHEAD, len(rows) - 1)]
         if later.personal:
@@ -64,8 +70,12 @@ def count_strangers(senders: Table, pairs: Cells, rows: NDArray[Any], marks: Fla
         addressee = slot_of(senders, combined(row.recipient, 0))
         if addressee != ABSENT:
             senders[addressee].received += 1
-        if is_new(pairs, _pair(row)):
-            sender = senders[_claim(senders, row.sender, row.time)]
+        pair = _pair(row)
+        if not is_new(pairs, pair):
+            continue
+        slot = _claim(senders, row.sender, row.time)
+        if last_pairs[slot] != pair:
+            sender, last_pairs[slot] = senders[slot], pair
             _add(sender, row)
             marks[place] = _broadcasts(sender, row.time)
 

@@ -22,14 +22,14 @@ _GROUPS_A_BATCH, _QUOTES, _QUOTED_SENDERS = 100, 8, 20_000
 class Farms:
     def __init__(self) -> None:
         self.table: Table = np.zeros(fan_out.SLOTS, fan_out.SENDER)
-        self._pairs = new_cache()
+        self._pairs, self._last_pairs = new_cache(), np.zeros(fan_out.SLOTS, np.int64)
         # A message of each of the latest broadcasters.
         self._quotes: dict[int, Quote] = {}
         self._random = np.random.default_rng(0)
 
     def observe(self, batch: Observations) -> Iterator[Finding]:
         marks = np.zeros(len(batch.rows), bool)
-        fan_out.count_strangers(self.table, self._pairs, batch.rows, marks)
+        fan_out.count_strangers(self.table, self._pairs, self._last_pairs, batch.rows, marks)
         if not marks.any():
             return
         places = np.flatnonzero(marks)
