@@ -24,6 +24,8 @@ from siftstream.runtime import (
 from siftstream.verdicts.sample import SMS_SAMPLE, Sampled, read_sample
 
 _UNHURRIED_SECONDS = 0.025
+# More would keep the interpreter from the filter for long enough to show in its p99.
+_SAMPLED_AT_ONCE = 500
 _SMS_PROBE = b'{"text":"Claim at prize.example","sender":"+15555550100","verdict":"spam"}'
 
 
@@ -59,7 +61,13 @@ def periodic_topology(method: Method, derived: Sequence[Derived] = ()) -> Period
         stages=[
             paced(method.input, router, method.probe, max_record_bytes=method.max_record_bytes),
             *(
-                Stage(SMS_SAMPLE, partial(_Deriver, each, method, work), _SMS_PROBE, sampled=True)
+                Stage(
+                    SMS_SAMPLE,
+                    partial(_Deriver, each, method, work),
+                    _SMS_PROBE,
+                    batch_records=_SAMPLED_AT_ONCE,
+                    sampled=True,
+                )
                 for each in derived
             ),
             paced(

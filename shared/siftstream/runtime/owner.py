@@ -207,11 +207,11 @@ class Owner:
                 if not feed.has_more:
                     await self._fetch(producer, feed, 0.01 if behind else patience)
                 had_input = feed.has_more
-                if had_input and unhurried and not behind:
-                    await self._lane.precedence.take_turn()
                 if not feed.has_more and not self._stopping:
                     await self._sync(producer, feed)
                 while feed.has_more and not (self._stopping or feed.postponed):
+                    if unhurried and not behind:
+                        await self._lane.precedence.take_turn()
                     await self._step(producer, feed, self._steps.process)
                     await self._tick_if_due(producer, feed)
             if feed.postponed:

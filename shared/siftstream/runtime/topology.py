@@ -56,7 +56,7 @@ class Stage:
     # A backlog is read so much at a time. Large records need more to be worth a transaction.
     fetch_bytes: int = field(default=2 * MIB, kw_only=True)
     # Under steady traffic, the time from one batch to the next over all its partitions.
-    pace_seconds: float = field(default=0.01, kw_only=True)
+    pace_seconds: float = field(default=0.012, kw_only=True)
     # The lane only samples this topic: it is read in no hurry, and not counted as input.
     sampled: bool = False
     # For how many seconds on end it gives way to a backlog of input.
